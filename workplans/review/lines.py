@@ -1,0 +1,66 @@
+"""What changed in a Markdown source, line by line, with unchanged stretches folded."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from django.utils.safestring import SafeString
+
+from workplans.markdown.hidden import reveal
+from workplans.review.align import Block, align, in_order
+from workplans.review.matching import match_alike
+from workplans.review.words import word_diff
+
+CONTEXT = 3
+
+
+@dataclass(frozen=True, slots=True)
+class LineChange:
+    status: Literal["same", "added", "removed", "changed", "folded"]
+    old_line: int | None
+    new_line: int | None
+    html: SafeString
+    count: int = 1
+
+
+def line_diff(before: str, after: str) -> list[LineChange]:
+    """Rows in reading order; none when the texts differ at most in how an editor saved them."""
+    old, new = _lines(before), _lines(after)
+    if old == new:
+        return []
+    rows: list[LineChange] = []
+    for block in align(old, new):
+        rows.extend(_context(block, new) if block.same else _edits(block, old, new))
+    return rows
+
+
+def _lines(text: str) -> list[str]:
+    text = text.removeprefix("\ufeff").rstrip("\r\n")
+    return re.split("\r\n?|\n", text) if text else []
+
+
+def _context(block: Block, new: list[str]) -> Iterator[LineChange]:
+    lines = new[block.new]
+    head = CONTEXT if block.old.start or block.new.start else 0
+    tail = CONTEXT if block.new.stop < len(new) else 0
+    folded = range(head, len(lines) - tail)
+    for offset, line in enumerate(lines):
+        numbers = block.old.start + offset + 1, block.new.start + offset + 1
+        if len(folded) < 2 or offset not in folded:
+            yield LineChange("same", *numbers, reveal(line))
+        elif offset == head:
+            yield LineChange("folded", *numbers, SafeString(), len(folded))
+
+
+def _edits(block: Block, old: list[str], new: list[str]) -> Iterator[LineChange]:
+    found: dict[int, int] = {}
+    match_alike(old[block.old], new[block.new], found)
+    pairs = [(block.old.start + i, block.new.start + j) for i, j in in_order(sorted(found.items()))]
+    i, j = block.old.start, block.new.start
+    for next_i, next_j in [*pairs, (block.old.stop, block.new.stop)]:
+        yield from (LineChange("removed", n + 1, None, word_diff(old[n], "")) for n in range(i, next_i))
+        yield from (LineChange("added", None, n + 1, word_diff("", new[n])) for n in range(j, next_j))
+        if next_i < block.old.stop:
+            yield LineChange("changed", next_i + 1, next_j + 1, word_diff(old[next_i], new[next_j]))
+        i, j = next_i + 1, next_j + 1
