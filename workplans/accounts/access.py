@@ -1,0 +1,66 @@
+"""Who sees what, and who may act on it. An outsider gets "not found"; a member without the right, "forbidden"."""
+
+from typing import TypeVar
+
+from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
+
+from workplans.actors import AgentActor, PersonActor
+from workplans.errors import Forbidden, NotFound
+from workplans.models import Agent, Event, Membership, Plan
+from workplans.text import shortened, storable
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+
+def project_ids(user: User) -> list[int] | None:
+    """The projects that a person sees. None stands for all of them."""
+    return None if user.is_superuser else list(user.memberships.values_list("project_id", flat=True))
+
+
+def plans_for(actor: PersonActor | AgentActor) -> QuerySet[Plan]:
+    if isinstance(actor, AgentActor):
+        return Plan.objects.filter(agent=actor.agent)
+    return _in_projects_of(actor.user, Plan.objects.all())
+
+
+def agents_for(actor: PersonActor) -> QuerySet[Agent]:
+    return _in_projects_of(actor.user, Agent.objects.all())
+
+
+def events_for(actor: PersonActor) -> QuerySet[Event]:
+    return _in_projects_of(actor.user, Event.objects.all())
+
+
+def get_plan(actor: PersonActor | AgentActor, key: str) -> Plan:
+    plan = plans_for(actor).select_related("agent", "project", "decision").filter(key=storable(key)).first()
+    if plan is None:
+        raise NotFound(f"You have no plan with the id {shortened(key, 40)!r}. Check the id.")
+    return plan
+
+
+def get_agent(actor: PersonActor, name: str) -> Agent:
+    agent = agents_for(actor).select_related("project").filter(name=storable(name)).first()
+    if agent is None:
+        raise NotFound(f"Your projects have no agent named {shortened(name, 64)!r}. Check the name.")
+    return agent
+
+
+def can_review(user: User, project_id: int) -> bool:
+    reviewing = user.memberships.filter(project_id=project_id, role=Membership.Role.REVIEWER)
+    return user.is_superuser or reviewing.exists()
+
+
+def require_reviewer(actor: PersonActor, project_id: int) -> None:
+    if not can_review(actor.user, project_id):
+        raise Forbidden("Only a reviewer of this project can do that. Ask an admin for the role.")
+
+
+def require_admin(actor: PersonActor) -> None:
+    if not actor.user.is_superuser:
+        raise Forbidden("Only an admin can do that. Ask one to do it for you.")
+
+
+def _in_projects_of(user: User, rows: QuerySet[ModelT]) -> QuerySet[ModelT]:
+    visible = project_ids(user)
+    return rows if visible is None else rows.filter(project_id__in=visible)

@@ -1,0 +1,50 @@
+"""Tokens are long and random, so a plain SHA-256 is enough, and changing the secret key voids none."""
+
+import hashlib
+import secrets
+
+from django.contrib.auth.models import User
+
+from workplans import database
+from workplans.actors import AgentActor, PersonActor
+from workplans.errors import Unauthenticated
+from workplans.models import Agent
+
+AGENT_PREFIX = "tpa_"
+PERSON_PREFIX = "tpp_"
+
+
+def new_token(prefix: str) -> str:
+    return prefix + secrets.token_hex(24)
+
+
+def digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def authenticate(authorization: str, via: str) -> AgentActor | PersonActor:
+    """The holder of the token in an Authorization header."""
+    scheme, _, token = authorization.strip().partition(" ")
+    token = token.strip()
+    if scheme.lower() != "bearer" or not token:
+        raise Unauthenticated("Send a token, in the header `Authorization: Bearer TOKEN`.")
+    if token.startswith(AGENT_PREFIX):
+        return AgentActor(agent_with(digest(token)), via)
+    user = User.objects.filter(is_active=True, tokens__digest=digest(token), tokens__revoked_at=None).first()
+    if user is None:
+        raise _unknown_token()
+    return PersonActor(user, via)
+
+
+def agent_with(token_digest: str) -> Agent:
+    agents = database.fetch(Agent, "WHERE token_digest = %s AND revoked_at IS NULL", [token_digest])
+    if not agents:
+        raise _unknown_token()
+    return agents[0]
+
+
+def _unknown_token() -> Unauthenticated:
+    return Unauthenticated(
+        "This token is unknown, replaced or revoked. Get a new one on the server with "
+        "`tidepool agent rotate NAME`, or for a person `tidepool user token NAME`."
+    )

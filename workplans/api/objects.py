@@ -1,0 +1,119 @@
+"""Plans, agents and events, as the people's endpoints show them."""
+
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from workplans.models import Agent, Deviation, Event, Plan
+from workplans.plans import answers
+from workplans.text import timestamp
+from workplans.todos.items import Todo
+
+PLAN_RELATIONS = ("comments", "deviations", "steps", "files")
+
+
+class DeviationObject(TypedDict):
+    id: int
+    kind: str
+    step_id: int | None
+    status: str
+    description: str
+    files: list[str]
+    reason: str
+    note: str
+    decided_by: str | None
+
+
+class PlanDetail(answers.PlanObject):
+    agent: str
+    project: str
+    goal: str
+    scope: str | None
+    files: list[str]
+    deviations: list[DeviationObject]
+    outcome: str
+    enforced: bool
+    created_at: str
+
+
+class AgentObject(TypedDict):
+    name: str
+    project: str
+    strict: bool
+    relay: bool
+    revoked: bool
+    last_seen_at: str | None
+    todos: list[Todo]
+
+
+class EventObject(TypedDict):
+    id: int
+    at: str
+    action: str
+    actor: str
+    actor_kind: str
+    via: str
+    agent: str | None
+    plan: str | None
+    revision: int | None
+    data: dict[str, Any]
+    hash: str
+
+
+def plan_detail(plan: Plan) -> PlanDetail:
+    deviations = list(plan.deviations.all())
+    return {
+        **answers.plan_object(plan, plan.comments.all(), deviations),
+        "agent": plan.agent.name,
+        "project": plan.project.name,
+        "goal": plan.goal,
+        "scope": plan.scope or None,
+        "steps": [answers.step_object(step) for step in plan.steps.all()],
+        "files": [file.path for file in plan.files.all()],
+        "deviations": [deviation_object(deviation) for deviation in deviations],
+        "outcome": plan.outcome,
+        "enforced": plan.enforced,
+        "created_at": timestamp(plan.created_at),
+    }
+
+
+def deviation_object(deviation: Deviation) -> DeviationObject:
+    return {
+        "id": deviation.pk,
+        "kind": deviation.kind,
+        "step_id": deviation.step_number,
+        "status": deviation.status,
+        "description": deviation.description,
+        "files": deviation.files,
+        "reason": deviation.reason,
+        "note": deviation.note,
+        "decided_by": deviation.decided_by or None,
+    }
+
+
+def agent_object(agent: Agent, todos: list[Todo]) -> AgentObject:
+    return {
+        "name": agent.name,
+        "project": agent.project.name,
+        "strict": agent.strict,
+        "relay": agent.relay,
+        "revoked": agent.revoked_at is not None,
+        "last_seen_at": timestamp(agent.last_seen_at) if agent.last_seen_at else None,
+        "todos": todos,
+    }
+
+
+def event_object(event: Event) -> EventObject:
+    return {
+        "id": event.pk,
+        "at": timestamp(event.at),
+        "action": event.action,
+        "actor": event.actor,
+        "actor_kind": event.actor_kind,
+        "via": event.via,
+        "agent": event.agent.name if event.agent else None,
+        "plan": event.plan.key if event.plan else None,
+        "revision": event.revision,
+        "data": event.data,
+        "hash": event.hash,
+    }

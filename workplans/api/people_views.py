@@ -1,0 +1,137 @@
+"""The endpoints for people: plans, decisions, agents and the record."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from django.http import HttpResponse
+from pydantic import Field
+from rest_framework.request import Request
+
+from workplans.accounts import access
+from workplans.api import objects
+from workplans.api.objects import AgentObject, DeviationObject, EventObject, PlanDetail
+from workplans.api.paging import Page, PageQuery, page
+from workplans.api.views import Endpoint, documented, json_response
+from workplans.arguments import one_of
+from workplans.models import Agent
+from workplans.plans import answers, decisions, modifications, search
+from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
+from workplans.text import storable
+from workplans.todos import store
+
+PlanStatus = Literal["planning", "awaiting_approval", "executing", "paused", "completed", "rejected", "cancelled"]
+
+
+class PlanQuery(PageQuery):
+    status: Annotated[PlanStatus, one_of()] | None = Field(None, description="Only plans in this status.")
+    agent: str = Field("", description="An agent's name.")
+    q: str = Field("", description="Words in the goal, the plan or its files.")
+    file: str = Field("", description="A path, or part of one, that the plan named or touched.")
+
+
+class EventQuery(PageQuery):
+    plan: str = Field("", description="A plan's id.")
+    agent: str = Field("", description="An agent's name.")
+
+
+class PlanListView(Endpoint):
+    @documented(
+        "list_plans",
+        "The plans of a person's projects, or an agent's own.",
+        tag="plans",
+        answer=Page[PlanDetail],
+        parameters=PlanQuery.parameters(),
+    )
+    def get(self, request: Request) -> HttpResponse:
+        query = PlanQuery.read(_filled(request))
+        plans = access.plans_for(self.actor).select_related("agent", "project", "decision")
+        found = search.find(
+            plans.prefetch_related(*objects.PLAN_RELATIONS),
+            text=query.q,
+            file=query.file,
+            agent=query.agent,
+            status=query.status or "",
+        )
+        return json_response(page(found, query, request.path, lambda plans: [*map(objects.plan_detail, plans)]))
+
+
+class PlanView(Endpoint):
+    @documented("get_plan", "One plan, with its steps, files and deviations.", tag="plans", answer=PlanDetail)
+    def get(self, request: Request, plan_id: str) -> HttpResponse:
+        return json_response(objects.plan_detail(access.get_plan(self.actor, plan_id)))
+
+
+class DecisionView(Endpoint):
+    @documented("decide_plan", "A reviewer's decision.", tag="plans", takes=DecisionArguments, answer=PlanDetail)
+    def post(self, request: Request, plan_id: str) -> HttpResponse:
+        plan = decisions.decide(self.person, plan_id, DecisionArguments.read(self.body))
+        return json_response(objects.plan_detail(plan))
+
+
+class CommentView(Endpoint):
+    @documented(
+        "add_comment",
+        "A reviewer's comment on a step, a passage or the whole plan.",
+        tag="plans",
+        takes=CommentDraft,
+        answer=answers.CommentObject,
+    )
+    def post(self, request: Request, plan_id: str) -> HttpResponse:
+        comment = decisions.comment(self.person, plan_id, CommentDraft.read(self.body))
+        return json_response(answers.comment_object(comment))
+
+
+class ModificationDecisionView(Endpoint):
+    @documented(
+        "decide_modification",
+        "A reviewer's decision on a pending modification.",
+        tag="plans",
+        takes=ModificationDecisionArguments,
+        answer=DeviationObject,
+    )
+    def post(self, request: Request, deviation_id: str) -> HttpResponse:
+        decided = modifications.decide(self.person, int(deviation_id), ModificationDecisionArguments.read(self.body))
+        return json_response(objects.deviation_object(decided))
+
+
+class AgentListView(Endpoint):
+    @documented(
+        "list_agents",
+        "Agents and their todos.",
+        tag="agents",
+        answer=Page[AgentObject],
+        parameters=PageQuery.parameters(),
+    )
+    def get(self, request: Request) -> HttpResponse:
+        agents = access.agents_for(self.person).select_related("project").order_by("-pk")
+        return json_response(page(agents, PageQuery.read(_filled(request)), request.path, _with_todos))
+
+
+class EventListView(Endpoint):
+    @documented(
+        "list_events",
+        "The audit log.",
+        tag="record",
+        answer=Page[EventObject],
+        parameters=EventQuery.parameters(),
+    )
+    def get(self, request: Request) -> HttpResponse:
+        events = access.events_for(self.person).select_related("agent", "plan").order_by("-pk")
+        query = EventQuery.read(_filled(request))
+        if query.plan:
+            events = events.filter(plan__key=query.plan)
+        if query.agent:
+            # Within one chain this is the same order, and it has an index.
+            events = events.filter(agent__name=query.agent).order_by("-sequence")
+        return json_response(page(events, query, request.path, lambda events: [*map(objects.event_object, events)]))
+
+
+def _filled(request: Request) -> dict[str, str]:
+    return {
+        name: storable(value) for name, value in request.query_params.dict().items() if isinstance(value, str) and value
+    }
+
+
+def _with_todos(agents: Sequence[Agent]) -> list[AgentObject]:
+    lists = store.load_many(agents)
+    return [objects.agent_object(agent, list(lists[agent.pk].todos.values())) for agent in agents]

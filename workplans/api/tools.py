@@ -1,0 +1,138 @@
+"""The registry of tools. REST, OpenAPI, MCP and the command all read it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from workplans import limits
+from workplans.actors import AgentActor, PersonActor
+from workplans.api import schemas
+from workplans.api.patience import Patience
+from workplans.arguments import ToolArguments
+from workplans.errors import AgentRequired, NotFound
+from workplans.plans import arguments, execution, outcomes, planning
+from workplans.plans.answers import PlanAnswer
+from workplans.text import shortened
+from workplans.todos import lists
+from workplans.todos.items import TodoAnswer, WriteArguments
+
+INSTRUCTIONS = (
+    "Tidepool lets a person approve your plan before you change anything. Plan features, refactors and changes "
+    "across files; skip it for a typo or a rename. Call plan_enter, explore read-only, then plan_exit with your "
+    "plan, and give the user its link. Writes are refused until a person approves it in the browser: wait with "
+    "plan_status. Then do each step, run its verification and call plan_step_complete; ask with plan_modify "
+    "before departing from a step; finish with plan_complete. Each answer's `next` says what to do. For work of "
+    "three or more steps, keep a list with todo_write: people watch it live."
+)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[ToolArguments]
+    rule: Callable[[AgentActor, Any], Mapping[str, Any]]
+    answer: type = PlanAnswer
+
+    @cached_property
+    def input_schema(self) -> schemas.Schema:
+        return schemas.input_schema(self.arguments)
+
+
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        Tool(
+            "plan_enter",
+            "Start planning. Use it before a feature, a refactor or any change across files, but not for a typo "
+            "or a rename. From now until a person approves your plan you can read and can't write. Explore, then "
+            "call plan_exit.",
+            arguments.EnterArguments,
+            planning.enter,
+        ),
+        Tool(
+            "plan_exit",
+            "Submit your plan, or a revision of it, for a person to review. This does not start the work: give "
+            "the user the link, then wait with plan_status. Give each step its files and a verification command, "
+            "and be frank about risks.",
+            arguments.ExitArguments,
+            planning.submit,
+        ),
+        Tool(
+            "plan_status",
+            "The plan's state, steps, and the person's decision, note and comments. With `wait`, it answers as "
+            "soon as a person decides; if the plan still waits, call it again.",
+            arguments.StatusArguments,
+            outcomes.status,
+        ),
+        Tool(
+            "plan_approve",
+            "Collect a person's approval, and get the approved steps. You can't approve your own plan.",
+            arguments.CollectArguments,
+            outcomes.approve,
+        ),
+        Tool(
+            "plan_reject",
+            "Collect a person's rejection or cancellation, and return to normal mode. It can't end an open plan.",
+            arguments.CollectArguments,
+            outcomes.reject,
+        ),
+        Tool(
+            "plan_step_complete",
+            "Mark a step of the approved plan as done. Run its verification after your last edit, and report "
+            "what it really showed.",
+            arguments.StepCompleteArguments,
+            execution.complete_step,
+        ),
+        Tool(
+            "plan_modify",
+            "Ask to change an open step of the approved plan. The step changes only if a person approves; "
+            "meanwhile go on with other steps.",
+            arguments.ModifyArguments,
+            execution.modify,
+        ),
+        Tool(
+            "plan_complete",
+            "Finish the approved plan. Steps that are still open are shown to people as skipped.",
+            arguments.CompleteArguments,
+            execution.complete,
+        ),
+        Tool(
+            "todo_read",
+            "Your todo list. It outlives sessions, and a person may add to it.",
+            ToolArguments,
+            lists.read,
+            TodoAnswer,
+        ),
+        Tool(
+            "todo_write",
+            "Replace your todo list, which people watch live. Use it for work of three or more steps. Keep one "
+            "item in_progress, and mark each completed as soon as it is done. Send the whole list: an open item "
+            "that you leave out is shown as dropped.",
+            WriteArguments,
+            lists.write,
+            TodoAnswer,
+        ),
+    )
+}
+
+
+def call(actor: AgentActor | PersonActor, name: str, given: Any, patience: Patience | None) -> Mapping[str, Any] | None:
+    """The tool's answer, or None when `patience` has taken on the wait and will ask again."""
+    caller = require_agent(actor)
+    tool = TOOLS.get(name)
+    if tool is None:
+        raise NotFound(f"There is no tool {shortened(name, 64)!r}. Call one of: {', '.join(TOOLS)}.")
+    parsed = tool.arguments.read(given)
+    if patience and isinstance(parsed, arguments.StatusArguments) and parsed.wait:
+        seconds = min(parsed.wait, limits.WAIT_SECONDS)
+        if patience.waits(caller.agent.pk, outcomes.undecided(caller, parsed), seconds):
+            return None
+    return tool.rule(caller, parsed)
+
+
+def require_agent(actor: AgentActor | PersonActor) -> AgentActor:
+    if not isinstance(actor, AgentActor):
+        raise AgentRequired("This takes an agent's token, not a person's. Get one with `tidepool agent add NAME`.")
+    return actor

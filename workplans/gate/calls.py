@@ -1,0 +1,94 @@
+"""A tool call, as the gate reads it."""
+
+import shlex
+from enum import Enum
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tidepool.hooks import toolnames
+from workplans import limits
+from workplans.arguments import FilePath, Text, ToolArguments, Unpacked
+from workplans.gate.shell import written_paths
+from workplans.paths import Workspace, is_absolute, normalised
+
+
+class Kind(Enum):
+    HARMLESS = "harmless"
+    READ = "read"
+    WRITE = "write"
+    SHELL = "shell"
+    UNKNOWN = "unknown"
+
+
+_KINDS = {
+    **dict.fromkeys(toolnames.READS, Kind.READ),
+    **dict.fromkeys([*toolnames.WRITES, *toolnames.PATCHES], Kind.WRITE),
+    **dict.fromkeys(toolnames.SHELLS, Kind.SHELL),
+    **dict.fromkeys(toolnames.HARMLESS, Kind.HARMLESS),
+}
+_FOLDER_FIELDS = ("workdir", "dir_path")
+
+
+class Call(ToolArguments):
+    tool: Annotated[Text, Field(max_length=limits.ID_CHARACTERS)] = Field(description="The tool's name.")
+    input: Annotated[dict[str, Any], Unpacked] = Field({}, description="Its arguments: only paths and commands matter.")
+    cwd: FilePath = Field("", description="What relative paths start from.")
+    root: FilePath = Field("", description="What the plan's paths start from. Default: cwd.")
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.HARMLESS if toolnames.own_tool(self.tool) else _KINDS.get(self.tool, Kind.UNKNOWN)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(self.cwd, self.root)
+
+    @cached_property
+    def commands(self) -> list[str]:
+        given = [self.input[name] for name in toolnames.SHELLS.get(self.tool, ()) if name in self.input]
+        return [_command_line(command) for command in given]
+
+    @cached_property
+    def paths_written(self) -> list[str]:
+        """For a shell command, only the evident ones."""
+        if self.kind is Kind.SHELL:
+            folder = "".join(f"{folder}/" for folder in self._strings(_FOLDER_FIELDS)[:1])
+            paths = [normalised(path) for command in self.commands for path in written_paths(command)]
+            return [path if is_absolute(path) else folder + path for path in paths]
+        patches = self._strings(toolnames.PATCHES.get(self.tool, ()))
+        patched = [path for patch in patches for path in toolnames.patch_paths(patch)]
+        return self._strings(toolnames.WRITES.get(self.tool, ())) + patched
+
+    @property
+    def paths_read(self) -> list[str]:
+        """A tool that takes a path and is given none reads the current folder."""
+        fields = toolnames.READS.get(self.tool, ())
+        if not fields:
+            return []
+        paths = self._strings(tuple(name for name in fields if name != "pattern")) or ["."]
+        if "pattern" in fields and (patterns := self._strings(("pattern",))):
+            return [glob if is_absolute(glob) else f"{path}/{glob}" for path in paths for glob in patterns]
+        return paths
+
+    @property
+    def target(self) -> str:
+        """What the call is aimed at, for the record."""
+        paths = self.paths_read if self.kind is Kind.READ else self.paths_written
+        return "\n".join(self.commands) or ", ".join(self.workspace.locate(path) for path in paths)
+
+    def only_plan_files(self, paths: list[str]) -> bool:
+        return bool(paths) and all(toolnames.is_plan_file(self.workspace.absolute(path)) for path in paths)
+
+    def _strings(self, fields: tuple[str, ...]) -> list[str]:
+        values = [self.input.get(name) for name in fields]
+        flat = [item for value in values for item in (value if isinstance(value, list) else [value])]
+        return [item for item in flat if isinstance(item, str) and item.strip()]
+
+
+def _command_line(command: Any) -> str:
+    """A command is a string or an argument list. Anything else is given as empty, which is refused."""
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        return shlex.join(command)
+    return command if isinstance(command, str) else ""

@@ -1,0 +1,57 @@
+"""What may be written once a plan is approved."""
+
+from tidepool.hooks.toolnames import HOOK_SETTINGS
+from workplans.gate.calls import Call, Kind
+from workplans.models import Agent, Plan
+from workplans.paths import Patterns, is_glob
+from workplans.plans import files
+from workplans.text import shortened
+
+_SETTINGS = [f"/{ending.lower()}/" for ending in HOOK_SETTINGS]
+# Removing one of these folders removes the settings in it.
+_SETTINGS_FOLDERS = tuple({f"/{ending.rpartition('/')[0].lower()}" for ending in HOOK_SETTINGS if "/" in ending})
+
+
+def unplanned(plans: list[Plan], call: Call) -> list[str]:
+    """The paths that the call writes and that none of the plans names."""
+    written = [path for path in call.paths_written if not call.only_plan_files([path])]
+    if not written:
+        return []
+    named = [files.planned(plan, call.workspace) for plan in plans]
+    located = map(call.workspace.locate, written)
+    return [path for path in located if not any(_names(patterns, path) for patterns in named)]
+
+
+def objection(agent: Agent, plan: Plan, call: Call, unplanned_paths: list[str]) -> str | None:
+    withheld = files.withheld(plan, call.workspace)
+    ask = "Call plan_modify with it in `new_files`, and wait for a person to approve."
+    for path in unplanned_paths:
+        shown = f"`{shortened(path)}`"
+        if _installs_hook(path):
+            return f"{shown} sets up Tidepool's hook, and the plan doesn't name it. {ask} Plan: {plan.url}"
+        if withheld.covers(path):
+            return (
+                f"{shown} is named only by a modification that a person has not approved. "
+                f"Leave it alone, and call plan_status to see the decision. Plan: {plan.url}"
+            )
+        if agent.strict and not plan.from_markdown and not _is_scratch(call, path):
+            return f"This agent is strict, and the plan doesn't name {shown}. {ask} Plan: {plan.url}"
+    return None
+
+
+def _names(patterns: Patterns, path: str) -> bool:
+    pattern = patterns.covering(path)
+    # A catch-all such as `.` or `*.json` doesn't show a reviewer that the hook is at stake.
+    return pattern is not None and not (_installs_hook(path) and (pattern == "." or pattern.startswith("*")))
+
+
+def _installs_hook(path: str) -> bool:
+    path = f"/{path.lower()}"  # macOS and Windows ignore case
+    while is_glob(path.rpartition("/")[2]):
+        path = path.rpartition("/")[0]
+    return path.endswith(_SETTINGS_FOLDERS) or any(ending in f"{path}/" for ending in _SETTINGS)
+
+
+def _is_scratch(call: Call, path: str) -> bool:
+    """A command's output, sent to a temporary file outside the project."""
+    return call.kind is Kind.SHELL and path.startswith(("/tmp/", "/dev/", "/var/folders/"))

@@ -1,0 +1,62 @@
+"""What may run while writes are held."""
+
+from workplans import database
+from workplans.gate.calls import Call, Kind
+from workplans.gate.shell import why_not_read_only
+from workplans.models import Agent, Plan
+from workplans.plans import wording
+from workplans.plans.scope import scope_paths
+from workplans.text import shortened
+
+
+def objection(agent: Agent, plan: Plan | None, call: Call) -> str | None:
+    """Why the call can't run, or None. With no plan, the agent is held because it is strict."""
+    if call.kind is Kind.READ:
+        return _outside_scope(plan, call) if plan and plan.status == Plan.Status.PLANNING else None
+    why = _why_not_a_read(agent, call)
+    return f"{why} {_hold(plan)}" if why else None
+
+
+def _why_not_a_read(agent: Agent, call: Call) -> str | None:
+    match call.kind:
+        case Kind.WRITE if not call.only_plan_files(call.paths_written):
+            return f"{call.tool} would make a change."
+        case Kind.SHELL if not (call.commands and all(call.commands)):
+            return f"{call.tool} came with no command that Tidepool can read."
+        case Kind.SHELL:
+            return next(filter(None, map(why_not_read_only, call.commands)), None)
+        case Kind.UNKNOWN if not _marked_read_only(agent, call.tool):
+            return f"Tidepool doesn't know that {call.tool} only reads; an admin can mark it so on the plan's page."
+    return None
+
+
+def _hold(plan: Plan | None) -> str:
+    if plan is None:
+        return (
+            "This agent is strict: it may only read until it has an approved plan. "
+            "Call plan_enter, explore, then call plan_exit with your plan."
+        )
+    if plan.is_open:
+        state = f"Tidepool holds all changes while the plan is {plan.get_status_display().lower()}; reading is fine."
+    else:
+        state = f"Tidepool holds all changes because the plan was {plan.status}."
+    return " ".join(filter(None, [state, wording.last_decision(plan), wording.next_action(plan), f"Plan: {plan.url}"]))
+
+
+def _outside_scope(plan: Plan, call: Call) -> str | None:
+    allowed = scope_paths(plan.scope)
+    if not allowed or call.only_plan_files(call.paths_read):
+        return None
+    scope = call.workspace.patterns(allowed)
+    for path in map(call.workspace.locate, call.paths_read):
+        if not scope.covers(path):
+            return (
+                f"`{shortened(path)}` is outside the plan's scope ({shortened(plan.scope)}). Name a path inside it, "
+                f"or call plan_enter with the same goal and a wider scope. Plan: {plan.url}"
+            )
+    return None
+
+
+def _marked_read_only(agent: Agent, tool: str) -> bool:
+    marks = "SELECT 1 FROM workplans_readonlytool WHERE project_id = %s AND name = %s"
+    return bool(database.rows(marks, [agent.project_id, tool]))

@@ -1,0 +1,26 @@
+from workplans.models.accounts import Agent, Membership, PersonalToken, Project, ReadOnlyTool, Session
+from workplans.models.events import Event
+from workplans.models.observed import CommandRun, FileChange
+from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
+from workplans.models.review import Comment, Decision, Deviation
+from workplans.models.todos import TodoItem
+
+__all__ = [
+    "Agent",
+    "CommandRun",
+    "Comment",
+    "Decision",
+    "Deviation",
+    "Event",
+    "FileChange",
+    "Membership",
+    "PersonalToken",
+    "Plan",
+    "PlanFile",
+    "PlanRevision",
+    "PlanStep",
+    "Project",
+    "ReadOnlyTool",
+    "Session",
+    "TodoItem",
+]

@@ -1,0 +1,100 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from workplans import limits
+
+
+class Project(models.Model):
+    name = models.SlugField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    """A person's role in a project. Admins (superusers) need none."""
+
+    class Role(models.TextChoices):
+        VIEWER = "viewer"
+        REVIEWER = "reviewer"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role, default=Role.REVIEWER)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_role_per_project")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.role} in {self.project}"
+
+
+class PersonalToken(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    hint = models.CharField(max_length=12, editable=False, help_text="The token's first characters.")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    def __str__(self) -> str:
+        return f"{self.hint}…"
+
+
+class Agent(models.Model):
+    name = models.SlugField(max_length=64, unique=True)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="agents")
+    strict = models.BooleanField(
+        default=False, help_text="Held whenever it has no executing plan, and refused unplanned files."
+    )
+    relay = models.BooleanField(default=False, help_text="May pass on a decision that a person gave in chat.")
+    token_digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
+    last_seen_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    # The rate limit: when the current minute began, as Unix time, and the changing calls made in it.
+    window_start = models.BigIntegerField(default=0, editable=False)
+    window_calls = models.IntegerField(default=0, editable=False)
+
+    # A random value that changes with the todo list, and the session known to have seen that version.
+    todos_stamp = models.CharField(max_length=32, default="", editable=False)
+    todos_seen_by = models.TextField(null=True, editable=False)  # noqa: DJ001 ("" is the sessionless caller)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/agents/{self.name}/"
+
+
+class Session(models.Model):
+    """One conversation of an agent. Callers that name no session share the one whose key is empty."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="sessions", db_index=False)
+    key = models.CharField(max_length=limits.ID_CHARACTERS, blank=True)
+    plan = models.ForeignKey("Plan", models.PROTECT, null=True, blank=True, related_name="sessions")
+    todos_stamp = models.CharField(max_length=32, blank=True, help_text="The todo list that it last saw.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_session_per_key")]
+
+    def __str__(self) -> str:
+        return self.key or "(no session)"
+
+
+class ReadOnlyTool(models.Model):
+    """A tool that the gate doesn't know, and that an admin vouches for."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="read_only_tools")
+    name = models.CharField(max_length=limits.ID_CHARACTERS)
+
+    class Meta:
+        verbose_name = "read-only tool"
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_mark_per_tool")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,151 @@
+from functools import cached_property
+from typing import Any
+
+import orjson
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from workplans import limits
+from workplans.models.accounts import Agent, Project
+from workplans.text import shortened
+
+
+class Plan(models.Model):
+    class Status(models.TextChoices):
+        PLANNING = "planning"
+        AWAITING_APPROVAL = "awaiting_approval", "Awaiting approval"
+        EXECUTING = "executing"
+        PAUSED = "paused"
+        COMPLETED = "completed"
+        REJECTED = "rejected"
+        CANCELLED = "cancelled"
+
+    OPEN = (Status.PLANNING, Status.AWAITING_APPROVAL, Status.EXECUTING, Status.PAUSED)
+    WAITING = (Status.AWAITING_APPROVAL, Status.PAUSED)
+
+    key = models.CharField("ID", max_length=12, unique=True)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="plans")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="plans")
+    goal = models.TextField()
+    scope = models.TextField(blank=True)
+    status = models.CharField(max_length=20, choices=Status, default=Status.PLANNING, db_index=True)
+    in_force = models.BooleanField(
+        default=True, help_text="Open, or stopped by a person and the agent has not been told yet."
+    )
+    revision = models.IntegerField(default=0, help_text="0 until a plan is submitted.")
+    submitted_revision = models.IntegerField(default=0, help_text="Later ones come from modifications.")
+    from_markdown = models.BooleanField(default=False, help_text="Its steps and files were read out of text.")
+    steps_done = models.IntegerField(default=0)
+    steps_total = models.IntegerField(default=0)
+    decision = models.ForeignKey("Decision", models.PROTECT, null=True, blank=True, related_name="+")
+    outcome = models.TextField(blank=True, help_text="The agent's closing summary.")
+    enforced = models.BooleanField(default=False, help_text="Its session's calls come through the gate.")
+    root = models.TextField(blank=True, help_text="The project's folder, as the gate was told.")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    active_at = models.DateTimeField(default=timezone.now, help_text="The last sign of life.")
+    waiting_since = models.DateTimeField(null=True, blank=True)
+    approved_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["agent"], condition=models.Q(in_force=True), name="plans_in_force"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.key}: {shortened(self.goal, 60)}"
+
+    def get_absolute_url(self) -> str:
+        return f"/plans/{self.key}/"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.TIDEPOOL_URL}{self.get_absolute_url()}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN
+
+    @property
+    def holds_writes(self) -> bool:
+        return self.in_force and self.status != self.Status.EXECUTING
+
+    @property
+    def is_stalled(self) -> bool:
+        """It is the agent's turn, and the agent has gone quiet."""
+        return self.is_open and self.waiting_since is None and timezone.now() - self.active_at > limits.STALLED_AFTER
+
+
+class PlanRevision(models.Model):
+    """One version of a plan, never changed afterwards."""
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.IntegerField()
+    digest = models.CharField(max_length=64, help_text="SHA-256 of the text, in UTF-8.")
+    created_at = models.DateTimeField(default=timezone.now)
+    # Text, because PostgreSQL's jsonb would reorder what was hashed.
+    text = models.TextField(help_text="The plan as JSON, exactly as it is hashed.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["plan", "number"], name="one_revision_per_number")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
+
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        content: dict[str, Any] = orjson.loads(self.text)
+        return content
+
+
+class PlanStep(models.Model):
+    """A step of the current revision, and what became of it."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        COMPLETED = "completed"
+        SKIPPED = "skipped"
+
+    class Evidence(models.TextChoices):
+        OBSERVED = "observed"
+        FAILED = "failed"
+        REPORTED = "reported"
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="steps", db_index=False)
+    number = models.IntegerField(help_text="The step's id within its plan.")
+    position = models.IntegerField()
+    description = models.TextField()
+    files = models.JSONField(default=list)
+    depends_on = models.JSONField(default=list)
+    verification = models.TextField(blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    verification_result = models.TextField(blank=True)
+    evidence = models.CharField(max_length=10, choices=Evidence, blank=True)
+    completed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["plan", "number"], name="one_step_per_number")]
+
+    def __str__(self) -> str:
+        return f"Step {self.number}"
+
+
+class PlanFile(models.Model):
+    """A file, folder or glob that the current revision names."""
+
+    class Kind(models.TextChoices):
+        CREATE = "create"
+        MODIFY = "modify"
+        TEST = "test"
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="files")
+    path = models.TextField()
+    kind = models.CharField(max_length=10, choices=Kind)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.path

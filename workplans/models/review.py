@@ -1,0 +1,93 @@
+from django.db import models
+from django.utils import timezone
+
+from workplans.models.plans import Plan
+
+
+class Decision(models.Model):
+    """What a person decided about a plan. The name is copied, so that it outlives the account."""
+
+    class Kind(models.TextChoices):
+        APPROVE = "approve"
+        REQUEST_CHANGES = "request_changes", "Request changes"
+        REJECT = "reject"
+        PAUSE = "pause"
+        RESUME = "resume"
+        CANCEL = "cancel"
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="decisions")
+    kind = models.CharField(max_length=20, choices=Kind)
+    revision = models.IntegerField()
+    by = models.CharField(max_length=150)
+    via = models.CharField(max_length=10)
+    note = models.TextField(blank=True)
+    user_said = models.TextField(blank=True, help_text="The person's words, when the agent relayed them.")
+    at = models.DateTimeField(default=timezone.now)
+    collected_at = models.DateTimeField(null=True, blank=True, help_text="When the agent was told.")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["by", "plan"], name="decisions_by_person")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} by {self.by}"
+
+
+class Comment(models.Model):
+    """On a step, on a quoted passage, or with neither on the whole plan."""
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="comments")
+    revision = models.IntegerField()
+    step_number = models.IntegerField(null=True, blank=True)
+    quote = models.TextField(blank=True)
+    text = models.TextField()
+    by = models.CharField(max_length=150)
+    at = models.DateTimeField(default=timezone.now)
+    collected_at = models.DateTimeField(null=True, blank=True, help_text="When the agent was told.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Comment by {self.by}"
+
+
+class Deviation(models.Model):
+    """A way in which the work departs, or asks to depart, from what was approved."""
+
+    class Kind(models.TextChoices):
+        MODIFICATION = "modification"
+        REPORTED = "reported"
+        SKIPPED_STEP = "skipped_step", "Skipped step"
+        UNPLANNED_FILE = "unplanned_file", "Unplanned file"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        WITHDRAWN = "withdrawn"
+        RECORDED = "recorded"  # every kind but a modification
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="deviations")
+    kind = models.CharField(max_length=20, choices=Kind)
+    status = models.CharField(max_length=10, choices=Status, default=Status.RECORDED, db_index=True)
+    step_number = models.IntegerField(null=True, blank=True)
+    description = models.TextField(help_text="For a modification, the step's new description.")
+    files = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # Modifications only.
+    verification = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    before = models.JSONField(default=dict, help_text="The step's description, files and verification then.")
+    decided_by = models.CharField(max_length=150, blank=True)
+    decided_at = models.DateTimeField(null=True, blank=True)
+    note = models.TextField(blank=True)
+    user_said = models.TextField(blank=True, help_text="The person's words, when the agent relayed them.")
+    collected_at = models.DateTimeField(null=True, blank=True, help_text="When the agent was told.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"

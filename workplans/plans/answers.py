@@ -1,0 +1,176 @@
+"""A plan as programs see it."""
+
+from collections.abc import Iterable
+from typing import NotRequired
+
+from django.db.models import Q
+from typing_extensions import TypedDict
+
+from workplans.actors import AgentActor
+from workplans.models import Comment, Decision, Deviation, Plan, PlanStep
+from workplans.plans import collection, wording
+from workplans.text import timestamp
+
+_MODES: dict[str, str] = {
+    Plan.Status.PLANNING: "plan",
+    Plan.Status.AWAITING_APPROVAL: "awaiting_approval",
+    Plan.Status.PAUSED: "awaiting_approval",
+    Plan.Status.EXECUTING: "executing",
+}
+
+
+class Progress(TypedDict):
+    done: int
+    total: int
+
+
+class DecisionObject(TypedDict):
+    decision: str
+    by: str
+    at: str
+    note: str
+    revision: int
+    user_said: NotRequired[str]
+
+
+class CommentObject(TypedDict):
+    step_id: int | None
+    by: str
+    text: str
+    quote: str
+    revision: int
+
+
+class ModificationObject(TypedDict):
+    id: int
+    step_id: int | None
+    status: str
+    note: str
+
+
+class StepObject(TypedDict):
+    id: int
+    description: str
+    files: list[str]
+    depends_on: list[int]
+    verification: str
+    status: str
+    verification_result: str | None
+    evidence: str | None
+
+
+class PlanObject(TypedDict):
+    id: str
+    url: str
+    status: str
+    revision: int
+    progress: Progress
+    decision: DecisionObject | None
+    comments: list[CommentObject]
+    modifications: list[ModificationObject]
+    steps: NotRequired[list[StepObject]]
+
+
+class PlanAnswer(TypedDict):
+    mode: str
+    goal: str | None
+    scope: str | None
+    next: str
+    plan: PlanObject | None
+    scope_enforced: NotRequired[bool]
+
+
+def delivered(actor: AgentActor, plan: Plan, *, with_steps: bool = False, outcome: bool = False) -> PlanAnswer:
+    """Inside a transaction: the answer, noting that the agent has now been told what is in it.
+
+    Only the tools that collect an `outcome` do so for a stopped plan: a stray retry must not end its hold.
+    """
+    described = _described(plan, with_steps)
+    if outcome or plan.is_open:
+        collection.collect(actor, plan)
+    return _answer(plan, described)
+
+
+def answer(actor: AgentActor, plan: Plan | None, *, with_steps: bool = False) -> PlanAnswer:
+    if plan is None:
+        return {
+            "mode": "normal",
+            "goal": None,
+            "scope": None,
+            "next": wording.without_plan(actor.agent),
+            "plan": None,
+        }
+    return _answer(plan, _described(plan, with_steps))
+
+
+def plan_object(plan: Plan, comments: Iterable[Comment], deviations: Iterable[Deviation]) -> PlanObject:
+    return {
+        "id": plan.key,
+        "url": plan.url,
+        "status": plan.status,
+        "revision": plan.revision,
+        "progress": {"done": plan.steps_done, "total": plan.steps_total},
+        "decision": _decision_object(plan.decision) if plan.decision else None,
+        "comments": [comment_object(comment) for comment in comments],
+        "modifications": [
+            {"id": change.pk, "step_id": change.step_number, "status": change.status, "note": change.note}
+            for change in deviations
+            if change.kind == Deviation.Kind.MODIFICATION
+        ],
+    }
+
+
+def comment_object(comment: Comment) -> CommentObject:
+    return {
+        "step_id": comment.step_number,
+        "by": comment.by,
+        "text": comment.text,
+        "quote": comment.quote,
+        "revision": comment.revision,
+    }
+
+
+def step_object(step: PlanStep) -> StepObject:
+    return {
+        "id": step.number,
+        "description": step.description,
+        "files": step.files,
+        "depends_on": step.depends_on,
+        "verification": step.verification,
+        "status": step.status,
+        "verification_result": step.verification_result or None,
+        "evidence": step.evidence or None,
+    }
+
+
+def _answer(plan: Plan, described: PlanObject) -> PlanAnswer:
+    return {
+        "mode": _MODES.get(plan.status, "normal"),
+        "goal": plan.goal,
+        "scope": plan.scope or None,
+        "next": wording.next_action(plan),
+        "plan": described,
+    }
+
+
+def _described(plan: Plan, with_steps: bool) -> PlanObject:
+    # Comments that the agent has already answered with a new revision are left out.
+    comments = plan.comments.filter(Q(revision__gte=plan.submitted_revision) | Q(collected_at=None))
+    modifications = plan.deviations.filter(kind=Deviation.Kind.MODIFICATION) if plan.approved_at else ()
+    described = plan_object(plan, comments, modifications)
+    if with_steps:
+        described["steps"] = [step_object(step) for step in plan.steps.all()]
+    return described
+
+
+def _decision_object(decision: Decision) -> DecisionObject:
+    described: DecisionObject = {
+        "decision": decision.kind,
+        "by": decision.by,
+        "at": timestamp(decision.at),
+        "note": decision.note,
+        "revision": decision.revision,
+    }
+    if decision.user_said:
+        described["user_said"] = decision.user_said
+    return described

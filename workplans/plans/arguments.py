@@ -1,0 +1,130 @@
+"""The arguments of the plan tools, and of people's decisions."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+
+from workplans import limits
+from workplans.arguments import (
+    Arguments,
+    FilePaths,
+    Id,
+    Listed,
+    NotBoolean,
+    Number,
+    Text,
+    ToolArguments,
+    one_of,
+)
+
+
+def _string_or_flat_object(value: Any) -> Any:
+    flat = isinstance(value, dict) and not any(isinstance(part, dict | list) for part in value.values())
+    if not (flat or isinstance(value, str)):
+        raise ValueError("Must be a string, or an object with no lists or objects in it.")
+    return value
+
+
+Remark = Annotated[Any, PlainValidator(_string_or_flat_object), WithJsonSchema({"type": "string"})]
+Remarks = Annotated[list[Remark], Field(fail_fast=True), Listed]
+StepIds = Annotated[list[Number], Field(max_length=limits.STEPS, fail_fast=True), Listed]
+
+
+class StepDraft(Arguments):
+    id: Number | None = Field(None, description="Default: 1, 2, 3…")
+    description: Text
+    files: FilePaths = Field([], description="Paths, folders or globs, from the project's root.")
+    depends_on: StepIds = Field([], description="Ids of the steps that must come first.")
+    dependencies: StepIds = Field([], json_schema_extra={"hidden": True})
+    verification: str = Field("", description="A command that shows the step worked.")
+
+    @model_validator(mode="after")
+    def _one_name_for_dependencies(self) -> Self:
+        if self.dependencies and self.depends_on and set(self.dependencies) != set(self.depends_on):
+            raise ValueError("`depends_on` and `dependencies` disagree. Send only `depends_on`.")
+        self.depends_on = list(dict.fromkeys(self.depends_on or self.dependencies))
+        return self
+
+
+class PlanDraft(Arguments):
+    summary: Text = Field(description="What will change and why, in a sentence or two.")
+    approach: Text = Field(description="How, and why this way.")
+    steps: Annotated[list[StepDraft], Field(min_length=1, max_length=limits.STEPS), Listed]
+    alternatives_considered: Remarks = []
+    risks: Remarks = []
+    files_to_create: FilePaths = []
+    files_to_modify: FilePaths = []
+    tests_to_write: FilePaths = []
+    estimated_complexity: Annotated[Literal["small", "medium", "large"], one_of({"low": "small", "high": "large"})] = (
+        "medium"
+    )
+
+
+class PlanArguments(ToolArguments):
+    plan_id: Id = Field("", description="Only to rejoin a plan from an earlier session.")
+
+
+class EnterArguments(PlanArguments):
+    goal: Text = Field(description="What you are setting out to do, in one line.")
+    scope: str | None = Field(None, description="Comma-separated paths or globs to read within: src/auth/, *.md")
+
+
+class ExitArguments(PlanArguments):
+    plan: PlanDraft | None = None
+    markdown: str = Field("", description="The plan as Markdown, instead of `plan`.")
+
+
+class StatusArguments(PlanArguments):
+    wait: Annotated[float, Field(ge=0, allow_inf_nan=False), NotBoolean] = Field(
+        0, description=f"Seconds to wait for a decision, at most {limits.WAIT_SECONDS}."
+    )
+    # For a hook, which looks on the agent's behalf: nothing is collected or joined.
+    peek: bool = Field(False, json_schema_extra={"hidden": True})
+
+
+class CollectArguments(PlanArguments):
+    revision: Number | None = Field(None, description="Relay only: the revision that the person saw.")
+    user_said: str = Field("", description="Relay only: the person's exact words.")
+    step_id: Number | None = Field(None, description="Relay only: decide this step's modification.")
+
+
+class StepCompleteArguments(PlanArguments):
+    step_id: Number
+    verification_result: Text = Field(description="What you ran, and what it showed.")
+
+
+class ModifyArguments(PlanArguments):
+    step_id: Number
+    reason: Text = Field(description="What you found that makes the change necessary.")
+    new_description: Text
+    new_files: FilePaths | None = Field(None, description="Replaces the step's files.")
+    new_verification: str | None = None
+
+
+class CompleteArguments(PlanArguments):
+    summary: Text = Field(description="What was delivered.")
+    deviations: Annotated[list[Remark], Field(max_length=limits.STEPS), Listed] = Field(
+        [], description="Each way in which the work differs from the approved plan."
+    )
+
+
+class CommentDraft(Arguments):
+    text: Text
+    step_id: Number | None = None
+    quote: str = Field("", description="The passage that the comment is about.")
+    revision: Number | None = Field(None, description="The revision that was read. Default: the current one.")
+
+
+class DecisionArguments(Arguments):
+    decision: Annotated[Literal["approve", "request_changes", "reject", "pause", "resume", "cancel"], one_of()]
+    revision: Number | None = Field(None, description="The one that was read. Not needed to pause, resume or cancel.")
+    note: str = ""
+    comments: Annotated[list[CommentDraft], Field(max_length=limits.STEPS), Listed] = Field(
+        [], description="Added along with the decision, or not at all."
+    )
+
+
+class ModificationDecisionArguments(Arguments):
+    decision: Annotated[Literal["approve", "reject"], one_of()]
+    note: str = ""
+    comments: Annotated[list[CommentDraft], Field(max_length=limits.STEPS), Listed] = []

@@ -1,0 +1,88 @@
+"""Before approval: `plan_enter` and `plan_exit`."""
+
+import secrets
+
+from workplans.activity import changing_call
+from workplans.actors import AgentActor
+from workplans.models import Plan
+from workplans.plans import answers, content, revisions, scope, search, sessions, status, wording
+from workplans.plans.answers import PlanAnswer
+from workplans.plans.arguments import EnterArguments, ExitArguments
+from workplans.record.events import record
+
+_KEY_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that are easily mistaken for each other
+_BEFORE_APPROVAL = (Plan.Status.PLANNING, Plan.Status.AWAITING_APPROVAL)
+
+
+def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
+    with changing_call(actor):
+        if arguments.plan_id:
+            sessions.joined(actor, arguments)
+        plan = sessions.own_plan(actor.agent, arguments.session)
+        unheard = wording.last_decision(plan) if plan and plan.in_force and not plan.is_open else ""
+        if plan is None or not plan.is_open:
+            plan = _start(actor, arguments)
+        elif plan.goal != arguments.goal:
+            _replace_goal(actor, plan, arguments)
+        elif plan.status == Plan.Status.PLANNING and arguments.scope not in (None, plan.scope):
+            plan.scope = arguments.scope or ""
+            plan.save(update_fields=["scope"])
+            record(actor, "plan.rescoped", plan, scope=plan.scope)
+        answer = answers.delivered(actor, plan)
+    if plan.scope.strip() and plan.status == Plan.Status.PLANNING:
+        answer["scope_enforced"] = bool(scope.scope_paths(plan.scope))
+        answer["next"] += f" {scope.explained(plan.scope)}"
+    if unheard:
+        answer["next"] += f" About your previous plan: {unheard}"
+    return answer
+
+
+def submit(actor: AgentActor, arguments: ExitArguments) -> PlanAnswer:
+    return submit_content(actor, arguments, content.submitted(arguments))
+
+
+def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: content.Content) -> PlanAnswer:
+    """Reading a large plan takes time, so `submitted` is made before the transaction starts."""
+    with sessions.working_on(actor, arguments) as plan:
+        whole = {"goal": plan.goal, **submitted}
+        if not _is_repeat(plan, whole):
+            if plan.status not in _BEFORE_APPROVAL:
+                raise wording.wrong_state(plan, "submit a new revision")
+            revisions.replace_steps(plan, whole)
+            revision = revisions.add(plan, whole)
+            plan.submitted_revision = revision.number
+            plan.from_markdown = whole["markdown"] is not None
+            status.move(actor, plan, Plan.Status.AWAITING_APPROVAL)
+            record(actor, "plan.submitted", plan, content_hash=revision.digest, steps=plan.steps_total)
+        return answers.delivered(actor, plan)
+
+
+def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
+    plan = Plan.objects.create(
+        key="".join(secrets.choice(_KEY_LETTERS) for _ in range(10)),
+        agent=actor.agent,
+        project_id=actor.agent.project_id,
+        goal=arguments.goal,
+        scope=arguments.scope or "",
+    )
+    sessions.bind(actor, arguments.session, plan)
+    search.index(plan)
+    record(actor, "plan.entered", plan, goal=plan.goal, scope=plan.scope, session=arguments.session)
+    return plan
+
+
+def _replace_goal(actor: AgentActor, plan: Plan, arguments: EnterArguments) -> None:
+    if plan.status not in _BEFORE_APPROVAL:
+        raise wording.wrong_state(plan, "start on another goal before this plan has ended")
+    plan.goal, plan.scope = arguments.goal, arguments.scope or ""
+    status.move(actor, plan, Plan.Status.PLANNING)
+    search.index(plan)
+    record(actor, "plan.goal_replaced", plan, goal=plan.goal, scope=plan.scope)
+
+
+def _is_repeat(plan: Plan, whole: content.Content) -> bool:
+    # A plan that left the queue only because its goal was changed, and changed back, may return to it.
+    if plan.status == Plan.Status.PLANNING and not wording.changes_requested(plan):
+        return False
+    latest = plan.revisions.filter(number__in=[plan.submitted_revision, plan.revision])
+    return latest.filter(digest=revisions.digest(revisions.as_text(whole))).exists()

@@ -1,0 +1,53 @@
+"""Storing a revision, and keeping the plan's steps and files in line with it."""
+
+import hashlib
+
+import orjson
+
+from workplans.models import Plan, PlanFile, PlanRevision, PlanStep
+from workplans.plans import search
+from workplans.plans.content import Content, named_files
+
+
+def current(plan: Plan) -> PlanRevision | None:
+    return plan.revisions.filter(number=plan.revision).first() if plan.revision else None
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def as_text(content: Content) -> str:
+    return orjson.dumps(content).decode()
+
+
+def add(plan: Plan, content: Content) -> PlanRevision:
+    """The caller saves the plan."""
+    text = as_text(content)
+    plan.revision += 1
+    revision = PlanRevision.objects.create(plan=plan, number=plan.revision, text=text, digest=digest(text))
+    if plan.revision > 1:
+        plan.files.all().delete()
+    PlanFile.objects.bulk_create(
+        PlanFile(plan_id=plan.pk, path=path, kind=kind) for path, kind in named_files(content).items()
+    )
+    search.index(plan, content)
+    return revision
+
+
+def replace_steps(plan: Plan, content: Content) -> None:
+    if plan.steps_total:
+        plan.steps.all().delete()
+    PlanStep.objects.bulk_create(
+        PlanStep(
+            plan_id=plan.pk,
+            number=step["id"],
+            position=position,
+            description=step["description"],
+            files=step["files"],
+            depends_on=step["depends_on"],
+            verification=step["verification"],
+        )
+        for position, step in enumerate(content["steps"])
+    )
+    plan.steps_total = len(content["steps"])

@@ -1,0 +1,17 @@
+"""A scope of paths binds an agent's reads while it plans. Any other scope is advice."""
+
+from workplans.paths import normalised
+
+
+def scope_paths(scope: str) -> list[str]:
+    """The paths of an enforced scope; none for advice."""
+    parts = [part for part in scope.split(",") if part.strip()]
+    if all("/" in part or "*" in part for part in parts):
+        return [normalised(part) for part in parts]
+    return []
+
+
+def explained(scope: str) -> str:
+    if scope_paths(scope):
+        return "The scope is enforced: while you plan, read tools are refused paths outside it."
+    return "The scope is advice only, because not every comma-separated part of it has a / or a *."

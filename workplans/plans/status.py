@@ -1,0 +1,38 @@
+"""Moving a plan to a status, with all that goes with it."""
+
+from django.utils import timezone
+
+from workplans.actors import Actor
+from workplans.models import Deviation, Plan
+from workplans.record.events import record
+
+
+def move(actor: Actor, plan: Plan, status: Plan.Status) -> None:
+    """Saves the plan. The caller records the event that explains the move."""
+    now = timezone.now()
+    plan.status, plan.active_at = status, now
+    if not plan.is_open:
+        plan.ended_at = now
+        # After a reject or a cancel the gate goes on refusing until the agent has been told.
+        plan.in_force = status != Plan.Status.COMPLETED
+        for modification in plan.deviations.filter(status=Deviation.Status.PENDING):
+            withdraw(actor, plan, modification)
+    save_with_wait(plan)
+
+
+def withdraw(actor: Actor, plan: Plan, modification: Deviation) -> None:
+    modification.status = Deviation.Status.WITHDRAWN
+    modification.save(update_fields=["status"])
+    record(actor, "modification.withdrawn", plan, id=modification.pk, step_id=modification.step_number)
+
+
+def save_with_wait(plan: Plan) -> None:
+    """`waiting_since` is when a person was first needed, for the plan or one of its modifications."""
+    if plan.status in Plan.WAITING:
+        plan.waiting_since = plan.waiting_since or timezone.now()
+    elif plan.status == Plan.Status.EXECUTING:
+        pending = plan.deviations.filter(status=Deviation.Status.PENDING)
+        plan.waiting_since = pending.values_list("created_at", flat=True).first()
+    else:
+        plan.waiting_since = None
+    plan.save()

@@ -1,0 +1,83 @@
+"""What the model is told about where a plan stands, and what to do next."""
+
+from workplans import limits
+from workplans.errors import WrongState
+from workplans.models import Agent, Decision, Deviation, Plan, PlanStep
+from workplans.text import shortened
+
+_WAIT = f"To wait for a person's decision, call plan_status with wait={limits.WAIT_SECONDS}."
+_DECIDED: dict[str, str] = {
+    Decision.Kind.APPROVE: "approved",
+    Decision.Kind.REQUEST_CHANGES: "requested changes to",
+    Decision.Kind.REJECT: "rejected",
+    Decision.Kind.PAUSE: "paused",
+    Decision.Kind.RESUME: "resumed",
+    Decision.Kind.CANCEL: "cancelled",
+}
+
+
+def wrong_state(plan: Plan, attempt: str) -> WrongState:
+    parts = [
+        f"You can't {attempt}: the plan is {plan.status}.",
+        last_decision(plan),
+        next_action(plan),
+        plan.url,
+    ]
+    return WrongState(" ".join(filter(None, parts)))
+
+
+def last_decision(plan: Plan) -> str:
+    decision = plan.decision
+    if decision is None:
+        return ""
+    what = f"revision {decision.revision}" if decision.revision else "the plan"
+    said = decision.note or decision.user_said
+    return f"{decision.by} {_DECIDED[decision.kind]} {what}" + (f': "{shortened(said, 2000)}"' if said else ".")
+
+
+def next_action(plan: Plan) -> str:
+    match plan.status:
+        case Plan.Status.PLANNING if changes_requested(plan):
+            return (
+                "Changes were requested. Address the note and every comment, then call plan_exit with the "
+                "revised plan; an unchanged one is not submitted again."
+            )
+        case Plan.Status.PLANNING:
+            return "Explore with read-only tools, then call plan_exit with your plan."
+        case Plan.Status.AWAITING_APPROVAL:
+            return f"Show the user the plan's link, and change nothing yet. {_WAIT}"
+        case Plan.Status.PAUSED:
+            return f"A person paused this plan, so change nothing. {_WAIT}"
+        case Plan.Status.EXECUTING:
+            return _next_step(plan)
+        case Plan.Status.COMPLETED:
+            return "The plan is finished. Call plan_enter for the next piece of work that needs a plan."
+    if plan.in_force:
+        return f'Do not carry it out. Call plan_reject with plan_id "{plan.key}" to return to normal mode.'
+    return f"The plan was {plan.status}: do not carry it out. Tell the user, and call plan_enter for a new one."
+
+
+def without_plan(agent: Agent) -> str:
+    start = "Call plan_enter before a feature, a refactor or a change across files."
+    others = agent.plans.filter(in_force=True, status__in=Plan.OPEN).order_by("-pk")[:5]
+    listed = "; ".join(f"{plan.key} ({plan.status}: {shortened(plan.goal, 60)})" for plan in others)
+    return f"{start} To go on with another session's plan, pass its plan_id: {listed}." if listed else start
+
+
+def changes_requested(plan: Plan) -> bool:
+    decision = plan.decision
+    return bool(decision and decision.kind == Decision.Kind.REQUEST_CHANGES and decision.revision == plan.revision)
+
+
+def _next_step(plan: Plan) -> str:
+    open_steps = dict(plan.steps.filter(status=PlanStep.Status.PENDING).values_list("number", "depends_on"))
+    if not open_steps:
+        if plan.steps_total:
+            return "Every step is done. Call plan_complete with a summary."
+        return "Carry out the plan, then call plan_complete with a summary."
+    pending = plan.deviations.filter(status=Deviation.Status.PENDING).values_list("step_number", flat=True)
+    undecided = set(pending) if plan.waiting_since else set()
+    for number, depends_on in open_steps.items():
+        if number not in undecided and open_steps.keys().isdisjoint(depends_on):
+            return f"Do step {number}, then call plan_step_complete."
+    return f"The remaining steps wait on a modification. {_WAIT}"

@@ -1,0 +1,88 @@
+"""One HTTP request on the event loop."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from typing import Any, NamedTuple
+
+import orjson
+
+from workplans import limits
+from workplans.errors import Refusal, TooLarge
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+_BODY_SECONDS = 60
+
+
+class Gone(Exception):
+    """The client left, so there is nobody to answer."""
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Iterable[tuple[str, str]]
+    body: bytes
+
+    @classmethod
+    def json(cls, value: Any, status: int = 200, headers: dict[str, str] | None = None) -> "Reply":
+        return cls(status, [("content-type", "application/json"), *(headers or {}).items()], orjson.dumps(value))
+
+    @classmethod
+    def refusing(cls, refusal: Refusal) -> "Reply":
+        return cls.json(refusal.body(), refusal.status, refusal.headers())
+
+
+class Exchange:
+    def __init__(self, scope: Message, receive: Receive, send: Send) -> None:
+        self.scope, self.receive, self.send = scope, receive, send
+        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+        self.body = b""
+
+    def header(self, name: bytes) -> str:
+        return self.headers.get(name, b"").decode("latin-1")
+
+    async def read_body(self) -> None:
+        """Whole, before any thread is taken, so that a slow sender holds none."""
+        if int(self.header(b"content-length") or 0) > limits.BODY_BYTES:
+            raise TooLarge
+        chunks, size, more = [], 0, True
+        try:
+            async with asyncio.timeout(_BODY_SECONDS):
+                while more:
+                    message = await self.receive()
+                    if message["type"] != "http.request":
+                        raise Gone
+                    chunks.append(message.get("body", b""))
+                    size, more = size + len(chunks[-1]), message.get("more_body", False)
+                    if size > limits.BODY_BYTES:
+                        raise TooLarge
+        except TimeoutError:
+            raise Gone from None
+        self.body = b"".join(chunks)
+
+    async def forward(self, app: Callable[..., Awaitable[None]], body: bytes | None = None) -> None:
+        """Hand the request, whose body has been read, to another ASGI application."""
+        body = self.body if body is None else body
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def receive() -> Message:
+            return unread.pop() if unread else await self.receive()
+
+        framing = (b"content-length", b"transfer-encoding")
+        headers = [header for header in self.scope["headers"] if header[0] not in framing]
+        await app({**self.scope, "headers": [*headers, (b"content-length", b"%d" % len(body))]}, receive, self.send)
+
+    async def client_left(self) -> None:
+        while (await self.receive())["type"] != "http.disconnect":
+            pass
+
+    async def reply(self, reply: Reply) -> None:
+        headers = [header for header in reply.headers if header[0].lower() != "content-length"]
+        await self.start(reply.status, [*headers, ("content-length", str(len(reply.body)))])
+        await self.send({"type": "http.response.body", "body": reply.body})
+
+    async def start(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
+        encoded = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]
+        await self.send({"type": "http.response.start", "status": status, "headers": encoded})

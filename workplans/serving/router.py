@@ -1,0 +1,72 @@
+"""The ASGI application. What waits stays on the event loop; the rest runs as ordinary Django in a few threads."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, cast
+
+from a2wsgi import WSGIMiddleware
+from django.core.handlers.wsgi import WSGIHandler
+
+from workplans.api.errors import as_refusal
+from workplans.serving import mcp, rest, streams
+from workplans.serving.changes import HUB
+from workplans.serving.exchange import Exchange, Gone, Message, Receive, Reply, Send
+
+_PAGE_THREADS = 4
+
+
+class Router:
+    def __init__(self, django: WSGIHandler) -> None:
+        self._django = django
+        self._pages = WSGIMiddleware(cast(Any, django), workers=_PAGE_THREADS)
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await _lifespan(receive, send)
+        exchange = Exchange(scope, receive, send)
+        try:
+            await exchange.read_body()
+            await self._route(exchange)
+        except Gone:
+            pass
+        except Exception as exception:
+            refusal = as_refusal(exception)
+            if refusal is None:
+                raise
+            await exchange.reply(Reply.refusing(refusal))
+        return None
+
+    async def _route(self, exchange: Exchange) -> None:
+        path = exchange.scope["path"]
+        if path in ("/mcp", "/mcp/"):
+            await mcp.serve(exchange)
+        elif path.startswith("/api/v1/") and b"authorization" in exchange.headers:
+            await rest.serve(exchange)
+        elif path == "/live/":
+            await streams.serve(exchange, self._django)
+        else:
+            await exchange.forward(self._pages)
+
+
+async def _lifespan(receive: Receive, send: Send) -> None:
+    await receive()
+    async with mcp.MANAGER.run():
+        _on_stop_signal(HUB.close)
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+    await send({"type": "lifespan.shutdown.complete"})
+
+
+def _on_stop_signal(action: Callable[[], None]) -> None:
+    """Uvicorn waits for open requests before it tells the application to stop, and streams never end unasked."""
+    loop = asyncio.get_running_loop()
+    uvicorns = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT)}
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        loop.call_soon_threadsafe(action)
+        cast(Callable[..., None], uvicorns[signal.Signals(number)])(number, frame)
+
+    for number in uvicorns:
+        signal.signal(number, handle)

@@ -1,0 +1,44 @@
+"""A todo as it is sent, and as it is answered."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from workplans import limits
+from workplans.arguments import Id, Text, ToolArguments, Unpacked, one_of
+
+Status = Literal["pending", "in_progress", "completed"]
+Priority = Literal["high", "medium", "low"]
+Timestamp = Annotated[str, Field(max_length=64, coerce_numbers_to_str=True)]
+
+
+class Draft(TypedDict):
+    id: NotRequired[Id | None]
+    content: Text
+    status: Annotated[Status, one_of({"done": "completed", "complete": "completed", "inprogress": "in_progress"})]
+    priority: NotRequired[Annotated[Priority, one_of(default="medium")]]
+    created_at: NotRequired[Timestamp | None]
+    updated_at: NotRequired[Timestamp | None]
+
+
+Drafts = Annotated[list[Annotated[Draft, Unpacked]], Field(max_length=limits.TODOS), Unpacked]
+
+
+class WriteArguments(ToolArguments):
+    todos: Drafts = Field(description="The whole list, in order.")
+
+
+class Todo(TypedDict):
+    id: str
+    content: str
+    status: Status
+    priority: Priority
+    created_at: str
+    updated_at: str
+    dropped: bool
+
+
+class TodoAnswer(TypedDict):
+    todos: list[Todo]
+    warnings: list[str]

@@ -1,0 +1,24 @@
+"""Decides who may open the stream of changes. The event loop then serves it (`workplans.serving.streams`)."""
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_GET
+
+from workplans.accounts import access
+
+
+class StreamPermit(HttpResponse):
+    """A signed-in person's leave to follow these projects; None stands for all."""
+
+    status_code = 204  # under plain WSGI nothing streams, and this tells EventSource not to try again
+
+    def __init__(self, project_ids: list[int] | None) -> None:
+        super().__init__()
+        self.project_ids = project_ids
+
+
+@require_GET
+def stream(request: HttpRequest) -> HttpResponse:
+    if not isinstance(request.user, User):
+        return HttpResponse("Sign in first.", "text/plain", status=401)
+    return StreamPermit(access.project_ids(request.user))
