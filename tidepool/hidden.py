@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 # Controls other than tab and line feed, line separators, and Unicode's default-ignorable code points.
 _INVISIBLE = (
@@ -9,17 +10,14 @@ _INVISIBLE = (
     "\u2028-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
 )
-_RIGHT_TO_LEFT = "\u0590-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+RIGHT_TO_LEFT = "\u0590-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 # Arabic to Sinhala, then Tibetan and Myanmar, Khmer, Mongolian and the Arabic presentation forms.
-_JOINING = (
-    "\u0600-\u061b\u061d-\u0dff\u0f00-\u109f\u1780-\u17b3\u17b6-\u17ff\u1820-\u18aa\ufb50-\ufdff\ufe70-\ufefc"
-)
+_JOINING = "\u0600-\u061b\u061d-\u0dff\u0f00-\u109f\u1780-\u17b3\u17b6-\u17ff\u1820-\u18aa\ufb50-\ufdff\ufe70-\ufefc"
 _EMOJI = "©®‼⁉™ℹ\u2190-\u2bff〰〽㊗㊙\U0001f000-\U0001faff"
 _IDEOGRAPHS = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _TAG_OFFSET = 0xE0000
 _FLAGS = "|".join(
-    "".join(chr(_TAG_OFFSET + ord(letter)) for letter in region + "\x7f")
-    for region in ("gbeng", "gbsct", "gbwls")
+    "".join(chr(_TAG_OFFSET + ord(letter)) for letter in region + "\x7f") for region in ("gbeng", "gbsct", "gbwls")
 )
 
 # Where writing needs one invisible character. Each looks back at a visible one, so none excuses a run.
@@ -34,12 +32,14 @@ _ORDINARY = "|".join(
         f"(?<=\U0001f3f4)(?:{_FLAGS})",
         f"(?<=[{_IDEOGRAPHS}])[\ufe00-\ufe02\U000e0100-\U000e011f]",
         "(?<=[\u1820-\u18aa])[\u180b-\u180f]",
-        f"(?:(?<=[{_RIGHT_TO_LEFT}])|(?<=[{_RIGHT_TO_LEFT}][ .,:;!?)]))[\u200e\u200f\u061c]",
-        f"(?<![{_INVISIBLE}])[\u200e\u200f\u061c](?= ?[{_RIGHT_TO_LEFT}])",
+        f"(?:(?<=[{RIGHT_TO_LEFT}])|(?<=[{RIGHT_TO_LEFT}][ .,:;!?)]))[\u200e\u200f\u061c]",
+        f"(?<![{_INVISIBLE}])[\u200e\u200f\u061c](?= ?[{RIGHT_TO_LEFT}])",
     ]
 )
 _ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
-_RUNS = re.compile(f"(?=[{_INVISIBLE}])(?:{_ORDINARY}|(?P<hidden>[{_INVISIBLE}]+))")
+_RUNS = re.compile(f"(?=[{_INVISIBLE}])(?:{_ORDINARY}|(?P<hidden>[{_INVISIBLE}]{{1,1000}}))")
+_NOT_TAGS = re.compile("[^\U000e0020-\U000e007e]+")
+_UNTAG = {_TAG_OFFSET + code: code for code in range(0x20, 0x7F)}
 
 
 def visible(text: str) -> str:
@@ -49,15 +49,14 @@ def visible(text: str) -> str:
 
 def replace_hidden(text: str, mark: Callable[[str], str]) -> str:
     """Replace each run of hidden characters with `mark(label)`."""
-    if text.isprintable() and text.isascii():
-        return text
     if not _ANY_INVISIBLE.search(text):
         return text
     return _RUNS.sub(lambda run: mark(_label(run[0])) if run["hidden"] else run[0], text)
 
 
+@lru_cache(maxsize=64)
 def _label(run: str) -> str:
     """The code points, then the message if they are tag characters, which mirror ASCII."""
-    points = " ".join(f"U+{ord(character):04X}" for character in run)
-    spelled = "".join(chr(ord(tag) - _TAG_OFFSET) for tag in run if "\U000e0020" <= tag <= "\U000e007e")
-    return f"{points} “{spelled}”" if spelled else points
+    points = run.translate({ord(character): f"U+{ord(character):04X} " for character in set(run)})
+    spelled = _NOT_TAGS.sub("", run).translate(_UNTAG)
+    return f"{points}“{spelled}”" if spelled else points.rstrip()

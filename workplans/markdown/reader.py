@@ -1,7 +1,21 @@
-"""Reads the title, steps and files out of a Markdown plan."""
+"""Reads the title, steps and files out of a Markdown plan. docs/markdown-plans.md gives the rules."""
 
-import re
+from collections import defaultdict
 from dataclasses import dataclass, field
+
+from workplans.markdown import vocabulary as words
+from workplans.markdown.budget import OverBudget
+from workplans.markdown.files import find_files
+from workplans.markdown.front_matter import read_front_matter
+from workplans.markdown.outline import Node, outline
+from workplans.markdown.paths import is_test
+from workplans.markdown.sections import Role, numbered, role
+from workplans.markdown.steps import description, find_steps
+from workplans.markdown.verification import find_verification
+
+MAX_STEPS = 1000
+MAX_FILES = 5000
+MAX_STEP_FILES = 200
 
 
 @dataclass(frozen=True)
@@ -23,7 +37,66 @@ class ReadPlan:
 
 
 def read_plan(markdown: str) -> ReadPlan:
-    lines = markdown.splitlines()
-    title = next((line[2:].strip() for line in lines if line.startswith("# ")), "")
-    items = ((number, re.match(r"\d+[.)] +(.+)", line)) for number, line in enumerate(lines, 1))
-    return ReadPlan(title, steps=[ReadStep(item[1], [], "", number) for number, item in items if item])
+    """Nothing is read out of a plan past the budget, and no steps out of one that has too many."""
+    try:
+        root = outline(markdown)
+    except OverBudget:
+        return ReadPlan()
+    front = read_front_matter(root)
+    title = _title(root)
+    steps = front.todos or [step for step in find_steps(root, title) if step.text]
+    if len(steps) > MAX_STEPS:
+        steps = []
+    root.children[:0] = front.todos
+    mentions = find_files(root, title, steps)
+    paths = list(dict.fromkeys(mention.path for mention in mentions))[:MAX_FILES]
+    created = {mention.path for mention in mentions if mention.created}
+    files_of: dict[Node | None, dict[str, None]] = defaultdict(dict)
+    for mention in mentions:
+        files_of[mention.step][mention.path] = None
+    return ReadPlan(
+        title=title.text.replace("`", "") if title else front.title,
+        summary=front.summary or _summary(root, steps),
+        steps=[
+            ReadStep(description(step), list(files_of[step])[:MAX_STEP_FILES], find_verification(step), step.line)
+            for step in steps
+        ],
+        files_to_create=[path for path in paths if path in created and not is_test(path)],
+        files_to_modify=[path for path in paths if path not in created and not is_test(path)],
+        tests_to_write=[path for path in paths if is_test(path)],
+    )
+
+
+def _title(root: Node) -> Node | None:
+    """The first heading, if it stands over the whole plan and not over one of its parts."""
+    headings = [node for node in root.children if node.kind == "heading"]
+    if not headings:
+        return None
+    first = headings[0]
+    if (found := numbered(first.text)) and any(
+        (other := numbered(node.text)) and other.name == found.name for node in headings[1:2]
+    ):
+        return None
+    is_section = len(first.text.split()) <= 2 and role(first) not in (Role.UNKNOWN, Role.WORK)
+    if is_section and (first.level > 1 or len(headings) > 1):
+        return None
+    return (
+        first if first.level == 1 or len(headings) == 1 or role(first) is not Role.WORK or ":" in first.text else None
+    )
+
+
+def _summary(root: Node, steps: list[Node]) -> str:
+    """The first paragraph of prose before the steps. Quotes and lines like `Status: draft` are not prose."""
+    first_steps = steps[:1] if steps and steps[0].line > 1 else []
+    for node in root.walk():
+        if node in first_steps:
+            break
+        if node.kind not in ("text", "label") or node.marker == ">" or node.text.startswith(("<", "!")):
+            continue
+        name, colon, rest = node.text.partition(": ")
+        if colon and len(name.split()) <= 3:
+            if words.DESCRIPTION.match(name):
+                return rest
+        elif node.kind == "text" or len(node.text.split()) > 6:
+            return node.text
+    return ""

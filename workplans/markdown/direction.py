@@ -1,0 +1,34 @@
+"""Right-to-left text, and the paths inside it."""
+
+import re
+
+from tidepool.hidden import RIGHT_TO_LEFT
+from workplans.markdown.hidden import reveal
+
+_RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}]")
+_CODE_OR_LETTER = re.compile(r"`[^`]*`|([^\W\d_])")
+# A whole run of ASCII that has a slash, or starts like `.env` or `--flag`. A last full stop is not part of it.
+_PATH = re.compile(r"(?<![\w./~@*:-])((?=[\w.~@*:-]*+/|(?:\.|--?)[a-z])[\w./~@*:-]*[\w/*])", re.ASCII | re.IGNORECASE)
+_LONGEST_TEXT = 20_000
+
+
+def has_right_to_left(text: str) -> bool:
+    return not text.isascii() and _RIGHT_TO_LEFT.search(text) is not None
+
+
+def starts_right_to_left(markdown: str) -> bool:
+    """What a browser concludes for dir="auto": the first letter outside code decides."""
+    if not has_right_to_left(markdown):
+        return False
+    letters = (found[1] for found in _CODE_OR_LETTER.finditer(markdown) if found[1])
+    return has_right_to_left(next(letters, ""))
+
+
+def isolate_paths(text: str) -> str:
+    """HTML in which `/api/` and `.env` keep their shape between right-to-left words."""
+    if len(text) > _LONGEST_TEXT:
+        return reveal(text)
+    parts = _PATH.split(text)
+    return "".join(
+        f'<bdi dir="ltr">{reveal(part)}</bdi>' if index % 2 else reveal(part) for index, part in enumerate(parts)
+    )

@@ -1,0 +1,135 @@
+"""A plan as a tree, in which headings, labels and list items own what follows them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from markdown_it.token import Token
+
+from workplans.markdown.markup import without_markup
+from workplans.markdown.parsing import Document, first_line
+
+Kind = Literal["root", "front", "heading", "label", "text", "list", "item", "table", "row", "code"]
+
+LONGEST_TEXT = 2000  # Of one paragraph or cell, only this much is read.
+# Lines that act as headings rank below the six real levels.
+_BOLD, _LEAD_IN = 7, 8
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*]{1,150}\1\W{0,3}(?:\([^()]*\)\W{0,2})?$|<[a-z_]+>$")
+_NUMBERED_LINE = re.compile(r"(?:\*\*)?[^\W\d]{2,12} \d{1,4}(?:\.\d+)?(?:\*\*)? ?[:：.—–-]\D|\*\*\d{1,4}[.)] ")
+_FIELD_LINE = re.compile(r"\*\*[^*]{1,40}(?:[:：]\*\*|\*\*[:：])|[A-Z][\w ]{1,20}: |</?[a-z_]+>$")
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    kind: Kind
+    text: str = ""  # Without emphasis and links, with backticks. For code and front matter, as written.
+    line: int = 0
+    level: int = 0
+    marker: str = ""  # An item's number or bullet, a code block's language, or ">" for quoted text.
+    checkbox: bool = False
+    cells: list[str] = field(default_factory=list)  # A row's cells, or a table's column names.
+    children: list["Node"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, in reading order."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting += reversed(node.children)
+
+
+def outline(markdown: str) -> Node:
+    document = Document(markdown)
+    root = Node("root")
+    path = [root]
+    quotes = 0
+    for index, token in enumerate(document.blocks):
+        match token.type:
+            case "blockquote_open" | "blockquote_close":
+                quotes += token.nesting
+            case "bullet_list_open" | "ordered_list_open":
+                _enter(path, Node("list", line=first_line(token), marker=">" if quotes else ""))
+            case "list_item_open":
+                marker = token.info or token.markup
+                _enter(path, Node("item", line=first_line(token), marker=marker, checkbox="box" in token.meta))
+            case "table_open":
+                _enter(path, Node("table", line=first_line(token)))
+            case "tr_open" if document.blocks[index - 1].type != "thead_open":
+                path[-1].children.append(Node("row", line=first_line(token)))
+            case "bullet_list_close" | "ordered_list_close" | "table_close":
+                path.pop()
+                if path[-1].level == _LEAD_IN:
+                    path.pop()
+            case "list_item_close":
+                path.pop()
+            case "fence" | "code_block" | "front_matter":
+                kind: Kind = "front" if token.type == "front_matter" else "code"
+                path[-1].children.append(Node(kind, token.content, first_line(token), marker=token.info.strip()))
+                if path[-1].level == _LEAD_IN:
+                    path.pop()
+            case "inline":
+                document.budget.spend(len(token.content) // 16)
+                _add_text(path, document.blocks[index - 1], token, quoted=bool(quotes))
+    return root
+
+
+def _add_text(path: list[Node], opener: Token, token: Token, *, quoted: bool) -> None:
+    parent, line = path[-1], first_line(token)
+    if parent.kind == "table":
+        (parent.children[-1] if parent.children else parent).cells.append(clean(token.content))
+        return
+    nested = quoted or parent.kind == "item"
+    if opener.type == "heading_open" and not nested:
+        _enter_section(path, Node("heading", clean(token.content), line, int(opener.tag[1])))
+        return
+    for offset, raw in _passages(token.content):
+        text = clean(raw)
+        if parent.kind == "item" and not parent.text and not parent.children:
+            parent.text = text
+        elif not nested and (level := _label_level(raw, text)):
+            _enter_section(path, Node("label", text, line + offset, level))
+        else:
+            if path[-1].level == _LEAD_IN:
+                path.pop()
+            path[-1].children.append(Node("text", text, line + offset, marker=">" if quoted else ""))
+
+
+def _passages(paragraph: str) -> Iterator[tuple[int, str]]:
+    """A paragraph cut before each line like `Files: …` or `Step 2: …`, and after a line in bold."""
+    lines = [_composed(line).strip() for line in paragraph.split("\n")]
+    start = 0
+    for index, line in enumerate(lines[1:], 1):
+        if _FIELD_LINE.match(line) or _NUMBERED_LINE.match(line) or _BOLD_LINE.match(lines[index - 1]):
+            yield start, " ".join(lines[start:index])
+            start = index
+    yield start, " ".join(lines[start:])
+
+
+def _label_level(raw: str, text: str) -> int:
+    if _NUMBERED_LINE.match(raw):
+        return _BOLD
+    if text.endswith((":", "：")):
+        return _LEAD_IN
+    return _BOLD if _BOLD_LINE.match(raw) else 0
+
+
+def _enter_section(path: list[Node], node: Node) -> None:
+    while path[-1].level >= node.level:
+        path.pop()
+    _enter(path, node)
+
+
+def _enter(path: list[Node], node: Node) -> None:
+    path[-1].children.append(node)
+    path.append(node)
+
+
+def clean(text: str) -> str:
+    return without_markup(_composed(text))
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text[:LONGEST_TEXT]).replace("\xa0", " ")

@@ -1,0 +1,145 @@
+"""The one Markdown parser behind reading and rendering: CommonMark with tables, within a budget."""
+
+import re
+from textwrap import dedent
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
+from markdown_it.rules_block.table import escapedSplit, getLine
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from workplans.markdown.budget import (
+    MAX_DEPTH,
+    MAX_LINES,
+    MAX_STEPS,
+    MAX_STEPS_IN_PARAGRAPH,
+    Budget,
+    MeteredTokens,
+    OverBudget,
+)
+from workplans.markdown.fences import forgiving_fence
+
+_FRONT_MATTER = re.compile(r"\n*+---[ \t]*+\n([\w-]++:.*?)\n(?:---|\.\.\.)[ \t]*+(?=\n|\Z)", re.DOTALL)
+_CHECKBOX = re.compile(r"\[([ xX~-])\](?:\s+|$)")
+_LINE_MARKERS = re.compile(r"^[ \t\xa0#>*+\-\d.)\[\]xX]+", re.MULTILINE)
+_LONGEST_COMMENT = 2000  # A longer one is shown all the same, as ordinary text.
+
+
+class Document:
+    """A plan's blocks. Their text is parsed only on request, one block at a time. Raises OverBudget."""
+
+    def __init__(self, markdown: str) -> None:
+        source = as_saved_anywhere(markdown)
+        if source.count("\n") > MAX_LINES:
+            raise OverBudget
+        if "\xa0" in source:
+            source = _LINE_MARKERS.sub(lambda markers: markers[0].replace("\xa0", " "), source)
+        self.source = dedent(source)
+        self.budget = Budget()
+        self.blocks = MeteredTokens(self.budget)
+        self._env = {"budget": self.budget}
+        body = self.source
+        if front := _FRONT_MATTER.match(body):
+            self.blocks.append(Token("front_matter", "", 0, map=[0, 1], content=front[1]))
+            body = "\n" * front[0].count("\n") + body[front.end() :]
+        _PARSER.block.parse(body, _PARSER, self._env, self.blocks)
+        _take_checkboxes(self.blocks)
+
+    def inline(self, text: str) -> list[Token]:
+        """The parts of one block's text, or all of it as plain text if it is too tangled."""
+        self.budget.limit = min(MAX_STEPS, self.budget.steps + MAX_STEPS_IN_PARAGRAPH)
+        try:
+            return _PARSER.inline.parse(text, _PARSER, self._env, [])
+        except OverBudget:
+            return [Token("text", "", 0, content=text)]
+        finally:
+            self.budget.limit = MAX_STEPS
+            self.budget.spend()
+
+
+def as_saved_anywhere(markdown: str) -> str:
+    """The text without what only tells which editor saved it."""
+    return markdown.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def first_line(token: Token) -> int:
+    return token.map[0] + 1 if token.map else 0
+
+
+def _take_checkboxes(blocks: list[Token]) -> None:
+    """Move each list item's `[x]` from its text to `meta["box"]`."""
+    for index, token in enumerate(blocks):
+        if token.type == "list_item_open" and blocks[index + 1].type == "paragraph_open":
+            text = blocks[index + 2]
+            if box := _CHECKBOX.match(text.content):
+                token.meta["box"] = text.meta["box"] = box[1].lower()
+                text.content = text.content[box.end() :]
+
+
+def _meter_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    # At its own nesting limit the parser would drop the rest of the text without a word.
+    if state.level > MAX_DEPTH:
+        raise OverBudget
+    state.env["budget"].spend()
+    return False
+
+
+def _meter_inline(state: StateInline, silent: bool) -> bool:
+    state.env["budget"].spend()
+    return False
+
+
+def _table_with_surplus(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A table that keeps, in each row's `meta["surplus"]`, the cells that have no column."""
+    first = len(state.tokens)
+    if not table(state, start, end, silent):
+        return False
+    made = state.tokens[first:]
+    columns = sum(token.type == "th_open" for token in made)
+    for row in made:
+        if row.type == "tr_open":
+            cells = escapedSplit(getLine(state, first_line(row) - 1).strip().removeprefix("|"))
+            row.meta["surplus"] = "|".join(cells[columns:]).strip("| ")
+    return True
+
+
+def _comment(state: StateInline, silent: bool) -> bool:
+    if not state.src.startswith("<!--", state.pos):
+        return False
+    end = state.src.find("-->", state.pos, min(state.posMax, state.pos + _LONGEST_COMMENT))
+    if end < 0:
+        return False
+    if not silent:
+        state.push("comment", "", 0).content = state.src[state.pos : end + 3]
+    state.pos = end + 3
+    return True
+
+
+class _Parser(MarkdownIt):
+    """Leaves addresses as written: the renderer shows them, and decides which become links."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+    def normalizeLink(self, url: str) -> str:
+        return url
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+
+def _build_parser() -> MarkdownIt:
+    parser = _Parser("js-default", {"inline_definitions": True, "maxNesting": MAX_DEPTH + 10})
+    interrupts = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.before("table", "meter", _meter_block, {"alt": interrupts})
+    parser.block.ruler.at("fence", forgiving_fence, {"alt": interrupts})
+    parser.block.ruler.at("table", _table_with_surplus, {"alt": ["paragraph", "reference"]})
+    parser.inline.ruler.before("text", "meter", _meter_inline)
+    parser.inline.ruler.before("autolink", "comment", _comment)
+    # Rules are compiled on first use, which must not happen in two threads at once.
+    parser.parse("a", {"budget": Budget()})
+    return parser
+
+
+_PARSER = _build_parser()
