@@ -28,11 +28,12 @@ class Worker(UvicornWorker):  # type: ignore[misc]
 class Server(BaseApplication):  # type: ignore[misc]
     """Django must be set up first. `on_ready` is called once the address is bound."""
 
-    def __init__(self, bind: str, workers: int, on_ready: Callable[[], None]) -> None:
+    def __init__(self, bind: str, workers: int, on_ready: Callable[[], None], trusted_proxies: str) -> None:
         self._master_alive, self._held_by_master = os.pipe()
         self._options = {
             "bind": bind,
             "workers": workers,
+            "forwarded_allow_ips": trusted_proxies,
             "worker_class": "tidepool.server.Worker",
             "preload_app": True,
             "keepalive": 75,

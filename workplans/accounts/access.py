@@ -5,7 +5,7 @@ from typing import TypeVar
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 
-from workplans.actors import AgentActor, PersonActor
+from workplans.actors import Actor, AgentActor, PersonActor
 from workplans.errors import Forbidden, NotFound
 from workplans.models import Agent, Event, Membership, Plan
 from workplans.text import shortened, storable
@@ -56,8 +56,9 @@ def require_reviewer(actor: PersonActor, project_id: int) -> None:
         raise Forbidden("Only a reviewer of this project can do that. Ask an admin for the role.")
 
 
-def require_admin(actor: PersonActor) -> None:
-    if not actor.user.is_superuser:
+def require_admin(actor: Actor) -> None:
+    """Whoever runs a command on the server's machine counts as one."""
+    if isinstance(actor, AgentActor) or (isinstance(actor, PersonActor) and not actor.user.is_superuser):
         raise Forbidden("Only an admin can do that. Ask one to do it for you.")
 
 

@@ -1,21 +1,78 @@
 """Adding agents, and changing their tokens and policies."""
 
-from workplans.accounts import tokens
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.utils import timezone
+
+from workplans.accounts import access, names, projects, tokens
 from workplans.actors import Actor
 from workplans.database import writing
-from workplans.models import Agent, Project
+from workplans.errors import Invalid
+from workplans.models import Agent
 from workplans.record.events import record
 
 
 def add_agent(
-    actor: Actor, name: str, *, project: str = "default", strict: bool = False, relay: bool = False
+    actor: Actor, name: str, *, project: str = projects.DEFAULT, strict: bool = False, relay: bool = False
 ) -> tuple[Agent, str]:
     """The new agent, and its token."""
+    access.require_admin(actor)
     token = tokens.new_token(tokens.AGENT_PREFIX)
     with writing(None):
-        home, _ = Project.objects.get_or_create(name=project)
+        check_new_name(name)
         agent = Agent.objects.create(
-            name=name, project=home, strict=strict, relay=relay, token_digest=tokens.digest(token)
+            name=name,
+            project=projects.named(actor, project),
+            strict=strict,
+            relay=relay,
+            token_digest=tokens.digest(token),
         )
         record(actor, "agent.added", agent, strict=strict, relay=relay)
     return agent, token
+
+
+def check_new_name(name: str) -> None:
+    names.check_slug(name, "name")
+    if taken := Agent.objects.filter(name__iexact=name).first():
+        raise Invalid.at(
+            {"name": f"An agent named {taken} already exists. For a new token, run `tidepool agent rotate {taken}`."}
+        )
+
+
+def rotate_token(actor: Actor, agent: Agent) -> str:
+    """A new token in place of the old. It also brings back an agent that was revoked."""
+    token = tokens.new_token(tokens.AGENT_PREFIX)
+    with _changing(actor, agent):
+        agent.token_digest, agent.revoked_at = tokens.digest(token), None
+        agent.save(update_fields=["token_digest", "revoked_at"])
+        record(actor, "agent.token_rotated", agent)
+    return token
+
+
+def revoke(actor: Actor, agent: Agent) -> None:
+    with _changing(actor, agent):
+        if agent.revoked_at is None:
+            agent.revoked_at = timezone.now()
+            agent.save(update_fields=["revoked_at"])
+            record(actor, "agent.revoked", agent)
+
+
+def set_policies(actor: Actor, agent: Agent, *, strict: bool | None = None, relay: bool | None = None) -> None:
+    """None leaves a policy as it is."""
+    with _changing(actor, agent):
+        before = {"strict": agent.strict, "relay": agent.relay}
+        agent.strict = agent.strict if strict is None else strict
+        agent.relay = agent.relay if relay is None else relay
+        after = {"strict": agent.strict, "relay": agent.relay}
+        if after != before:
+            agent.save(update_fields=["strict", "relay"])
+            record(actor, "agent.policies_changed", agent, **after, before=before)
+
+
+@contextmanager
+def _changing(actor: Actor, agent: Agent) -> Iterator[None]:
+    access.require_admin(actor)
+    with writing(agent.pk):
+        agent.refresh_from_db()
+        yield

@@ -1,0 +1,169 @@
+"""`tidepool user`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from tidepool.cli.serverside import Failure, database, print_table, say
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
+
+_ROLES = ["viewer", "reviewer"]
+_project_option = click.option("--project", default="default", show_default=True, help="Created if it is new.")
+_stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from the first line of stdin.")
+
+
+@click.group()
+def user() -> None:
+    """Add people, and manage their roles, passwords and tokens."""
+
+
+@user.command()
+@click.argument("name")
+@click.option("--admin", is_flag=True, help="Sees and manages every project.")
+@_project_option
+@click.option("--role", type=click.Choice(_ROLES, case_sensitive=False), default="reviewer", show_default=True)
+@_stdin_option
+def add(name: str, admin: bool, project: str, role: str, password_stdin: bool) -> None:
+    """Add a person. On a terminal it asks for their password."""
+    with database() as operator:
+        from workplans.accounts import people
+
+        people.new_username(name)  # refused before any password is typed
+        password = _read_password(password_stdin)
+        added = people.add_person(operator, name, password, admin=admin, project=project, role=role)
+    say(f"Added {added}, {'an admin' if admin else f'a {role} in {project}'}.")
+    if password is None:
+        say(f"They can't sign in until they have a password: run `tidepool user password {added}`.")
+
+
+@user.command()
+@click.argument("name")
+@click.option("--label", default="", help="What the token is for.")
+def token(name: str, label: str) -> None:
+    """Print a new personal API token, which is shown only once."""
+    with database() as operator:
+        from workplans.accounts import people
+
+        created = people.create_token(operator, _find(name), label)
+    click.echo(created)
+
+
+@user.command()
+@click.argument("name")
+def revoke(name: str) -> None:
+    """Revoke all of a person's API tokens."""
+    with database() as operator:
+        from workplans.accounts import people
+
+        person = _find(name)
+        active = list(person.tokens.filter(revoked_at=None))
+        for each in active:
+            people.revoke_token(operator, person, each.pk)
+    say(f"Tokens of {name} revoked: {len(active)}.")
+
+
+@user.command("password")
+@click.argument("name")
+@_stdin_option
+def reset_password(name: str, password_stdin: bool) -> None:
+    """Set a person's password, end their sessions and lift any sign-in lock."""
+    with database() as operator:
+        from axes.utils import reset
+
+        from workplans.accounts import people
+
+        person = _find(name)
+        password = _read_password(password_stdin)
+        if password is None:
+            raise Failure("There is no terminal to ask for the password on. Pipe it in with --password-stdin.")
+        people.set_password(operator, person, password)
+        reset(username=person.username)
+    say(f"Changed the password of {name}.")
+
+
+@user.command("role")
+@click.argument("name")
+@click.argument("role", type=click.Choice([*_ROLES, "none"], case_sensitive=False))
+@_project_option
+def set_role(name: str, role: str, project: str) -> None:
+    """Set a person's role in a project; `none` takes them out of it."""
+    with database() as operator:
+        from workplans.accounts import people
+
+        person = _find(name)
+        people.set_role(operator, person, project, None if role == "none" else role)
+        say(f"{name}: {_standing(person)}.")
+
+
+@user.command("admin")
+@click.argument("name")
+@click.option("--remove", is_flag=True, help="Leave them only their roles in projects.")
+def set_admin(name: str, remove: bool) -> None:
+    """Make a person an admin."""
+    with database() as operator:
+        from workplans.accounts import people
+
+        person = _find(name)
+        people.set_admin(operator, person, not remove)
+        say(f"{name}: {_standing(person)}.")
+
+
+@user.command()
+@click.argument("name")
+def disable(name: str) -> None:
+    """Stop a person's sessions and tokens at once. The record still names them."""
+    _set_active(name, False)
+
+
+@user.command()
+@click.argument("name")
+def enable(name: str) -> None:
+    """Undo `disable`."""
+    _set_active(name, True)
+
+
+@user.command("list")
+def list_people() -> None:
+    """List the people and their roles."""
+    with database():
+        from django.contrib.auth.models import User
+
+        everyone = User.objects.prefetch_related("memberships__project").order_by("username")
+        print_table(["NAME", "ROLES"], ([person.username, _standing(person)] for person in everyone))
+
+
+def _set_active(name: str, active: bool) -> None:
+    with database() as operator:
+        from workplans.accounts import people
+
+        person = _find(name)
+        people.set_active(operator, person, active)
+        say(f"{name}: {_standing(person)}.")
+
+
+def _standing(person: "User") -> str:
+    roles = [f"{membership.role} in {membership.project}" for membership in person.memberships.all()]
+    flags = ["disabled"] * (not person.is_active) + ["admin"] * person.is_superuser
+    return ", ".join(flags + roles) or "no role"
+
+
+def _read_password(from_stdin: bool) -> str | None:
+    """None if there is nobody to ask."""
+    if from_stdin:
+        return sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+    if sys.stdin and sys.stdin.isatty():
+        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return None
+
+
+def _find(name: str) -> "User":
+    from django.contrib.auth.models import User
+
+    from workplans.text import storable
+
+    if found := User.objects.filter(username=User.normalize_username(storable(name))).first():
+        return found
+    raise Failure(f"There is no person named {name!r}. See `tidepool user list`.")

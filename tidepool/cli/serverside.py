@@ -1,0 +1,83 @@
+"""What the server-side commands share. Django is imported only once one of them runs."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import click
+
+from tidepool.hidden import visible
+
+if TYPE_CHECKING:
+    from workplans.actors import SystemActor
+
+
+class Failure(click.ClickException):
+    """Always one line, and safe for a terminal."""
+
+    def __init__(self, message: object) -> None:
+        super().__init__(visible(" ".join(str(message).split())))
+
+
+@contextmanager
+def database() -> Iterator["SystemActor"]:
+    """Django set up, the schema up to date, and each foreseeable failure a `Failure`. Yields who is acting."""
+    _set_up_django()
+    from django.db import Error
+
+    from tidepool import schema
+    from workplans.actors import SystemActor
+    from workplans.errors import Refusal
+
+    try:
+        schema.bring_up_to_date()
+        yield SystemActor("cli")
+    except Refusal as refusal:
+        raise Failure(refusal.message) from None
+    except Error as error:
+        raise Failure(f"Can't use {_database_name()}: {error}") from None
+    except BrokenPipeError:
+        raise  # click ends quietly
+    except OSError as error:
+        raise Failure(error) from None
+
+
+def _set_up_django() -> None:
+    if sys.platform == "win32":
+        raise Failure("This command works on the server, which needs Linux or macOS. On Windows, run it in WSL.")
+    if os.environ.get("DATABASE_URL", "").startswith(("postgres", "psql", "pgsql")) and not find_spec("psycopg"):
+        raise Failure("DATABASE_URL needs the PostgreSQL driver. Install `tidepool-workplans[postgres]`.")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tidepool.settings"  # the shell may hold another project's
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise Failure(error) from None
+    except OSError as error:
+        raise Failure(f"Can't use the data folder: {error}. Set TIDEPOOL_DATA to a folder of your own.") from None
+
+
+def _database_name() -> str:
+    from django.db import connection
+
+    return str(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else "the database at DATABASE_URL"
+
+
+def say(message: str) -> None:
+    """To stderr, which leaves stdout to tokens and data."""
+    click.echo(visible(message), err=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.cells import cell_len
+
+    lines = [header, *([visible(" ".join(str(cell).split())) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        click.echo("  ".join(padded).rstrip())

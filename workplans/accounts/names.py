@@ -1,0 +1,26 @@
+"""What agents, projects and people may be called."""
+
+import re
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+
+from workplans.errors import Invalid
+
+# No leading hyphen, which a command would take for an option.
+_SLUG = re.compile(r"\w[\w-]{0,63}", re.ASCII)
+
+
+def check_slug(name: str, field: str) -> None:
+    if not _SLUG.fullmatch(name):
+        raise Invalid.at({field: "Use 1 to 64 of a-z, A-Z, 0-9, _ and -, and don't start with a hyphen."})
+
+
+def username(name: str) -> str:
+    """The name as the sign-in form will normalise it."""
+    normalised = User.normalize_username(name)
+    try:
+        User._meta.get_field("username").clean(normalised, None)
+    except ValidationError:
+        raise Invalid.at({"username": "Use 1 to 150 letters, digits and @ . + - _, with no spaces."}) from None
+    return normalised

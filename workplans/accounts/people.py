@@ -1,0 +1,149 @@
+"""Adding people, and changing their roles, passwords and tokens. Nobody is ever deleted: the record names them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from workplans.accounts import access, names, projects, tokens
+from workplans.actors import Actor, PersonActor
+from workplans.database import writing
+from workplans.errors import Forbidden, Invalid, NotFound, WrongState
+from workplans.models import Membership
+from workplans.record.events import record
+from workplans.text import storable
+
+LABEL_CHARACTERS = 100
+_HINT_CHARACTERS = 8
+
+
+def add_person(
+    actor: Actor,
+    username: str,
+    password: str | None,
+    *,
+    admin: bool = False,
+    project: str | None = projects.DEFAULT,
+    role: str = Membership.Role.REVIEWER,
+) -> User:
+    """With no password they can't sign in until they are given one. With no project they have no role yet."""
+    access.require_admin(actor)
+    username = new_username(username)
+    hashed = make_password(None) if password is None else _hashed(password)
+    with writing(None):
+        user = User.objects.create(username=new_username(username), password=hashed, is_staff=admin, is_superuser=admin)
+        record(actor, "person.added", None, person=username, admin=admin)
+        if project is not None:
+            set_role(actor, user, project, role)
+    return user
+
+
+def new_username(name: str) -> str:
+    username = names.username(name)
+    if taken := User.objects.filter(username__iexact=username).first():
+        raise Invalid.at({"username": f"A person named {taken} already exists."})
+    return username
+
+
+def set_role(actor: Actor, user: User, project: str, role: str | None) -> None:
+    """None takes them out of the project."""
+    access.require_admin(actor)
+    if role is not None and role not in Membership.Role.values:
+        raise Invalid.at({"role": "Must be viewer or reviewer."})
+    with writing(None):
+        held = user.memberships.filter(project__name__iexact=storable(project)).first()
+        before = held.role if held else None
+        if role == before:
+            return
+        home = projects.named(actor, project)
+        if role is None:
+            user.memberships.filter(project=home).delete()
+        else:
+            user.memberships.update_or_create(project=home, defaults={"role": role})
+        record(actor, "person.role_changed", None, person=user.username, project=home.name, role=role, before=before)
+
+
+def set_admin(actor: Actor, user: User, admin: bool) -> None:
+    with _changing_standing(actor, user, keeps_access=admin):
+        if (user.is_superuser, user.is_staff) != (admin, admin):
+            user.is_superuser = user.is_staff = admin
+            user.save(update_fields=["is_superuser", "is_staff"])
+            record(actor, "person.made_admin" if admin else "person.admin_removed", None, person=user.username)
+
+
+def set_active(actor: Actor, user: User, active: bool) -> None:
+    """A disabled person's sessions and tokens stop working at once."""
+    with _changing_standing(actor, user, keeps_access=active):
+        if user.is_active != active:
+            user.is_active = active
+            user.save(update_fields=["is_active"])
+            record(actor, "person.enabled" if active else "person.disabled", None, person=user.username)
+
+
+@contextmanager
+def _changing_standing(actor: Actor, user: User, *, keeps_access: bool) -> Iterator[None]:
+    access.require_admin(actor)
+    if not keeps_access and _is_self(actor, user):
+        raise Forbidden("You can't take away your own access. Ask another admin to do it.")
+    with writing(None):
+        user.refresh_from_db()
+        yield
+
+
+def set_password(actor: Actor, user: User, password: str) -> None:
+    """Ends all their sessions. A page keeps its own with `update_session_auth_hash`."""
+    _require_self_or_admin(actor, user)
+    user.password = _hashed(password)
+    with writing(None):
+        user.save(update_fields=["password"])
+        record(actor, "person.password_changed", None, person=user.username)
+
+
+def _hashed(password: str) -> str:
+    """Slow by design, so it is called before the write lock is taken."""
+    if password != storable(password):
+        raise Invalid.at({"password": "Has characters that can't be typed. Is it UTF-8?"})
+    try:
+        validate_password(password)
+    except ValidationError as error:
+        raise Invalid.at({"password": " ".join(error.messages)}) from None
+    return make_password(password)
+
+
+def create_token(actor: Actor, user: User, label: str = "") -> str:
+    _require_self_or_admin(actor, user)
+    label = storable(label).strip()
+    if len(label) > LABEL_CHARACTERS:
+        raise Invalid.at({"label": f"Is longer than the limit of {LABEL_CHARACTERS} characters."})
+    if not user.is_active:
+        raise WrongState(f"{user} is disabled. Run `tidepool user enable {user}` first.")
+    token = tokens.new_token(tokens.PERSON_PREFIX)
+    with writing(None):
+        stored = user.tokens.create(label=label, digest=tokens.digest(token), hint=token[:_HINT_CHARACTERS])
+        record(actor, "token.created", None, person=user.username, id=stored.pk, label=label)
+    return token
+
+
+def revoke_token(actor: Actor, user: User, token_id: int) -> None:
+    _require_self_or_admin(actor, user)
+    with writing(None):
+        token = user.tokens.filter(pk=token_id).first()
+        if token is None:
+            raise NotFound(f"{user} has no token {token_id}. Check the id.")
+        if token.revoked_at is None:
+            token.revoked_at = timezone.now()
+            token.save(update_fields=["revoked_at"])
+            record(actor, "token.revoked", None, person=user.username, id=token.pk, label=token.label)
+
+
+def _require_self_or_admin(actor: Actor, user: User) -> None:
+    if not _is_self(actor, user):
+        access.require_admin(actor)
+
+
+def _is_self(actor: Actor, user: User) -> bool:
+    return isinstance(actor, PersonActor) and actor.user.pk == user.pk

@@ -1,0 +1,21 @@
+"""Projects come to be when they are first named."""
+
+from workplans.accounts import access, names
+from workplans.actors import Actor
+from workplans.database import writing
+from workplans.models import Project
+from workplans.record.events import record
+
+DEFAULT = "default"
+
+
+def named(actor: Actor, name: str) -> Project:
+    """Letter case aside, so that a slip of the shift key doesn't split a team in two."""
+    access.require_admin(actor)
+    names.check_slug(name, "project")
+    with writing(None):
+        project = Project.objects.filter(name__iexact=name).first()
+        if project is None:
+            project = Project.objects.create(name=name)
+            record(actor, "project.added", None, project=name)
+    return project
