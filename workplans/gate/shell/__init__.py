@@ -1,26 +1,36 @@
-"""What a shell command would do, read from its syntax tree."""
+"""What a shell command would do, worked out without running it. docs/shell.md is the guide."""
 
-import tree_sitter_bash
-from tree_sitter import Language, Parser
+import re
+from contextlib import suppress
 
-BASH = Language(tree_sitter_bash.language())
-READERS = {b"cat", b"cd", b"echo", b"grep", b"head", b"ls", b"pwd", b"tail", b"wc"}
-PLAIN = {"program", "list", "pipeline", "command", "command_name", "word", "number", "raw_string"}
+from .judge import Judge
+from .refusal import Refusal
+from .script import Script
+from .variables import Variables
+from .writes import WriteFinder
+
+__all__ = ["why_not_read_only", "written_paths"]
+
+MARKS = re.compile("[\ufdd0-\ufdef]")
 
 
 def why_not_read_only(command: str) -> str | None:
     """None if the command provably only reads; otherwise one sentence for the model."""
-    todo = [Parser(BASH).parse(command.encode(errors="replace")).root_node]
-    while todo:
-        node = todo.pop()
-        if node.has_error or node.type not in PLAIN or b"\\" in (node.text or b""):
-            return "Only plain commands and pipelines are known to be read-only."
-        if node.type == "command_name" and node.text not in READERS:
-            return f"`{(node.text or b'').decode()}` is not known to be read-only."
-        todo += node.named_children
+    if "\0" in command:
+        return "The command holds a NUL character, which shells drop or stop at."
+    try:
+        Script(MARKS.sub("\ufffd", command), Judge(), Variables()).read_all()
+    except Refusal as refusal:
+        return str(refusal)
     return None
 
 
 def written_paths(command: str) -> list[str]:
-    """The literal paths that the command evidently writes, moves or removes."""
-    return []
+    """The paths that the command evidently writes, moves or removes, with any `cd` before them joined in.
+
+    A path may be a folder or a glob, and may start with `~`. What a script or a build does is not seen.
+    """
+    finder = WriteFinder()
+    with suppress(Refusal):
+        Script(MARKS.sub("\ufffd", command), finder, Variables()).read_all()
+    return list(finder.paths)
