@@ -1,8 +1,8 @@
 """Reading what a model sent. What has one meaning is accepted, and what is ambiguous is refused."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Annotated, Any, Self
 
 import orjson
@@ -19,18 +19,25 @@ _ESCAPES = re.compile(
 )
 
 
-def decode_json(raw: bytes, envelope: int = 0) -> Any:
-    """JSON with NUL and lone surrogates as U+FFFD. `envelope` levels of nesting are the protocol's own."""
-    if b"\\u" in raw:
-        raw = _ESCAPES.sub(lambda escape: escape[1] or rb"\ufffd", raw)
+def decode_json(raw: bytes) -> Any:
     try:
-        value = orjson.loads(raw.removeprefix(b"\xef\xbb\xbf"))
+        return orjson.loads(storable_json(raw))
     except orjson.JSONDecodeError as error:
-        if "depth" in error.msg or "recursion" in error.msg:
+        if "depth" in error.msg:
             raise _too_deep() from None
         raise Invalid(f"The body is not JSON in UTF-8: {error}. Mend it and send it again.") from None
+
+
+def storable_json(raw: bytes) -> bytes:
+    """The same JSON, with NUL and lone surrogates as U+FFFD."""
+    if b"\\" in raw:
+        raw = _ESCAPES.sub(lambda escape: escape[1] or rb"\ufffd", raw)
+    return raw.removeprefix(BOM_UTF8)
+
+
+def _check_nesting(value: Any) -> None:
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.NESTING + envelope):
+    for _ in range(limits.NESTING):
         level = [
             child
             for parent in level
@@ -38,7 +45,7 @@ def decode_json(raw: bytes, envelope: int = 0) -> Any:
             if type(child) is not str and isinstance(child, dict | list)
         ]
         if not level:
-            return value
+            return
     raise _too_deep()
 
 
@@ -49,8 +56,11 @@ def _too_deep() -> Invalid:
 def unpacked(value: Any) -> Any:
     """The array or object in a JSON string, or else the value itself."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        with suppress(Invalid):
-            return decode_json(value.encode())
+        try:
+            value = decode_json(value.encode())
+        except Invalid:
+            return value
+        _check_nesting(value)
     return value
 
 
@@ -102,6 +112,7 @@ class Arguments(BaseModel):
 
     @classmethod
     def read(cls, value: Any) -> Self:
+        _check_nesting(value)
         try:
             return cls.model_validate(value)
         except ValidationError as error:

@@ -14,7 +14,7 @@ _MOST_CHOICES = 64
 
 def normalised(path: str) -> str:
     """One spelling for each path: forward slashes, composed letters, no `.` and no inner `..`."""
-    path = unicodedata.normalize("NFC", path.strip()).replace("\\", "/")
+    path = unicodedata.normalize("NFC", path).replace("\\", "/")
     if drive := _DRIVE.match(path):
         return f"{drive[1].upper()}:{posixpath.normpath('/' + path[drive.end() :].lstrip('/'))}"
     path = posixpath.normpath(path)

@@ -22,6 +22,11 @@ def output_schema(shape: type) -> Schema:
     return _inlined(schema, schema.get("$defs", {}), for_input=False)
 
 
+def without_trailing_slashes(endpoints: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """For OpenAPI, which would show each optional slash."""
+    return [(path.rstrip("/"), *rest) for path, *rest in endpoints]
+
+
 def _inlined(schema: Schema, definitions: Schema, *, for_input: bool) -> Schema:
     def inline(part: Schema) -> Schema:
         return _inlined(part, definitions, for_input=for_input)

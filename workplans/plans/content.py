@@ -39,7 +39,7 @@ def named_files(content: Content) -> dict[str, PlanFile.Kind]:
     files: dict[str, PlanFile.Kind] = {}
     for path, kind in named:
         if path.strip():
-            files.setdefault(normalised(path), kind)
+            files.setdefault(normalised(path.strip()), kind)
     return files
 
 

@@ -19,7 +19,7 @@ def withheld(plan: Plan, workspace: Workspace) -> Patterns:
     """What pending and rejected modifications name."""
     undecided = plan.deviations.filter(status__in=[Deviation.Status.PENDING, Deviation.Status.REJECTED])
     named = undecided.values_list("files", flat=True)
-    return workspace.patterns(normalised(path) for paths in named for path in paths if path.strip())
+    return workspace.patterns(normalised(path.strip()) for paths in named for path in paths if path.strip())
 
 
 def unrecorded(plan: Plan, paths: Iterable[str]) -> list[str]:

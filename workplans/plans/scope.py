@@ -7,7 +7,7 @@ def scope_paths(scope: str) -> list[str]:
     """The paths of an enforced scope; none for advice."""
     parts = [part for part in scope.split(",") if part.strip()]
     if all("/" in part or "*" in part for part in parts):
-        return [normalised(part) for part in parts]
+        return [normalised(part.strip()) for part in parts]
     return []
 
 

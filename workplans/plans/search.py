@@ -48,7 +48,7 @@ def find(
         plans = plans.filter(pk__lt=before)
     terms = [("words", word) for word in _folded(text).split()[:_MOST_TERMS]]
     if file.strip():
-        terms.append(("files", _folded(normalised(file))))
+        terms.append(("files", _folded(normalised(file.strip()))))
     return _matching(plans, terms) if terms else plans.order_by("-pk")
 
 

@@ -62,9 +62,9 @@ class Exchange:
             raise Gone from None
         self.body = b"".join(chunks)
 
-    async def forward(self, app: Callable[..., Awaitable[None]], body: bytes | None = None) -> None:
+    async def forward(self, app: Callable[..., Awaitable[None]]) -> None:
         """Hand the request, whose body has been read, to another ASGI application."""
-        body = self.body if body is None else body
+        body = self.body
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def receive() -> Message:

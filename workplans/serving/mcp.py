@@ -17,14 +17,13 @@ from workplans.actors import AgentActor
 from workplans.api import tools
 from workplans.api.errors import as_refusal
 from workplans.api.patience import Patience
-from workplans.arguments import decode_json
+from workplans.arguments import decode_json, storable_json
 from workplans.errors import Forbidden, Invalid, Refusal, Unauthenticated
 from workplans.serving import threads
 from workplans.serving.exchange import Exchange, Reply
 from workplans.serving.waiting import patiently
 
 _EXCHANGE = "tidepool.exchange"
-_ENVELOPE_LEVELS = 2  # the message, and its `params`
 # Tidepool's tools never touch the user's files. Claude Code's plan mode runs only tools that say so.
 _HINTS = types.ToolAnnotations(read_only_hint=True)
 
@@ -32,7 +31,7 @@ _HINTS = types.ToolAnnotations(read_only_hint=True)
 async def serve(exchange: Exchange) -> None:
     _check_origin(exchange)
     try:
-        message = decode_json(exchange.body, _ENVELOPE_LEVELS) if exchange.scope["method"] == "POST" else None
+        message = decode_json(exchange.body) if exchange.scope["method"] == "POST" else None
     except Invalid as unreadable:
         await threads.API.run(lambda: _caller(exchange))
         error = {"code": types.PARSE_ERROR, "message": unreadable.message}
@@ -43,7 +42,8 @@ async def serve(exchange: Exchange) -> None:
         return await exchange.reply(Reply.json({"jsonrpc": "2.0", "id": message["id"], "result": result}))
     await threads.API.run(lambda: _caller(exchange))
     exchange.scope[_EXCHANGE] = exchange
-    return await exchange.forward(MANAGER.handle_request, orjson.dumps(message))
+    exchange.body = storable_json(exchange.body)
+    return await exchange.forward(MANAGER.handle_request)
 
 
 def _check_origin(exchange: Exchange) -> None:

@@ -1,0 +1,69 @@
+from tests.support.callers import PLAN
+from tests.support.states import plan_in
+
+
+def may_write(agent, session=None):
+    return agent.gate("write_file", session, path="api/limits.py")["allow"]
+
+
+def test_each_session_has_its_own_plan(agent, reviewer):
+    plan_in("executing", agent, reviewer, session="a")
+    waiting = plan_in("awaiting_approval", agent, reviewer, session="b")
+    assert [may_write(agent, session) for session in ("a", "b", "c", None)] == [True, False, True, False]
+    answer = agent.call("plan_status", session="c")
+    assert answer["plan"] is None
+    assert waiting in answer["next"]
+
+
+def test_a_session_without_a_plan_falls_under_the_sessionless_one(agent):
+    shared = agent.call("plan_enter", goal="G")["plan"]["id"]
+    assert not may_write(agent, "a")
+    assert agent.call("plan_exit", plan=PLAN, session="a")["plan"]["id"] == shared
+    assert agent.call("plan_enter", goal="G", session="a")["plan"]["id"] != shared
+
+
+def test_a_session_whose_plan_ended_is_held_by_the_sessionless_one_but_still_sees_its_own(agent, reviewer):
+    finished = plan_in("completed", agent, reviewer, session="a")
+    agent.call("plan_enter", goal="G")
+    assert not may_write(agent, "a")
+    assert agent.call("plan_status", session="a")["plan"]["id"] == finished
+
+
+def test_a_new_session_joins_and_the_old_one_stays_bound(agent, reviewer):
+    plan_id = agent.submit(session="old")
+    assert agent.call("plan_status", session="new", plan_id=plan_id)["mode"] == "awaiting_approval"
+    assert not may_write(agent, "old")
+    assert not may_write(agent, "new")
+    reviewer.decide(plan_id, "approve")
+    assert agent.call("plan_approve", session="new").ok()["plan"]["id"] == plan_id
+
+
+def test_a_held_session_cannot_leave_for_another_plan(agent, reviewer):
+    running = plan_in("executing", agent, reviewer, session="a")
+    finished = plan_in("completed", agent, reviewer, session="c")
+    agent.submit(session="b")
+    assert agent.call("plan_status", session="b", plan_id=running).code == "wrong_state"
+    assert agent.call("plan_status", session="b", plan_id=finished)["plan"]["id"] == finished
+    assert not may_write(agent, "b")
+
+
+def test_a_rejection_holds_until_it_is_collected(agent, reviewer):
+    plan_in("rejected", agent, reviewer, session="a")
+    reason = agent.gate("run_command", "a", command="git mv a b")["reason"]
+    assert "Note on reject." in reason
+    assert "plan_reject" in reason
+    agent.call("plan_exit", plan=PLAN, session="a").ok()
+    agent.call("plan_status", session="a", peek=True).ok()
+    assert not may_write(agent, "a")
+    assert agent.call("plan_reject", session="a")["mode"] == "normal"
+    assert may_write(agent, "a")
+    assert may_write(agent)
+
+
+def test_a_new_plan_passes_on_the_outcome_that_was_never_collected(agent, reviewer):
+    plan_in("cancelled", agent, reviewer)
+    answer = agent.call("plan_enter", goal="Next")
+    assert "Note on cancel." in answer["next"]
+    plan_id = agent.call("plan_exit", plan=PLAN)["plan"]["id"]
+    reviewer.decide(plan_id, "approve")
+    assert may_write(agent)

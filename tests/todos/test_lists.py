@@ -1,0 +1,160 @@
+import json
+from pathlib import Path
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support.states import everything_stored
+from workplans.actors import AgentActor, PersonActor
+from workplans.errors import Forbidden
+from workplans.models import Agent, Event, TodoItem
+from workplans.todos import lists, store
+
+# Writes, and the reads that Triggerfish (triggerfishblogs/triggerfish, adfaa9f) gave after them.
+TRACES = json.loads(Path(__file__).with_name("traces.json").read_text())
+FIELDS = ("id", "content", "status", "priority")
+
+
+def item(key, status="pending", **more):
+    return {"id": key, "content": f"Task {key}", "status": status, **more}
+
+
+def write(agent, *todos, **more):
+    return agent.call("todo_write", todos=todos, **more)
+
+
+def stored(agent, *fields, **more):
+    """From the database, and not from the cache."""
+    store._cache.clear()
+    return [tuple(todo[name] for name in fields) for todo in agent.call("todo_read", **more)["todos"]]
+
+
+@pytest.mark.parametrize("trace", TRACES, ids=range(len(TRACES)))
+def test_traces_replay_exactly(trace, agent):
+    for step in trace:
+        answer = write(agent, *(dict(zip(FIELDS, row, strict=True)) for row in step["write"])).ok()
+        assert stored(agent, *FIELDS) == [tuple(row) for row in step["read"]]
+        assert answer["todos"] == agent.call("todo_read")["todos"]
+
+
+def test_omitted_open_items_are_dropped_until_reopened(agent):
+    write(agent, *map(item, range(10)))
+    [warning] = write(agent, item(4))["warnings"]
+    assert "dropped" in warning
+    assert "send" not in warning.lower()
+    assert stored(agent, "status", "dropped") == [("completed", True)] * 9 + [("pending", False)]
+    todos = write(agent, item(0, "completed", dropped=False), item(1), item(4, dropped=True))["todos"]
+    assert [(todo["id"], todo["dropped"]) for todo in todos[-3:]] == [("0", True), ("1", False), ("4", False)]
+
+
+def test_a_clean_slate_keeps_the_record_of_what_went(agent):
+    write(agent, item(1), item(2))
+    write(agent, item(1, "completed"))
+    assert [todo["id"] for todo in Event.objects.latest("pk").data["removed_open"]] == ["2"]
+    assert [todo["id"] for todo in write(agent, item(3))["todos"]] == ["3"]
+    assert write(agent)["todos"] == []
+
+
+def test_only_the_first_stays_in_progress(agent):
+    answer = write(agent, item(1), item(2, "in_progress"), item(3, "In-Progress"))
+    assert [todo["status"] for todo in answer["todos"]] == ["pending", "in_progress", "pending"]
+    assert len(answer["warnings"]) == 1
+
+
+def test_timestamps(agent):
+    given = {"created_at": "2020-01-01T00:00:00+02:00", "updated_at": "2020-01-02T00:00:00Z"}
+    write(agent, item(1, **given), item(2, **given))
+    same, changed = write(agent, item(1), item(2, priority="high"))["todos"]
+    assert {name: same[name] for name in given} == given
+    assert changed["created_at"] == given["created_at"]
+    assert changed["updated_at"] > "2026"
+
+
+def test_items_without_ids_are_matched_by_content(agent):
+    write(agent, item("a", content="Run tests"), item("b", content="Run tests"), item("c"))
+    todos = write(agent, *({"content": text, "status": "pending"} for text in ("run  TESTS ", "Run tests", "New")))[
+        "todos"
+    ]
+    assert [todo["id"] for todo in todos[:3]] == ["c", "a", "b"]
+    assert todos[3]["id"] not in "abc"
+
+
+def test_loose_arguments(agent):
+    todos = [item(1, "DONE", priority="High"), json.dumps(item(2, priority=None, activeForm="Doing", created_at=None))]
+    agent.call("todo_write", todos=json.dumps(todos)).ok()
+    assert stored(agent, "id", "status", "priority") == [("1", "completed", "high"), ("2", "pending", "medium")]
+
+
+@pytest.mark.parametrize(
+    ("todos", "place"),
+    [
+        ([item(1), item("1")], "todos[1].id"),
+        ([item(1, "blocked")], "todos[0].status"),
+        ([item(1, priority="urgent")], "todos[0].priority"),
+        ([item(1, content=" \n")], "todos[0].content"),
+        ([item(True)], "todos[0].id"),
+        ([item("x" * 300)], "todos[0].id"),
+        (["Just text"], "todos[0]"),
+        (None, "todos"),
+        ("", "todos"),
+        (item(1), "todos"),
+        ([item(number) for number in range(1001)], "todos"),
+    ],
+)
+def test_a_bad_list_changes_nothing(todos, place, agent):
+    write(agent, item("kept"))
+    before = everything_stored()
+    answer = agent.call("todo_write", todos=todos)
+    assert (answer.status, list(answer["error"]["fields"])) == (400, [place])
+    assert everything_stored() == before
+
+
+def test_another_session_is_shown_the_list_first(agent):
+    write(agent, *map(item, range(5)), session="a")
+    answer = write(agent, item("x"), item("y"), session="b")
+    assert (answer.status, answer.code, len(answer["todos"])) == (409, "stale_list", 5)
+    assert stored(agent, "status", session="a") == [("pending",)] * 5
+    write(agent, *answer["todos"], item("x"), session="b").ok()
+    assert write(agent, item(0), session="a").code == "stale_list"
+    agent.call("todo_read")
+    write(agent, item(0, "completed")).ok()
+    write(agent, item("fresh"), session="c").ok()
+
+
+def test_a_persons_addition_is_not_overwritten(agent, reviewer, viewer):
+    write(agent, item(1))
+    with pytest.raises(Forbidden):
+        lists.add(PersonActor(viewer.user, "web"), "builder", "No")
+    lists.add(PersonActor(reviewer.user, "web"), "builder", "Update the changelog")
+    answer = write(agent, item(1, "completed"))
+    assert (answer.code, answer["todos"][1]["content"]) == ("stale_list", "Update the changelog")
+
+
+def test_a_native_list_touches_only_its_sessions_items(agent):
+    write(agent, item(1, "in_progress"), session="a")
+    actor = AgentActor(Agent.objects.get(), "hook")
+    lists.write_own(actor, "b", [item("1", content="Mine"), item("2")])
+    lists.write_own(actor, "b", [{"content": "Mine", "status": "completed"}])
+    assert stored(agent, "content", "status") == [("Task 1", "in_progress"), ("Mine", "completed")]
+    assert write(agent, item(9), session="b").code == "stale_list"
+
+
+def test_the_oldest_completed_items_make_room(agent):
+    write(agent, *map(item, range(1000)))
+    todos = write(agent, item(999), item("new"), item("newer"))["todos"]
+    assert (len(todos), todos[0]["id"], TodoItem.objects.count()) == (1000, "2", 1000)
+
+
+def test_a_write_touches_only_what_changed(agent):
+    queries = []
+    for size in (10, 1000):
+        write(agent, *map(item, range(size)))
+        with CaptureQueriesContext(connection) as captured:
+            write(agent, item(0, "completed"), *map(item, range(1, size)))
+        queries.append([query["sql"] for query in captured])
+    assert len(queries[0]) == len(queries[1])
+    assert [sql.split()[0] for sql in queries[1] if "todoitem" in sql] == ["1"]  # "1 times: INSERT …"
+    events = Event.objects.count()
+    write(agent, item(0, "completed"), *map(item, range(1, 1000)))
+    assert Event.objects.count() == events
