@@ -1,6 +1,18 @@
+"""The `tidepool` command. A coding agent waits for `hook` and `mcp` to start, so those two skip click."""
+
+import sys
+
+
 def main() -> None:
-    import click
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"]:
+        from tidepool.hooks.main import main as hook
 
-    from tidepool.cli.serve import serve
+        sys.exit(hook(arguments[1:]))
+    if arguments == ["mcp"]:
+        from tidepool.client.stdio import serve
 
-    click.Group(commands=[serve])()
+        sys.exit(serve())
+    from tidepool.cli.group import tidepool
+
+    tidepool(prog_name="tidepool")

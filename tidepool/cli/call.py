@@ -1,0 +1,38 @@
+import json
+import re
+from urllib.parse import quote
+
+import click
+
+from tidepool.cli.files import read_text
+from tidepool.client import LONGEST_WAIT_SECONDS, Client, Json, Refused
+
+_BEYOND_ASCII = re.compile("[^\x00-\x7e]")
+
+
+@click.command()
+@click.argument("tool")
+@click.argument("arguments", metavar="[JSON]", default="{}")
+def call(tool: str, arguments: str) -> None:
+    """Call any tool, and print its JSON answer.
+
+    JSON is the tool's arguments, or - to read them from stdin. On an error the exit status is 1.
+
+    \b
+      tidepool call plan_enter '{"goal": "Add rate limiting"}'
+      tidepool call plan_exit - < plan.json
+    """
+    client = Client.for_this_folder()
+    body = (read_text("-") if arguments == "-" else arguments).encode(errors="surrogateescape")
+    wait = LONGEST_WAIT_SECONDS if tool == "plan_status" else 0
+    try:
+        click.echo(_printable(client.post(f"tools/{quote(tool, safe='', errors='replace')}", body, wait)))
+    except Refused as refusal:
+        click.echo(_printable(refusal.answer))
+        raise SystemExit(1) from refusal
+
+
+def _printable(answer: Json) -> str:
+    """The same JSON value, with whatever a terminal would obey or hide written as an escape."""
+    text = json.dumps(answer, indent=2, ensure_ascii=False)
+    return _BEYOND_ASCII.sub(lambda found: found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1], text)

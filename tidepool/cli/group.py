@@ -1,0 +1,83 @@
+"""Every command, loaded only when it is run, and what becomes of their failures."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from tidepool.client import ClientError
+from tidepool.hidden import visible
+
+_INTERRUPTED = 130
+
+# Each command's module and summary, so that --help imports none of them.
+SECTIONS = {
+    "Get started": {
+        "serve": ("serve", "Run the server."),
+        "demo": ("demo", "Watch a scripted agent work through a plan that you approve."),
+        "connect": ("connect", "Set up a coding agent in this folder."),
+        "doctor": ("connect", "Check that set-up, and name the cure for what is broken."),
+        "disconnect": ("connect", "Undo `connect`."),
+    },
+    "Plans and todos": {
+        "todos": ("todos", "Show the todo list."),
+        "plans": ("plans", "List the plans, or show one."),
+        "submit": ("submit", "Submit a Markdown plan for review."),
+        "call": ("call", "Call any tool, and print its JSON answer."),
+    },
+    "On the server": {
+        "user": ("people", "Add people, and make their API tokens."),
+        "agent": ("agents", "Add agents, and rotate or revoke their tokens."),
+        "notify": ("notify", "Send alerts to chat, e-mail or a webhook."),
+        "audit": ("audit", "Export or verify the record."),
+        "backup": ("backup", "Copy the SQLite database while the server runs."),
+        "move": ("move", "Move a SQLite database into PostgreSQL."),
+    },
+    "Started by coding agents": {
+        "mcp": ("doors", "Offer the tools to an MCP client, on stdio."),
+        "hook": ("doors", "Answer one of a coding agent's events."),
+    },
+}
+MODULES = {name: module for commands in SECTIONS.values() for name, (module, _) in commands.items()}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"tidepool.cli.{MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, MODULES))
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, (_, summary) in commands.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ClientError as error:
+            raise click.ClickException(" ".join(visible(str(error)).split())) from error
+        except KeyboardInterrupt:
+            click.echo("\nStopped.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="tidepool-workplans", message="%(prog)s %(version)s")
+def tidepool() -> None:
+    """Supervise coding agents: they plan read-only, a person approves, and every step is on the record.
+
+    Commands find the server through TIDEPOOL_URL and TIDEPOOL_TOKEN, or else through what `connect` saved for
+    this folder.
+    """
+    # Windows would write its own code page to a pipe, and that has no ✓.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,98 @@
+"""A plan, and what people said about it, as a terminal shows them."""
+
+from rich.console import Console
+from rich.text import Text
+
+from tidepool.cli.terminal import one_line, plain, say, show
+from tidepool.client import Json
+
+_STATUS_STYLES = {
+    "awaiting_approval": "yellow",
+    "paused": "yellow",
+    "executing": "cyan",
+    "completed": "green",
+    "rejected": "red",
+    "cancelled": "dim",
+}
+_DECIDED = {
+    "approve": ("Approved", "bold green"),
+    "request_changes": ("Changes requested", "bold yellow"),
+    "reject": ("Rejected", "bold red"),
+    "pause": ("Paused", "bold yellow"),
+    "resume": ("Resumed", "bold green"),
+    "cancel": ("Cancelled", "bold red"),
+}
+_STEP_MARKS = {"completed": ("✓", "green"), "pending": ("○", ""), "skipped": ("✗", "red")}
+_BAR_CELLS = 20
+
+
+def status(plan: Json) -> Text:
+    return one_line(plan["status"].replace("_", " "), _STATUS_STYLES.get(plan["status"], ""))
+
+
+def progress(plan: Json) -> str:
+    return "{done}/{total}".format_map(plan["progress"]) if plan["progress"]["total"] else "-"
+
+
+def show_plan(out: Console, plan: Json) -> None:
+    say(out, "", plain(plan["goal"], "bold"))
+    facts = [plan["id"], plan["agent"], f"revision {plan['revision']}", "enforced" if plan["enforced"] else "advisory"]
+    say(out, "", Text.assemble(status(plan), " ", one_line("· " + " · ".join(facts), "dim")))
+    show(out, [one_line(plan["url"], "underline")])
+    if plan["steps"]:
+        filled = _BAR_CELLS * plan["progress"]["done"] // plan["progress"]["total"]
+        bar = Text.assemble(("━" * filled, "green"), ("─" * (_BAR_CELLS - filled), "dim"), f" {progress(plan)} steps")
+        show(out, [Text(), bar])
+        with out:  # one write for all of them
+            for step in plan["steps"]:
+                _show_step(out, step, max(len(str(plan["steps"][-1]["id"])), 1))
+    if plan["deviations"]:
+        show(out, [Text(), Text("Deviations", "bold")])
+        for deviation in plan["deviations"]:
+            say(out, "  ", _deviation(deviation))
+    if plan["decision"] or plan["comments"]:
+        out.line()
+        show_feedback(out, plan)
+    if plan["outcome"]:
+        out.line()
+        say(out, Text("Outcome: ", "bold"), plain(plan["outcome"]))
+
+
+def show_feedback(out: Console, plan: Json, indent: str = "") -> None:
+    if decision := plan["decision"]:
+        verb, style = _DECIDED[decision["decision"]]
+        say(out, indent, Text.assemble((verb, style), " by ", one_line(decision["by"]), "."))
+        if said := decision["note"] or decision.get("user_said"):
+            say(out, f"{indent}  Note: ", plain(said))
+    for comment in plan["comments"]:
+        where = f" on step {comment['step_id']}" if comment["step_id"] is not None else ""
+        say(out, f"{indent}  ", one_line(f"{comment['by']}{where}:", "bold"))
+        if comment["quote"]:
+            say(out, f"{indent}    > ", plain(comment["quote"], "dim"))
+        say(out, f"{indent}    ", plain(comment["text"]))
+
+
+def _show_step(out: Console, step: Json, digits: int) -> None:
+    lead = Text.assemble(_STEP_MARKS[step["status"]], f" {step['id']:>{digits}}. ")
+    body = Text.assemble(plain(step["description"]))
+    if step["status"] == "skipped":
+        body.append(" (skipped)", "red")
+    elif step["depends_on"]:
+        body.append(f" (after {', '.join(map(str, step['depends_on']))})", "dim")
+    say(out, lead, body)
+    indent = " " * lead.cell_len
+    if step["files"]:
+        say(out, indent, one_line(", ".join(step["files"]), "dim"))
+    if step["verification"]:
+        say(out, Text(f"{indent}$ ", "dim"), plain(step["verification"], "dim"))
+    if step["verification_result"]:
+        evidence = one_line(step["evidence"], {"observed": "green", "failed": "bold red"}.get(step["evidence"], ""))
+        say(out, Text.assemble(indent, evidence, ": "), plain(step["verification_result"]))
+
+
+def _deviation(deviation: Json) -> Text:
+    step = f" (step {deviation['step_id']})" if deviation["step_id"] is not None else ""
+    state = f", {deviation['status']}" if deviation["kind"] == "modification" else ""
+    label = one_line(f"{deviation['kind'].replace('_', ' ')}{step}{state}:", "dim")
+    files = [path for path in deviation["files"] if path not in deviation["description"]]
+    return Text.assemble(label, " ", one_line(deviation["description"] + (f" ({', '.join(files)})" if files else "")))

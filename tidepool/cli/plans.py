@@ -1,0 +1,62 @@
+import sys
+from itertools import islice
+from urllib.parse import quote, urlencode
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from tidepool.cli import plan_text, terminal
+from tidepool.client import Client, Json
+
+_LARGEST_PAGE = 200
+_GAP = "  "
+
+
+@click.command()
+@click.argument("plan_id", metavar="[ID]", required=False)
+@click.option("--status", help="Only plans in this status, such as awaiting_approval.")
+@click.option("--agent", metavar="NAME", help="Only this agent's plans.")
+@click.option("--search", "-q", metavar="WORDS", help="Only plans with these words.")
+@click.option("--limit", "-n", default=50, type=click.IntRange(min=1), show_default=True, help="How many to list.")
+def plans(plan_id: str | None, status: str | None, agent: str | None, search: str | None, limit: int) -> None:
+    """List the plans, newest first, or show one with its steps and progress.
+
+    ID may be the plan's link. An agent's token shows its own plans; a person's, those of their projects.
+    """
+    client, out = Client.for_this_folder(), terminal.console()
+    if plan_id:
+        key = plan_id.rpartition("/plans/")[2].partition("/")[0] or plan_id
+        return plan_text.show_plan(out, client.get(f"plans/{quote(key, safe='', errors='replace')}"))
+    filters = {name: value for name, value in {"status": status, "agent": agent, "q": search}.items() if value}
+    query = urlencode({**filters, "limit": min(limit + 1, _LARGEST_PAGE)}, errors="replace")
+    found = list(islice(client.each("plans", query), limit + 1))
+    if not found:
+        return click.echo("No plans match." if filters else "No plans yet. `tidepool demo` makes one.")
+    _show_table(out, found[:limit])
+    if len(found) > limit:
+        click.echo(f"These are the newest {limit}. Raise --limit for more.", err=True)
+    return None
+
+
+def _show_table(out: Console, found: list[Json]) -> None:
+    rows = [[Text(name, "dim") for name in ("ID", "STATUS", "STEPS", "AGENT", "GOAL")], *map(_row, found)]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        for cell, width in zip(row[:-1], widths, strict=False):
+            cell.pad_right(width - cell.cell_len)
+    lines = [Text(_GAP).join(row) for row in rows]
+    if sys.stdout.isatty():
+        for line in lines:
+            line.truncate(out.width, overflow="ellipsis")
+    terminal.show(out, lines)
+
+
+def _row(plan: Json) -> list[Text]:
+    return [
+        terminal.one_line(plan["id"]),
+        plan_text.status(plan),
+        terminal.one_line(plan_text.progress(plan)),
+        terminal.one_line(plan["agent"]),
+        terminal.one_line(plan["goal"]),
+    ]

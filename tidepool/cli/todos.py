@@ -1,0 +1,101 @@
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import click
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from tidepool.cli import terminal
+from tidepool.cli.box import todo_box
+from tidepool.client import Client, ClientError, Json, Refused, is_passing
+
+Lists = dict[str, list[Json]]
+
+# A session that reads the list has seen it and may overwrite it. A person's glance must not count for the agent.
+_SESSION = "tidepool-todos"
+_POLL_SECONDS = 0.4
+
+
+@click.command()
+@click.option("--watch", "-w", is_flag=True, help="Keep it up to date, until Ctrl-C.")
+@click.option("--agent", metavar="NAME", help="With a person's token: only this agent's list.")
+def todos(watch: bool, agent: str | None) -> None:
+    """Show the todo list: ✓ done, ▶ in progress, ○ pending, ✗ dropped.
+
+    A person's token shows the list of each agent in their projects.
+    """
+    source, out = _Source(Client.for_this_folder(), agent), terminal.console()
+    if not watch:
+        return terminal.show(out, _drawn(out, source.read()))
+    with suppress(KeyboardInterrupt):
+        if out.is_terminal and sys.stdout.isatty():
+            _redraw(out, source.follow())
+        else:
+            _reprint(out, source.follow())
+    return None
+
+
+class _Source:
+    def __init__(self, client: Client, agent: str | None) -> None:
+        self._client, self._agent, self._is_person = client, agent, agent is not None
+
+    def read(self) -> Lists:
+        if not self._is_person:
+            try:
+                return {"Todos": self._client.call("todo_read", session=_SESSION, peek=True)["todos"]}
+            except Refused as refusal:
+                if refusal.code != "agent_required":
+                    raise
+                self._is_person = True
+        agents = sorted(self._client.each("agents", "limit=200"), key=lambda agent: agent["name"])
+        if self._agent is None:
+            return {agent["name"]: agent["todos"] for agent in agents if agent["todos"] and not agent["revoked"]}
+        if named := {agent["name"]: agent["todos"] for agent in agents if agent["name"] == self._agent}:
+            return named
+        raise ClientError(f"Your projects have no agent {self._agent!r}. Leave out --agent to see them all.")
+
+    def follow(self) -> Iterator[tuple[Lists, str]]:
+        """The lists, and a notice while they are out of date. The first reading must succeed."""
+        lists, notice = self.read(), ""
+        while True:
+            yield lists, notice
+            time.sleep(_POLL_SECONDS)
+            try:
+                lists, notice = self.read(), ""
+            except ClientError as error:
+                if not is_passing(error):
+                    raise
+                notice = f"Offline: waiting for {self._client.url}"
+
+
+def _redraw(out: Console, readings: Iterator[tuple[Lists, str]]) -> None:
+    shown = None
+    with Live(console=out, auto_refresh=False) as live:
+        for lists, notice in readings:
+            if shown != (lists, notice, out.size):
+                if shown and shown[2] != out.size:
+                    out.clear()  # the terminal has rewrapped the old box
+                shown = lists, notice, out.size
+                footer = Text(notice, "bold") if notice else Text("Live. Ctrl-C to stop.", "dim")
+                live.update(Text("\n").join([*_drawn(out, lists, out.height - 2), footer]), refresh=True)
+
+
+def _reprint(out: Console, readings: Iterator[tuple[Lists, str]]) -> None:
+    shown, last_notice = None, ""
+    for lists, notice in readings:
+        if notice != last_notice:
+            click.echo(notice or "Back online.", err=True)
+        if lists != shown:
+            terminal.show(out, _drawn(out, lists))
+        shown, last_notice = lists, notice
+
+
+def _drawn(out: Console, lists: Lists, height: int | None = None) -> list[Text]:
+    lists = lists or {"Todos": []}
+    boxes = [todo_box(out, title, items) for title, items in lists.items()]
+    if height and sum(map(len, boxes)) > height:
+        boxes = [todo_box(out, title, items, max(height // len(lists), 1)) for title, items in lists.items()]
+    return [line for box in boxes for line in box]

@@ -1,0 +1,25 @@
+"""Calling a tool while a person takes their time, during which the server may restart."""
+
+import time
+from typing import Any
+
+import click
+
+from tidepool.client import Client, ClientError, Json, is_passing
+
+_RETRY_SECONDS = 0.5
+
+
+def post_until_answered(client: Client, endpoint: str, **body: Any) -> Json:
+    """Repeating a call is safe, so an outage only delays it."""
+    told = False
+    while True:
+        try:
+            return client.post(endpoint, body, wait=body.get("wait", 0))
+        except ClientError as error:
+            if not is_passing(error):
+                raise
+            if not told:
+                click.echo(f"{client.url} is not answering. Still waiting; Ctrl-C to stop.", err=True)
+            told = True
+            time.sleep(_RETRY_SECONDS)

@@ -1,0 +1,165 @@
+"""The server, as the client-side commands reach it: over HTTP, on one kept-alive connection."""
+
+import http.client
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Self
+from urllib.parse import quote, urlsplit
+
+from tidepool.hooks import credentials
+
+Json = dict[str, Any]
+
+# The server answers the longest wait after 50 seconds, and coding agents give up on a call after 60.
+LONGEST_WAIT_SECONDS = 50
+_ANSWER_SECONDS = 15
+_CONNECT_SECONDS = 5
+_TRY_LATER = (429, 503)
+NO_TOKEN = (
+    "There is no token for this folder. Run `tidepool connect CLIENT` here, "
+    "or set TIDEPOOL_TOKEN to one from `tidepool agent add NAME`."
+)
+
+
+class ClientError(Exception):
+    """Its message is for the user, and names the cure."""
+
+
+class Unreachable(ClientError):
+    """No answer from Tidepool. A later attempt may get one."""
+
+
+class Refused(ClientError):
+    """The API's own error."""
+
+    def __init__(self, status: int, answer: Json) -> None:
+        super().__init__(answer["error"]["message"])
+        self.status, self.answer, self.code = status, answer, answer["error"]["code"]
+
+
+def is_passing(error: ClientError) -> bool:
+    return isinstance(error, Unreachable) or (isinstance(error, Refused) and error.status in _TRY_LATER)
+
+
+def saved_credentials() -> tuple[str, str | None]:
+    try:
+        return credentials.find(os.getcwd())
+    except (OSError, ValueError) as error:
+        raise ClientError(f"Can't look up this folder's token: {error}") from error
+
+
+class Client:
+    """For one thread at a time, except that any thread may `hang_up`."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        if token and not (token.isascii() and token.isprintable()):
+            raise ClientError("The token holds characters that no token has. Copy it into TIDEPOOL_TOKEN again.")
+        self.url, self.token = url, token
+        self._connection, self._prefix = _connection_to(url)
+        self._hung_up = False
+
+    @classmethod
+    def for_this_folder(cls) -> Self:
+        url, token = saved_credentials()
+        if not token:
+            raise ClientError(NO_TOKEN)
+        return cls(url, token)
+
+    def call(self, tool: str, **arguments: Any) -> Json:
+        return self.post(f"tools/{tool}", arguments, wait=arguments.get("wait", 0))
+
+    def post(self, endpoint: str, body: Json | bytes, wait: float = 0) -> Json:
+        content = body if isinstance(body, bytes) else json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        return self.understood(*self.exchange("POST", f"/api/v1/{endpoint}", content, wait=wait))
+
+    def get(self, endpoint: str) -> Json:
+        return self.understood(*self.exchange("GET", f"/api/v1/{endpoint}"))
+
+    def each(self, endpoint: str, query: str) -> Iterator[Json]:
+        """Every item of a list. Only the query of `next` is used, so the token goes to no other address."""
+        while query:
+            page = self.get(f"{endpoint}?{query}")
+            yield from page["results"]
+            query = urlsplit(page["next"] or "").query
+
+    def exchange(
+        self, method: str, path: str, body: bytes | None = None, headers: dict[str, str] | None = None, wait: float = 0
+    ) -> tuple[int, bytes]:
+        """The status and body of the answer. `wait` is how long the server has been asked to hold it."""
+        signed = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        headers = {"Content-Type": "application/json", **signed, **(headers or {})}
+        while not self._hung_up:
+            reused = self._connection.sock is not None
+            try:
+                return self._send(method, path, body, headers, wait)
+            except (OSError, http.client.HTTPException, UnicodeError) as error:
+                self.close()
+                # The server may have closed an idle connection. Repeating any of its calls is safe.
+                if not reused or isinstance(error, TimeoutError):
+                    raise Unreachable(self._no_answer(error)) from error
+        raise Unreachable("The call was cancelled.")
+
+    def understood(self, status: int, content: bytes) -> Json:
+        try:
+            answer = json.loads(content)
+        except (ValueError, RecursionError):
+            answer = None
+        match answer:
+            case {"error": {"code": str(), "message": str()}}:
+                raise Refused(status, answer)
+            case dict() if status == 200:
+                return answer
+        raise self.not_tidepool(status)
+
+    def not_tidepool(self, status: int) -> ClientError:
+        if status == 413:
+            return ClientError(f"A proxy at {self.url} refused a request this large. Raise its limit to 2 MiB.")
+        if status >= 500:
+            return Unreachable(f"{self.url} answered with status {status}. Try again, or see the server's log.")
+        what = "a redirect" if 300 <= status < 400 else f"status {status}"
+        return Unreachable(
+            f"The answer from {self.url} ({what}) is not Tidepool's. Set TIDEPOOL_URL to the server's own address."
+        )
+
+    def hang_up(self) -> None:
+        """End the call under way, and make no more."""
+        self._hung_up = True
+        with suppress(OSError, AttributeError):
+            self._connection.sock.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _send(
+        self, method: str, path: str, body: bytes | None, headers: dict[str, str], wait: float
+    ) -> tuple[int, bytes]:
+        connection = self._connection
+        if connection.sock is None:
+            connection.connect()
+        if self._hung_up:
+            raise ConnectionAbortedError
+        connection.sock.settimeout(_ANSWER_SECONDS + wait)
+        with suppress(ConnectionError):  # a server that refuses a large body answers without reading it
+            connection.request(method, self._prefix + path, body, headers)
+        response = connection.getresponse()
+        return response.status, response.read()
+
+    def _no_answer(self, error: Exception) -> str:
+        if isinstance(error, ConnectionRefusedError):
+            return f"No server is running at {self.url}. Start one with `tidepool serve`, or set TIDEPOOL_URL."
+        cause = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)[:100]
+        return f"No usable answer from {self.url} ({cause}). Check that the server is running, and TIDEPOOL_URL."
+
+
+def _connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
+    kinds = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
+    with suppress(ValueError, KeyError, http.client.InvalidURL):
+        address = urlsplit(url)
+        kind = kinds[address.scheme]
+        if address.hostname:
+            port = address.port or kind.default_port
+            return kind(address.hostname, port, timeout=_CONNECT_SECONDS), quote(address.path.rstrip("/"))
+    raise ClientError(f"{url!r} is not a server's address. Set TIDEPOOL_URL to one like {credentials.DEFAULT_URL}.")
