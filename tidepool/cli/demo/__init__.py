@@ -1,0 +1,72 @@
+"""`tidepool demo`: the command, and the token that it uses."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from tidepool.cli import terminal
+from tidepool.cli.demo.agent import ScriptedAgent
+from tidepool.client import Client, ClientError, Unreachable, register_agent
+from tidepool.client.api import saved_credentials
+from tidepool.client.registration import accepts
+from tidepool.hooks.folders import config_folder
+
+_UNATTENDED_SECONDS = 30
+
+
+@click.command()
+@click.option(
+    "--pace",
+    default=0.5,
+    type=click.FloatRange(0, 60),
+    metavar="SECONDS",
+    show_default=True,
+    help="Between the agent's actions.",
+)
+@click.option(
+    "--patience",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="How long it waits for an answer to its modification before it finishes without that step. "
+    f"Default: for ever at a terminal, otherwise {_UNATTENDED_SECONDS}.",
+)
+def demo(pace: float, patience: float | None) -> None:
+    """Watch a scripted agent work through a plan that you approve.
+
+    It uses the real API, but only pretends to edit and test: it touches no project. On the server's own machine
+    it needs no token. Stopped and run again, it takes up the same plan.
+    """
+    if patience is None:
+        patience = float("inf") if sys.stdout.isatty() else _UNATTENDED_SECONDS
+    ScriptedAgent(_client(), terminal.console(), pace, patience).run()
+
+
+def _client() -> Client:
+    """An agent of its own where it can have one, so that a connected folder's real agent is left alone."""
+    url, token = saved_credentials()
+    if os.environ.get("TIDEPOOL_TOKEN", "").strip():
+        return Client(url, token)
+    try:
+        return Client(url, _own_token(url))
+    except ClientError as error:
+        if not token or isinstance(error, Unreachable):
+            raise
+        return Client(url, token)
+
+
+def _own_token(url: str) -> str:
+    path = Path(config_folder(), "demo.json")
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        kept = str(json.loads(path.read_bytes())[url])
+        if accepts(url, kept):
+            return kept
+    token = register_agent("demo", url)
+    with suppress(OSError):  # the next run then adds another agent
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.write_text(json.dumps({url: token}))
+    return token
