@@ -84,7 +84,8 @@ def is_glob(pattern: str) -> bool:
 
 def _expanded(pattern: str) -> list[str]:
     """`a.{js,css}` as `a.js` and `a.css`."""
-    done, waiting = [], [pattern]
+    done: list[str] = []
+    waiting = [pattern]
     while waiting and len(done) + len(waiting) <= _MOST_CHOICES:
         pattern = waiting.pop()
         if choices := _CHOICES.search(pattern):

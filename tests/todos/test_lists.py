@@ -127,6 +127,7 @@ def test_a_persons_addition_is_not_overwritten(agent, reviewer, viewer):
     with pytest.raises(Forbidden):
         lists.add(PersonActor(viewer.user, "web"), "builder", "No")
     lists.add(PersonActor(reviewer.user, "web"), "builder", "Update the changelog")
+    agent.call("todo_read", peek=True)
     answer = write(agent, item(1, "completed"))
     assert (answer.code, answer["todos"][1]["content"]) == ("stale_list", "Update the changelog")
 

@@ -15,7 +15,7 @@ from workplans.plans import arguments, execution, outcomes, planning
 from workplans.plans.answers import PlanAnswer
 from workplans.text import shortened
 from workplans.todos import lists
-from workplans.todos.items import TodoAnswer, WriteArguments
+from workplans.todos.items import ReadArguments, TodoAnswer, WriteArguments
 
 INSTRUCTIONS = (
     "Tidepool lets a person approve your plan before you change anything. Plan features, refactors and changes "
@@ -101,7 +101,7 @@ TOOLS = {
         Tool(
             "todo_read",
             "Your todo list. It outlives sessions, and a person may add to it.",
-            ToolArguments,
+            ReadArguments,
             lists.read,
             TodoAnswer,
         ),

@@ -15,16 +15,12 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Agent",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.SlugField(max_length=64, unique=True)),
                 (
                     "strict",
                     models.BooleanField(
-                        default=False,
-                        help_text="Held whenever it has no executing plan, and refused unplanned files.",
+                        default=False, help_text="Held whenever it has no executing plan, and refused unplanned files."
                     ),
                 ),
                 (
@@ -44,10 +40,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Decision",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "kind",
                     models.CharField(
@@ -71,22 +64,34 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="The person's words, when the agent relayed them."),
                 ),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "collected_at",
-                    models.DateTimeField(blank=True, help_text="When the agent was told.", null=True),
-                ),
+                ("collected_at", models.DateTimeField(blank=True, help_text="When the agent was told.", null=True)),
             ],
             options={
                 "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
+            name="Destination",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", models.TextField(editable=False)),
+                ("service", models.CharField(editable=False, max_length=100)),
+                (
+                    "label",
+                    models.CharField(
+                        blank=True, help_text="What to call it, since its URL is never shown.", max_length=100
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+            ],
+            options={
+                "verbose_name": "alert destination",
+            },
+        ),
+        migrations.CreateModel(
             name="Project",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.SlugField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
             ],
@@ -94,24 +99,16 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="PersonalToken",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("label", models.CharField(blank=True, max_length=100)),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
-                (
-                    "hint",
-                    models.CharField(editable=False, help_text="The token's first characters.", max_length=12),
-                ),
+                ("hint", models.CharField(editable=False, help_text="The token's first characters.", max_length=12)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("revoked_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 (
                     "user",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="tokens",
-                        to=settings.AUTH_USER_MODEL,
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tokens", to=settings.AUTH_USER_MODEL
                     ),
                 ),
             ],
@@ -119,10 +116,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Plan",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(max_length=12, unique=True, verbose_name="ID")),
                 ("goal", models.TextField()),
                 ("scope", models.TextField(blank=True)),
@@ -146,15 +140,11 @@ class Migration(migrations.Migration):
                 (
                     "in_force",
                     models.BooleanField(
-                        default=True,
-                        help_text="Open, or stopped by a person and the agent has not been told yet.",
+                        default=True, help_text="Open, or stopped by a person and the agent has not been told yet."
                     ),
                 ),
                 ("revision", models.IntegerField(default=0, help_text="0 until a plan is submitted.")),
-                (
-                    "submitted_revision",
-                    models.IntegerField(default=0, help_text="Later ones come from modifications."),
-                ),
+                ("submitted_revision", models.IntegerField(default=0, help_text="Later ones come from modifications.")),
                 (
                     "from_markdown",
                     models.BooleanField(default=False, help_text="Its steps and files were read out of text."),
@@ -167,9 +157,10 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="Its session's calls come through the gate."),
                 ),
                 (
-                    "root",
-                    models.TextField(blank=True, help_text="The project's folder, as the gate was told."),
+                    "checkout_watched",
+                    models.BooleanField(default=False, help_text="The hook reports what git sees change."),
                 ),
+                ("root", models.TextField(blank=True, help_text="The project's folder, as the gate was told.")),
                 ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 (
                     "active_at",
@@ -181,9 +172,7 @@ class Migration(migrations.Migration):
                 (
                     "agent",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="plans",
-                        to="workplans.agent",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="plans", to="workplans.agent"
                     ),
                 ),
                 (
@@ -199,9 +188,7 @@ class Migration(migrations.Migration):
                 (
                     "project",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="plans",
-                        to="workplans.project",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="plans", to="workplans.project"
                     ),
                 ),
             ],
@@ -209,19 +196,14 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="FileChange",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("path", models.TextField()),
                 ("lines_added", models.IntegerField(blank=True, null=True)),
                 ("lines_removed", models.IntegerField(blank=True, null=True)),
                 (
                     "plan",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="file_changes",
-                        to="workplans.plan",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="file_changes", to="workplans.plan"
                     ),
                 ),
             ],
@@ -229,10 +211,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Deviation",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "kind",
                     models.CharField(
@@ -261,10 +240,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("step_number", models.IntegerField(blank=True, null=True)),
-                (
-                    "description",
-                    models.TextField(help_text="For a modification, the step's new description."),
-                ),
+                ("description", models.TextField(help_text="For a modification, the step's new description.")),
                 ("files", models.JSONField(default=list)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("verification", models.TextField(blank=True)),
@@ -280,16 +256,11 @@ class Migration(migrations.Migration):
                     "user_said",
                     models.TextField(blank=True, help_text="The person's words, when the agent relayed them."),
                 ),
-                (
-                    "collected_at",
-                    models.DateTimeField(blank=True, help_text="When the agent was told.", null=True),
-                ),
+                ("collected_at", models.DateTimeField(blank=True, help_text="When the agent was told.", null=True)),
                 (
                     "plan",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="deviations",
-                        to="workplans.plan",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="deviations", to="workplans.plan"
                     ),
                 ),
             ],
@@ -307,26 +278,22 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Comment",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("revision", models.IntegerField()),
                 ("step_number", models.IntegerField(blank=True, null=True)),
                 ("quote", models.TextField(blank=True)),
+                (
+                    "occurrence",
+                    models.IntegerField(default=0, help_text="Which of the places that the quote matches, from 0."),
+                ),
                 ("text", models.TextField()),
                 ("by", models.CharField(max_length=150)),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "collected_at",
-                    models.DateTimeField(blank=True, help_text="When the agent was told.", null=True),
-                ),
+                ("collected_at", models.DateTimeField(blank=True, help_text="When the agent was told.", null=True)),
                 (
                     "plan",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="comments",
-                        to="workplans.plan",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="comments", to="workplans.plan"
                     ),
                 ),
             ],
@@ -337,19 +304,80 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="CommandRun",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("command", models.TextField()),
-                ("succeeded", models.BooleanField()),
+                (
+                    "succeeded",
+                    models.BooleanField(help_text="Unknown for a command left in the background.", null=True),
+                ),
+                ("outdated", models.BooleanField(default=False, help_text="A file was written after it ran.")),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "plan",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="command_runs",
-                        to="workplans.plan",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="command_runs", to="workplans.plan"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("plan.submitted", "A plan waits for approval"),
+                            ("modification.requested", "A change to a step waits for approval"),
+                            ("plan.stalled", "A plan has stalled"),
+                            ("plan.completed", "A plan was completed"),
+                            ("plan.rejected", "A plan was rejected"),
+                            ("plan.cancelled", "A plan was cancelled"),
+                        ],
+                        max_length=30,
+                    ),
+                ),
+                ("title", models.TextField()),
+                ("body", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("retrying", "Retrying"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.IntegerField(default=0)),
+                ("error", models.CharField(blank=True, help_text="Why the last attempt failed.", max_length=200)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        blank=True, default=django.utils.timezone.now, null=True, verbose_name="next attempt"
+                    ),
+                ),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "quiet_since",
+                    models.DateTimeField(blank=True, help_text="For a stall, the plan's last sign of life.", null=True),
+                ),
+                (
+                    "destination",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="alerts", to="workplans.destination"
+                    ),
+                ),
+                (
+                    "plan",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="alerts", to="workplans.plan"
                     ),
                 ),
             ],
@@ -357,10 +385,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="PlanFile",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("path", models.TextField()),
                 (
                     "kind",
@@ -382,10 +407,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="PlanRevision",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.IntegerField()),
                 ("digest", models.CharField(help_text="SHA-256 of the text, in UTF-8.", max_length=64)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -404,10 +426,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="PlanStep",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.IntegerField(help_text="The step's id within its plan.")),
                 ("position", models.IntegerField()),
                 ("description", models.TextField()),
@@ -449,16 +468,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Membership",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "role",
                     models.CharField(
-                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer")],
-                        default="reviewer",
-                        max_length=10,
+                        choices=[("viewer", "Viewer"), ("reviewer", "Reviewer")], default="reviewer", max_length=10
                     ),
                 ),
                 (
@@ -472,9 +486,7 @@ class Migration(migrations.Migration):
                 (
                     "project",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="memberships",
-                        to="workplans.project",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="memberships", to="workplans.project"
                     ),
                 ),
             ],
@@ -482,10 +494,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Event",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at", models.DateTimeField()),
                 ("action", models.CharField(max_length=40)),
                 ("actor", models.CharField(max_length=150)),
@@ -536,6 +545,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
+            model_name="destination",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="destinations", to="workplans.project"
+            ),
+        ),
+        migrations.AddField(
             model_name="agent",
             name="project",
             field=models.ForeignKey(
@@ -545,10 +561,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="ReadOnlyTool",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=256)),
                 (
                     "project",
@@ -566,10 +579,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Session",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(blank=True, max_length=256)),
                 (
                     "todos_stamp",
@@ -600,21 +610,14 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="TodoItem",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(max_length=256, verbose_name="ID")),
                 ("position", models.BigIntegerField()),
                 ("content", models.TextField()),
                 (
                     "status",
                     models.CharField(
-                        choices=[
-                            ("pending", "Pending"),
-                            ("in_progress", "In progress"),
-                            ("completed", "Completed"),
-                        ],
+                        choices=[("pending", "Pending"), ("in_progress", "In progress"), ("completed", "Completed")],
                         max_length=12,
                     ),
                 ),
@@ -628,10 +631,7 @@ class Migration(migrations.Migration):
                 ),
                 ("created_at", models.TextField()),
                 ("updated_at", models.TextField()),
-                (
-                    "session",
-                    models.TextField(help_text="The session that wrote it; none for a person.", null=True),
-                ),
+                ("session", models.TextField(help_text="The session that wrote it; none for a person.", null=True)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -649,6 +649,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="decision",
             index=models.Index(fields=["by", "plan"], name="decisions_by_person"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="alerts_due"),
         ),
         migrations.AddConstraint(
             model_name="planrevision",

@@ -1,4 +1,5 @@
 from workplans.models.accounts import Agent, Membership, PersonalToken, Project, ReadOnlyTool, Session
+from workplans.models.alerts import Alert, Destination
 from workplans.models.events import Event
 from workplans.models.observed import CommandRun, FileChange
 from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
@@ -7,9 +8,11 @@ from workplans.models.todos import TodoItem
 
 __all__ = [
     "Agent",
+    "Alert",
     "CommandRun",
     "Comment",
     "Decision",
+    "Destination",
     "Deviation",
     "Event",
     "FileChange",

@@ -9,7 +9,8 @@ class CommandRun(models.Model):
 
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="command_runs")
     command = models.TextField()
-    succeeded = models.BooleanField()
+    succeeded = models.BooleanField(null=True, help_text="Unknown for a command left in the background.")
+    outdated = models.BooleanField(default=False, help_text="A file was written after it ran.")
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -17,7 +18,7 @@ class CommandRun(models.Model):
 
 
 class FileChange(models.Model):
-    """A file that the hook saw change since the plan was approved."""
+    """A file that the hook saw change since the plan was approved. Only git gives line counts."""
 
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="file_changes")
     path = models.TextField()

@@ -41,6 +41,7 @@ class Plan(models.Model):
     decision = models.ForeignKey("Decision", models.PROTECT, null=True, blank=True, related_name="+")
     outcome = models.TextField(blank=True, help_text="The agent's closing summary.")
     enforced = models.BooleanField(default=False, help_text="Its session's calls come through the gate.")
+    checkout_watched = models.BooleanField(default=False, help_text="The hook reports what git sees change.")
     root = models.TextField(blank=True, help_text="The project's folder, as the gate was told.")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     active_at = models.DateTimeField(default=timezone.now, help_text="The last sign of life.")

@@ -40,6 +40,7 @@ class Comment(models.Model):
     revision = models.IntegerField()
     step_number = models.IntegerField(null=True, blank=True)
     quote = models.TextField(blank=True)
+    occurrence = models.IntegerField(default=0, help_text="Which of the places that the quote matches, from 0.")
     text = models.TextField()
     by = models.CharField(max_length=150)
     at = models.DateTimeField(default=timezone.now)

@@ -112,6 +112,7 @@ class CommentDraft(Arguments):
     text: Text
     step_id: Number | None = None
     quote: str = Field("", description="The passage that the comment is about.")
+    occurrence: Number = Field(0, description="Which of the places that `quote` matches, from 0.")
     revision: Number | None = Field(None, description="The revision that was read. Default: the current one.")
 
 

@@ -15,7 +15,12 @@ def attach(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
     if draft.step_id is not None and not _has_step(plan, revision, draft.step_id):
         raise Invalid.at({"step_id": f"Revision {revision} has no step {draft.step_id}."})
     comment = plan.comments.create(
-        revision=revision, step_number=draft.step_id, quote=draft.quote, text=draft.text, by=actor.name
+        revision=revision,
+        step_number=draft.step_id,
+        quote=draft.quote,
+        occurrence=draft.occurrence,
+        text=draft.text,
+        by=actor.name,
     )
     record(actor, "comment.added", plan, id=comment.pk, step_id=draft.step_id, quote=draft.quote, text=draft.text)
     return comment

@@ -67,8 +67,6 @@ def _structured(draft: PlanDraft) -> Content:
 
 def _read_out_of(markdown: str) -> Content:
     read = read_plan(markdown)
-    if len(read.steps) > limits.STEPS:
-        raise Invalid.at({"markdown": f"Has more than the limit of {limits.STEPS} steps."})
     return {
         "summary": read.summary,
         "approach": "",

@@ -31,7 +31,7 @@ _HINTS = types.ToolAnnotations(read_only_hint=True)
 async def serve(exchange: Exchange) -> None:
     _check_origin(exchange)
     try:
-        message = decode_json(exchange.body) if exchange.scope["method"] == "POST" else None
+        message: Any = decode_json(exchange.body) if exchange.scope["method"] == "POST" else None
     except Invalid as unreadable:
         await threads.API.run(lambda: _caller(exchange))
         error = {"code": types.PARSE_ERROR, "message": unreadable.message}

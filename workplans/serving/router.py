@@ -9,6 +9,7 @@ from typing import Any, cast
 from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
 
+from workplans.alerts import drain
 from workplans.api.errors import as_refusal
 from workplans.serving import mcp, rest, streams
 from workplans.serving.changes import HUB
@@ -54,8 +55,9 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
     async with mcp.MANAGER.run():
         _on_stop_signal(HUB.close)
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
+        with drain.running():
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
     await send({"type": "lifespan.shutdown.complete"})
 
 

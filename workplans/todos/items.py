@@ -25,6 +25,11 @@ class Draft(TypedDict):
 Drafts = Annotated[list[Annotated[Draft, Unpacked]], Field(max_length=limits.TODOS), Unpacked]
 
 
+class ReadArguments(ToolArguments):
+    # For a person's terminal: it doesn't count as the agent being alive, or as its having seen the list.
+    peek: bool = Field(False, json_schema_extra={"hidden": True})
+
+
 class WriteArguments(ToolArguments):
     todos: Drafts = Field(description="The whole list, in order.")
 

@@ -8,23 +8,23 @@ from workplans import database
 from workplans.accounts import access
 from workplans.activity import changing_call, heard_from
 from workplans.actors import Actor, AgentActor, PersonActor
-from workplans.arguments import ToolArguments
 from workplans.errors import StaleList
 from workplans.models import Agent, Session
 from workplans.record.events import record
 from workplans.text import storable, timestamp
 from workplans.todos import merging, store
-from workplans.todos.items import Draft, Todo, TodoAnswer, WriteArguments
+from workplans.todos.items import Draft, ReadArguments, Todo, TodoAnswer, WriteArguments
 from workplans.todos.store import StoredList
 
 
-def read(actor: AgentActor, arguments: ToolArguments) -> TodoAnswer:
+def read(actor: AgentActor, arguments: ReadArguments) -> TodoAnswer:
     agent = actor.agent
     stored = store.load(agent)
-    if _would_be_news(agent, arguments.session, stored):
-        with database.writing(agent.pk):
-            _mark_seen(agent, arguments.session, stored)
-    heard_from(agent)
+    if not arguments.peek:
+        if _would_be_news(agent, arguments.session, stored):
+            with database.writing(agent.pk):
+                _mark_seen(agent, arguments.session, stored)
+        heard_from(agent)
     return {"todos": list(stored.todos.values()), "warnings": []}
 
 
