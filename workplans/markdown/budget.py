@@ -11,7 +11,7 @@ MAX_STEPS = 1_000_000  # Attempts of the parser's rules, and tokens made.
 MAX_STEPS_IN_PARAGRAPH = 20_000
 MAX_HTML = 12_000_000
 # Counts give the same answer on every machine. This is the net under them, in this thread's own CPU time.
-MAX_SECONDS = 5
+MAX_SECONDS = 4
 
 
 class OverBudget(Exception):

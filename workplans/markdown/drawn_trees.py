@@ -19,7 +19,7 @@ class Entry:
 
     @property
     def marked(self) -> bool:
-        return bool(words.CREATE.search(self.note) or words.CHANGE.search(self.note))
+        return bool(words.CREATE.search(self.note) or words.CHANGED.search(self.note))
 
 
 def drawn_files(code: str) -> list[Entry]:

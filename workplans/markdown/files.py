@@ -15,6 +15,7 @@ from workplans.markdown.sections import Role, numbered, role
 _FIELD = re.compile(r"([^`:：./]{1,40})[:：]")
 _SENTENCE_END = re.compile(r"[.;!?] (?=[A-Z`(])|[。；]|; ")
 _CODE = re.compile(r"`[^`]*`|\S*[/.]\w\S*")
+_IN_MANY_FOLDERS = (".md", ".json", ".toml", ".txt", "file")
 _TEST_FIELD = re.compile(r"tests?", re.IGNORECASE)
 
 
@@ -120,6 +121,8 @@ def _in_text(node: Node, context: _Context) -> Iterator[Mention]:
                 stated and not start and len(before) < 10
             ):
                 break
+            if path.endswith("/") and len(before) > 10:
+                continue
             if context.lists_files and not index and listed and len(before) < 45:
                 sign = Sign.DECLARED
             elif (stated and listed) or (heads and not index):
@@ -175,13 +178,20 @@ def _with_full_paths(mentions: list[Mention]) -> list[Mention]:
     named_in_part = {path for part in written if "/" in part for path in longer.get(part, ())} - written
     kept = []
     for mention in mentions:
-        matches = longer.get(mention.path)
+        matches = longer.get(mention.path, set())
         if mention.sign is Sign.DRAWN and mention.path in named_in_part:
             continue
-        if not matches or mention.sign in (Sign.DECLARED, Sign.MARKED, Sign.DRAWN):
-            kept.append(mention)
-        elif "/" in mention.path and matches <= named_in_part:
+        if not matches or _is_whole(mention) or ("/" in mention.path and matches <= named_in_part):
             kept.append(mention)
         elif len(matches) == 1:
             kept.append(replace(mention, path=next(iter(matches))))
+        elif mention.sign is Sign.DECLARED:
+            kept.append(mention)
     return kept
+
+
+def _is_whole(mention: Mention) -> bool:
+    """A listed `README.md` is the top one, even in a plan that also changes `docs/README.md`."""
+    if mention.sign is Sign.DECLARED:
+        return mention.path.endswith(_IN_MANY_FOLDERS)
+    return mention.sign in (Sign.MARKED, Sign.DRAWN)

@@ -68,7 +68,8 @@ def _join_text(tokens: list[Token]) -> list[Token]:
     """Entities join their neighbours, since what surrounds an invisible character says if it hides."""
     joined: list[Token] = []
     for is_text, run in groupby(tokens, key=lambda token: token.type in ("text", "text_special")):
-        joined += [Token("text", "", 0, content="".join(token.content for token in run))] if is_text else run
+        parts = list(run)
+        joined += [Token("text", "", 0, content="".join(part.content for part in parts))] if is_text else parts
     return joined
 
 

@@ -6,7 +6,7 @@ import sys
 from itertools import groupby
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import STANDARD_TYPES, Error, Name, Punctuation, Text, _TokenType
+from pygments.token import STANDARD_TYPES, Error, Name, Punctuation, Text, _TokenType, is_token_subtype
 
 _UNCOLOURED = (Text, Punctuation, Error, Name.Other)
 
@@ -21,7 +21,7 @@ def main() -> None:
 
 
 def _css_class(kind: _TokenType) -> str:
-    if kind is Name or any(kind in plain for plain in _UNCOLOURED):
+    if kind is Name or any(is_token_subtype(kind, plain) for plain in _UNCOLOURED):
         return ""
     return next(STANDARD_TYPES[parent] for parent in reversed(kind.split()) if parent in STANDARD_TYPES)
 

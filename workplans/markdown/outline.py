@@ -9,15 +9,17 @@ from typing import Literal
 from markdown_it.token import Token
 
 from workplans.markdown.markup import without_markup
-from workplans.markdown.parsing import Document, first_line
+from workplans.markdown.parsing import Document, as_saved_anywhere, first_line
 
 Kind = Literal["root", "front", "heading", "label", "text", "list", "item", "table", "row", "code"]
 
 LONGEST_TEXT = 2000  # Of one paragraph or cell, only this much is read.
+_STEPS_TO_READ = 15  # What reading one block costs, in the steps of the budget.
 # Lines that act as headings rank below the six real levels.
 _BOLD, _LEAD_IN = 7, 8
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*]{1,150}\1\W{0,3}(?:\([^()]*\)\W{0,2})?$|<[a-z_]+>$")
 _NUMBERED_LINE = re.compile(r"(?:\*\*)?[^\W\d]{2,12} \d{1,4}(?:\.\d+)?(?:\*\*)? ?[:：.—–-]\D|\*\*\d{1,4}[.)] ")
+_COMMENT = re.compile(r"^<!(?=--).*?-->", re.DOTALL | re.MULTILINE)
 _FIELD_LINE = re.compile(r"\*\*[^*]{1,40}(?:[:：]\*\*|\*\*[:：])|[A-Z][\w ]{1,20}: |</?[a-z_]+>$")
 
 
@@ -42,7 +44,7 @@ class Node:
 
 
 def outline(markdown: str) -> Node:
-    document = Document(markdown)
+    document = Document(_without_comments(as_saved_anywhere(markdown)))
     root = Node("root")
     path = [root]
     quotes = 0
@@ -71,9 +73,15 @@ def outline(markdown: str) -> Node:
                 if path[-1].level == _LEAD_IN:
                     path.pop()
             case "inline":
-                document.budget.spend(len(token.content) // 16)
+                document.budget.spend(_STEPS_TO_READ + len(token.content) // 16)
                 _add_text(path, document.blocks[index - 1], token, quoted=bool(quotes))
     return root
+
+
+def _without_comments(source: str) -> str:
+    """Templates leave example steps in HTML comments. Their lines stay, so that line numbers hold."""
+    closed, end, rest = source.rpartition("-->")
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), closed + end) + rest
 
 
 def _add_text(path: list[Node], opener: Token, token: Token, *, quoted: bool) -> None:

@@ -21,6 +21,7 @@ from workplans.markdown.budget import (
 from workplans.markdown.fences import forgiving_fence
 
 _FRONT_MATTER = re.compile(r"\n*+---[ \t]*+\n([\w-]++:.*?)\n(?:---|\.\.\.)[ \t]*+(?=\n|\Z)", re.DOTALL)
+_INDENTED = re.compile(r"\n*+[ \t]{1,16}\S")
 _CHECKBOX = re.compile(r"\[([ xX~-])\](?:\s+|$)")
 _LINE_MARKERS = re.compile(r"^[ \t\xa0#>*+\-\d.)\[\]xX]+", re.MULTILINE)
 _LONGEST_COMMENT = 2000  # A longer one is shown all the same, as ordinary text.
@@ -35,7 +36,7 @@ class Document:
             raise OverBudget
         if "\xa0" in source:
             source = _LINE_MARKERS.sub(lambda markers: markers[0].replace("\xa0", " "), source)
-        self.source = dedent(source)
+        self.source = dedent(source) if _INDENTED.match(source) else source
         self.budget = Budget()
         self.blocks = MeteredTokens(self.budget)
         self._env = {"budget": self.budget}
@@ -81,12 +82,14 @@ def _meter_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     # At its own nesting limit the parser would drop the rest of the text without a word.
     if state.level > MAX_DEPTH:
         raise OverBudget
-    state.env["budget"].spend()
+    # A link definition is copied whole for each line that it grows by.
+    state.env["budget"].spend(200 if silent and state.parentType == "reference" else 1)
     return False
 
 
 def _meter_inline(state: StateInline, silent: bool) -> bool:
-    state.env["budget"].spend()
+    # Each open bracket looks through the text again.
+    state.env["budget"].spend(1 + state.level if silent else 1)
     return False
 
 

@@ -4,59 +4,72 @@ import re
 from collections.abc import Iterator
 
 _EXTENSIONS = """
-    astro bash bat bazel bib c cc cfg cjs clj cmake conf cpp cs csproj cshtml css csv cts cu cue dart erb erl ex
-    exs fs gd gemspec gif glsl go gql gradle graphql groovy h hbs hcl heex hpp hs htm html http ico ini ipynb j2
-    java jinja jl jpg js json jsonc jsonl jsx kt kts less lock lua m md mdc mdx mjs mk ml mm mod mts nix php
-    plist png po prisma properties proto ps1 py pyi r rake razor rb rs rst sass scala scss service sh sln sol
-    sql sum svelte svg swift tex tf tmpl toml tpl ts tscn tsv tsx twig txt vue webp wgsl xaml xcstrings xml
-    yaml yml zig zsh
+    astro bash bat bazel bib c cc cfg cjs clj cmake conf cpp cs csproj cshtml css csv cts cu cue dart erb erl
+    ex exs gd gemspec gif glsl go gql gradle graphql groovy h hbs hcl heex hpp hs htm html ico ini ipynb j2
+    java jinja jl jpg js json jsonc jsonl jsx kt kts less lua md mdc mdx mjs mk ml mm mts nix php plist png po
+    prisma properties proto ps1 py pyi rake razor rb rs rst sass scala scss sh sln sol sql svelte svg swift
+    tex tf tmpl toml tpl ts tscn tsv tsx twig txt vue webp wgsl xaml xcstrings xml yaml yml zig zsh R
 """
-EXTENSIONS = frozenset(_EXTENSIONS.split())
-_ALSO_WORDS = {"c", "h", "m", "r", "lock", "service", "sum", "mod", "http", "properties", "ex", "fs", "less"}
+_EXTENSION = frozenset(_EXTENSIONS.split())
+# `auth.service` is more often an identifier, so these count only after a folder.
+_EXTENSION_IN_FOLDER = frozenset({"m", "r", "fs", "lock", "service", "http", "example", "snap", "patch"})
 _KNOWN_NAME = re.compile(
     r"(?:Make|Docker|Gem|Rake|Proc|[Jj]ust|Caddy|Jenkins|Pod)file(?:\.\w+)?|LICENSE|CODEOWNERS|go\.(?:mod|sum)"
     r"|\.env(?:\.\w+)*|\.\w+(?:ignore|rc)|\.editorconfig|\.gitattributes|(?:Cargo|uv|yarn|poetry|bun)\.lock"
 )
-_NOT_OURS = re.compile(
+_ELSEWHERE = re.compile(
     r"[~@$]|\w+:/|/(?:etc|usr|tmp|var|opt|bin|dev|proc|sys|api|Library|System)/|/[^/]*$|\.\.\."
-    r"|[\w.-]+\.(?:com|org|net|io|dev)/|(?:res|req|resp|response|request|this|self|r|c|e)\.\w+$"
-    r"|(?i:node|next|nuxt|vue|react|express|three|d3|chart|nest|p5|alpine|babylon|socket|pdf|video)\.js$"
+    r"|[\w.-]+\.(?:com|org|net|io|dev)/"
 )
-_SPAN_OR_WORD = re.compile(r"`([^`]+)`|(?<![\w./~@$\\:-])([\w./~@$\\:\[\]-]*+)(?<=[\w.:\]/])(?!\()", re.ASCII)
-_SHAPE = re.compile(r"[\w./@$+\[\]()*-]{1,300}")
-_POSITION = re.compile(r"(?::[\w~:,.() –-]*|#L?[\w-]+)$")
-_TEST = re.compile(r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_|[._-](?:test|spec)\.\w+$|Tests?\.\w+$")
+_IDENTIFIER = re.compile(r"(?:res|req|resp|response|request|c|r)\.json|(?:this|self)\..*|(?:Node|Next)\.js")
+_PRODUCT = re.compile(r"[A-Z]\w*\.js|(?:node|next|three|p5|d3)\.js|docs\.rs")
+
+# Chinese, Japanese and Korean words run straight into a path, so a bare one has Latin letters only.
+_BARE = r"A-Za-z0-9À-ɏ_./~@$\\:\[\]*-"
+_SPAN_OR_WORD = re.compile(rf"`([^`]+)`|(?<![{_BARE}])([{_BARE}]++)(?!\()")
+_BRACES = re.compile(r"([^{}]*)\{([\w.,/ -]+,[\w./ -]+)\}([^{}]*)")
+_SHAPE = re.compile(r"[\w./@$+\[\]()*-]+")
+_POSITION = re.compile(r"(?::[\w~:,.() –-]*+|#[\w-]++)$")
+_TEST = re.compile(r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_|[._](?:test|spec)\.\w+$|Tests?\.\w+$")
+_LONGEST = 300
 
 
 def find_paths(text: str, *, declared: bool = False) -> Iterator[tuple[int, str]]:
     """Each path with its position. Where the text is `declared` to list files, odd names count too."""
     for found in _SPAN_OR_WORD.finditer(text):
-        word = found[1] or found[2].rstrip(".:")
-        if ("." in word or "/" in word or "file" in word or word.isupper()) and (
-            path := as_path(word, declared=declared and bool(found[1]))
-        ):
-            yield found.start(), path
+        code, word = found[1], found[1] or found[2].rstrip(".:")
+        if (word.isalpha() and not _KNOWN_NAME.fullmatch(word)) or len(word) > _LONGEST:
+            continue
+        if not (code or declared) and _PRODUCT.fullmatch(word):
+            continue
+        for choice in _expanded(word):
+            if path := as_path(choice, declared=declared and bool(code)):
+                yield found.start(), path
 
 
 def as_path(word: str, *, declared: bool = False) -> str:
     """The path that `word` names, or ""."""
-    if len(word) > 300 or _NOT_OURS.match(word):
+    if _ELSEWHERE.match(word) or _IDENTIFIER.fullmatch(word):
         return ""
     path = _POSITION.sub("", word).replace("\\", "/").removeprefix("./")
-    if not _SHAPE.fullmatch(path) or path.count("[") != path.count("]") or "/.../" in path:
-        return ""
-    name = path.rpartition("/")[2]
+    folder, _, name = path.rpartition("/")
     stem, _, extension = name.rpartition(".")
-    if declared and "/" in path.strip("/") + path[-1] and not path.startswith("/"):
-        return path
-    if "*" in path or "(" in name:
+    is_file = _KNOWN_NAME.fullmatch(name) or (
+        stem and (extension in _EXTENSION or (folder and extension in _EXTENSION_IN_FOLDER))
+    )
+    unspaced = path.replace(" ", "") if declared and is_file and folder and " -" not in path else path
+    if not _SHAPE.fullmatch(unspaced) or path.count("[") != path.count("]") or "/.../" in path:
         return ""
-    if _KNOWN_NAME.fullmatch(name):
+    if declared and folder and not path.startswith("/"):
         return path
-    if extension in _ALSO_WORDS and not (declared or "/" in path or extension in "ch"):
-        return ""
-    return path if stem and extension in EXTENSIONS else ""
+    return path if is_file and "*" not in path and "(" not in name else ""
 
 
 def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
+
+
+def _expanded(word: str) -> list[str]:
+    """`src/{a,b}.py` names two files."""
+    found = _BRACES.fullmatch(word) if "{" in word else None
+    return [found[1] + part.strip() + found[3] for part in found[2].split(",", 9)] if found else [word]

@@ -72,17 +72,14 @@ def _title(root: Node) -> Node | None:
     headings = [node for node in root.children if node.kind == "heading"]
     if not headings:
         return None
-    first = headings[0]
-    if (found := numbered(first.text)) and any(
-        (other := numbered(node.text)) and other.name == found.name for node in headings[1:2]
-    ):
+    first, names = headings[0], [found.name for node in headings[:2] if (found := numbered(node.text))]
+    if len(names) == 2 and names[0] == names[1]:
         return None
-    is_section = len(first.text.split()) <= 2 and role(first) not in (Role.UNKNOWN, Role.WORK)
-    if is_section and (first.level > 1 or len(headings) > 1):
-        return None
-    return (
-        first if first.level == 1 or len(headings) == 1 or role(first) is not Role.WORK or ":" in first.text else None
-    )
+    if first.level == 1:
+        return first if len(headings) == 1 or " " in first.text or role(first) is Role.UNKNOWN else None
+    names_work = words.CHANGE.match(first.text) or ": " in first.text
+    names_part = role(first) is not Role.UNKNOWN or words.FILES.search(first.text)
+    return first if not names and (names_work or not names_part) else None
 
 
 def _summary(root: Node, steps: list[Node]) -> str:

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from workplans.markdown import vocabulary as words
@@ -11,9 +12,12 @@ from workplans.markdown.outline import Node
 _CODE = re.compile(r"`[^`]*`|\([^()]*\)|\S+\.[a-z]{1,4}\b")
 _NUMBERED = re.compile(
     r"(?:\W{0,4}|\[[ xX]\] )(?P<name>[^\W\d_][^\s\d!-@]{0,14}(?: [^\W\d]{2,12})??)??[ #-]{0,2}"
-    r"(?P<number>\d{1,4}(?:\.\d{1,3}){0,3}[a-z]?(?![a-z\d])|(?<= )[A-Z]\d{0,2}(?![\w'])|[一二三四五六七八九十])"
+    r"(?P<number>\d{1,4}(?:\.\d{1,3}){0,3}[a-z]?(?![a-z\d])|(?<= )(?:[IVX]{1,4}|[A-Z]\d{0,2})(?![\w'])"
+    r"|[一二三四五六七八九十])"
     r"(?P<counter>步|阶段|階段|단계)?(?P<gap>(?:[ .:：)\]、．—–-]|$)+)"
 )
+_ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
+_CHINESE = "一二三四五六七八九十"
 _JOINED = re.compile(r" and | & | \+ ")
 
 
@@ -53,8 +57,8 @@ def role(node: Node) -> Role:
 def _role(heading: str) -> Role:
     if (found := numbered(heading)) and words.STEP_NAME.fullmatch(found.name):
         return Role.WORK
-    heading = _JOINED.split(_CODE.sub("", heading))[0] if _JOINED.search(heading) else _CODE.sub("", heading)
-    return next((role for pattern, role in _ROLES if pattern.search(heading)), Role.UNKNOWN)
+    subject = _JOINED.split(_CODE.sub("", heading))[0]
+    return next((role for pattern, role in _ROLES if pattern.search(subject)), Role.UNKNOWN)
 
 
 def numbered(text: str) -> Numbered | None:
@@ -62,8 +66,12 @@ def numbered(text: str) -> Numbered | None:
     if not found or not (found["gap"] or found.end() == len(text)):
         return None
     name = (found["counter"] or found["name"] or "").casefold()
-    parts = re.findall(r"\d+|[^\d.]", found["number"])
-    number = tuple(
-        int(part) if part.isdecimal() else "一二三四五六七八九十".find(part) + 1 or ord(part) for part in parts
-    )
-    return Numbered(name, number, text[found.end() :] or text)
+    parts = [found["number"]] if found["number"] in _ROMAN else re.findall(r"\d+|[^\d.]", found["number"])
+    return Numbered(name, tuple(map(_value, parts)), text[found.end() :] or text)
+
+
+def _value(part: str) -> int:
+    for numerals in (_ROMAN, _CHINESE, ascii_uppercase, ascii_lowercase):
+        if part in numerals:
+            return numerals.index(part) + 1
+    return int(part) if part.isdecimal() else 0

@@ -4,53 +4,57 @@ Every run of numbered headings, list and table is a candidate, ranked by its for
 over it. The best one wins whole: plans often give the same work twice, so lists are never added up.
 """
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
-from itertools import groupby
+from itertools import islice
 
 from workplans.markdown import vocabulary as words
 from workplans.markdown.outline import Node
-from workplans.markdown.sections import Numbered, Role, numbered, role
+from workplans.markdown.paths import find_paths
+from workplans.markdown.sections import Role, numbered, role
+from workplans.markdown.sequences import Sequence, lists, numbered_runs, places_in, subheadings
 
-_NEXT_STEPS = re.compile(r"\bnext\b|próximos|siguientes|次の|下一步|다음", re.IGNORECASE)
-_SHORT_PLAN = 4  # headings
+_SHORT_PLAN = 3  # headings under the title
+_LONG_DOCUMENT = 6  # chapters
+_WORK = (Role.STEPS, Role.WORK)
+_CHAPTERS = (Role.DESCRIPTION, Role.BACKGROUND, Role.ASIDE, Role.STEPS)
 
 
 class Rank(IntEnum):
     NONE = 0
     GUESS = 1  # Nothing over it says what it is, but it reads like instructions.
-    BULLETS_OF_WORK = 2  # Bullets or plain headings under "Changes"
-    LIST_OF_WORK = 3  # Numbers or checkboxes under "Changes", or straight under the title
-    NUMBERED_HEADINGS = 4  # "2. Add the flag"
-    LIST_OF_STEPS = 5  # Anything under "Steps", and numbered headings under "Changes"
-    NAMED_HEADINGS = 6  # "Task 2: Add the flag"
-
-
-@dataclass
-class Candidate:
-    rank: Rank
-    steps: list[Node] = field(default_factory=list)
+    POSSIBLE = 2  # Instructions in bullets or plain headings under "Changes"
+    LIKELY = 3  # Numbers or checkboxes under "Changes", or straight under the title
+    HEADINGS = 4  # "2. Add the flag" anywhere, or plain headings under "Steps"
+    ANNOUNCED = 5  # A list under "Steps", or numbered headings under "Changes"
+    NAMED = 6  # "Task 2: Add the flag"
 
 
 @dataclass(frozen=True)
-class Place:
-    """A node, the section that it is in, and the role of the nearest heading over it that has one."""
-
-    node: Node
-    section: Node
-    role: Role
-    direct: bool  # Whether that heading is the section's own.
+class Candidate:
+    rank: Rank
+    steps: list[Node]
 
 
 def find_steps(root: Node, title: Node | None) -> list[Node]:
-    places = list(_places(root, title, Role.UNKNOWN))
-    runs = list(_numbered_runs(places))
+    places = list(places_in(root, title))
     short = sum(place.node.kind == "heading" for place in places) <= _SHORT_PLAN
-    candidates = [*runs, *_lists(places, {root, title}, short), *_plain_headings(places)]
+    runs = [Candidate(_rank_run(run), run.nodes) for run in numbered_runs(places)]
+    candidates = [
+        *runs,
+        *(Candidate(_rank_list(found, short=short), found.nodes) for found in lists(places)),
+        *(Candidate(_rank_subheadings(found), found.nodes) for found in subheadings(places)),
+    ]
     best = max(candidates, key=_preference, default=None)
     return _finest(best, runs).steps if best and best.rank else []
+
+
+def description(step: Node) -> str:
+    """A step's own words, without "Task 2:" in front."""
+    found = numbered(step.text)
+    if found and (step.kind in ("heading", "label") or words.STEP_NAME.fullmatch(found.name)):
+        return found.title.rstrip(":： ")
+    return step.text.rstrip(":： ")
 
 
 def _preference(candidate: Candidate) -> tuple[bool, Rank, int, int]:
@@ -61,155 +65,82 @@ def _preference(candidate: Candidate) -> tuple[bool, Rank, int, int]:
 
 def _finest(best: Candidate, runs: list[Candidate]) -> Candidate:
     """Where every phase is divided into tasks, the tasks are the steps."""
-    owner = {node: step for step in best.steps for node in step.walk() if node is not step}
+    phases = set(best.steps)
+    phase_of = {node: phase for phase in phases for node in phase.walk() if node is not phase}
     for run in runs:
-        if run.rank == Rank.NAMED_HEADINGS and {owner.get(node) for node in run.steps} == set(best.steps):
-            return run if len(run.steps) > 1 else best
+        if run.rank is Rank.NAMED and len(run.steps) > 1 and set(map(phase_of.get, run.steps)) == phases:
+            return run
     return best
 
 
-def _places(section: Node, title: Node | None, inherited: Role) -> Iterator[Place]:
-    own = Role.UNKNOWN if section is title else role(section)
-    # "Steps" under "Rollback" are still the rollback's.
-    if inherited in (Role.ASIDE, Role.CHECKS) and own in (Role.STEPS, Role.WORK):
-        own = inherited
-    current = inherited if own is Role.UNKNOWN else own
-    for node in section.children:
-        if node is not title:
-            yield Place(node, section, current, direct=own is not Role.UNKNOWN)
-        if node.kind in ("heading", "label"):
-            yield from _places(node, title, current)
-
-
-def _numbered_runs(places: list[Place]) -> Iterator[Candidate]:
-    """Headings of one level with the same word and a rising number, even across their parents."""
-    runs: dict[tuple[int, str], list[list[tuple[Place, Numbered]]]] = {}
-    for place in places:
-        if place.node.kind in ("heading", "label") and (found := numbered(place.node.text)):
-            alike = runs.setdefault((min(place.node.level, 7), found.name), [])
-            if not alike or found.number < alike[-1][-1][1].number or found.number == alike[-1][0][1].number:
-                alike.append([])
-            alike[-1].append((place, found))
-    for alike in runs.values():
-        for run in alike:
-            yield Candidate(_rank_run(run), [place.node for place, _ in run])
-
-
-def _rank_run(run: list[tuple[Place, Numbered]]) -> Rank:
-    over, name = run[0][0].role, run[0][1].name
-    if over in (Role.ASIDE, Role.CHECKS) or words.NOT_A_STEP.fullmatch(name):
+def _rank_run(run: Sequence) -> Rank:
+    over, first = run.place.role, numbered(run.nodes[0].text)
+    if not first or over in (Role.ASIDE, Role.CHECKS) or words.NOT_A_STEP.fullmatch(first.name):
         return Rank.NONE
-    if len(run) == 1 and run[0][1].number != (1,):
+    if words.STEP_NAME.search(first.name) and (len(run.nodes) > 1 or first.number == (1,)):
+        return Rank.GUESS if over in (Role.BACKGROUND, Role.DESCRIPTION) else Rank.NAMED
+    if len(run.nodes) == 1 or over is Role.BACKGROUND or _are_chapters(run):
         return Rank.NONE
-    if words.STEP_NAME.search(name):
-        return Rank.GUESS if over in (Role.BACKGROUND, Role.DESCRIPTION) else Rank.NAMED_HEADINGS
-    headings = [place.node for place, _ in run]
-    if len(run) == 1 or over is Role.BACKGROUND or _are_chapters(headings, over):
-        return Rank.NONE
-    if over is Role.DESCRIPTION:
-        return Rank.BULLETS_OF_WORK if any(map(_is_instruction, headings)) else Rank.NONE
-    return Rank.NUMBERED_HEADINGS if over is Role.UNKNOWN else Rank.LIST_OF_STEPS
+    if over in _WORK:
+        return Rank.ANNOUNCED
+    if over is Role.UNKNOWN and (run.place.at_top or _set_work(run.nodes)):
+        return Rank.HEADINGS
+    return Rank.POSSIBLE if _are_instructions(run.nodes) else Rank.NONE
 
 
-def _are_chapters(headings: list[Node], over: Role) -> bool:
+def _rank_list(found: Sequence, *, short: bool) -> Rank:
+    place, first = found.place, found.nodes[0]
+    ordered = first.marker.isdecimal() or first.checkbox or first.kind == "row"
+    heading = "" if place.at_top else place.section.text[-40:]
+    if place.role not in (*_WORK, Role.UNKNOWN):
+        return Rank.NONE
+    if words.FILES.search(heading) or words.NEXT.search(heading):
+        return Rank.GUESS if ordered and _are_instructions(found.nodes) else Rank.NONE
+    if place.role is Role.STEPS and (place.direct or first.checkbox):
+        return Rank.ANNOUNCED
+    under_work = place.at_top or (place.role in _WORK and (place.direct or first.checkbox))
+    if ordered and under_work:
+        return Rank.LIKELY
+    if under_work:
+        return Rank.POSSIBLE if _are_instructions(found.nodes) else Rank.NONE
+    # The verbs of most languages are unknown here, so in a short plan their only list has to do.
+    foreign = short and any(letter.isalpha() and not letter.isascii() for letter in heading + first.text)
+    return Rank.GUESS if ordered and (foreign or _are_instructions(found.nodes)) else Rank.NONE
+
+
+def _rank_subheadings(found: Sequence) -> Rank:
+    if len(found.nodes) == 1 or found.place.role not in _WORK or _are_chapters(found):
+        return Rank.NONE
+    if found.place.role is Role.STEPS:
+        return Rank.HEADINGS
+    return Rank.POSSIBLE if _set_work(found.nodes) else Rank.NONE
+
+
+def _are_chapters(headings: Sequence) -> bool:
     """Whether these are a document's own parts, as in "1. Overview", "2. Risks"."""
-    chapters = [
-        node
-        for node in headings
-        if role(node) in (Role.DESCRIPTION, Role.BACKGROUND, Role.ASIDE, Role.STEPS) and not _is_instruction(node)
-    ]
-    if over is not Role.UNKNOWN:
-        return len(chapters) * 2 > len(headings)
-    return len(chapters) > 1 and (headings[0] in chapters or len(chapters) * 3 >= len(headings))
+    nodes = headings.nodes
+    chapters = [node for node in nodes if role(node) in _CHAPTERS and not _is_instruction(node)]
+    introduced = nodes[0] in chapters
+    if introduced and Role.STEPS in map(role, chapters[1:]):
+        return True
+    if headings.place.role is not Role.UNKNOWN:
+        return len(chapters) * 2 > len(nodes)
+    if introduced:
+        return len(chapters) > 1 or len(nodes) > _LONG_DOCUMENT
+    return len(chapters) > 1 and len(chapters) * 3 >= len(nodes)
 
 
-def _lists(places: list[Place], top: set[Node | None], short: bool) -> Iterator[Candidate]:
-    blocks = [place for place in places if place.node.kind in ("list", "table") and place.node.marker != ">"]
-    for place, items in _joined(blocks):
-        if items:
-            yield Candidate(_rank_list(place, items, at_top=place.section in top, short=short), items)
+def _set_work(sections: list[Node]) -> bool:
+    """Whether most of these sections open with an instruction or a file."""
+    openings = ([node for node in islice(section.walk(), 4) if node.kind != "code"] for section in sections)
+    working = [any(_is_instruction(node) or any(find_paths(node.text)) for node in nodes) for nodes in openings]
+    return sum(working) * 2 > len(sections)
 
 
-def _joined(blocks: list[Place]) -> Iterator[tuple[Place, list[Node]]]:
-    """A list that code or a heading interrupts goes on where its numbers, or its checkboxes, do."""
-    first: Place | None = None
-    items: list[Node] = []
-    for place in blocks:
-        following = _task_rows(place.node) if place.node.kind == "table" else place.node.children
-        if first and items and following and _continues(first, items[-1], place, following[0]):
-            items += following
-        elif (
-            first
-            and items
-            and items[-1].marker.isdecimal()
-            and place.section is first.section
-            and (not following or not following[0].marker.isdecimal())
-            and items[-1].line < place.node.line
-        ):
-            yield place, list(following)
-        else:
-            if first:
-                yield first, items
-            first, items = place, list(following)
-    if first:
-        yield first, items
-
-
-def _continues(first: Place, last: Node, place: Place, item: Node) -> bool:
-    if last.marker.isdecimal() and item.marker.isdecimal():
-        return int(item.marker) == int(last.marker) + 1
-    siblings = place.section is first.section or not (place.direct or first.direct)
-    return last.checkbox and item.checkbox and siblings and place.role is first.role
-
-
-def _task_rows(table: Node) -> list[Node]:
-    """The rows under a task-like column, each given that cell as its text."""
-    columns = [index for index, name in enumerate(table.cells) if words.TASK_COLUMN.fullmatch(name)]
-    if not columns or words.FILES.search(table.cells[0]):
-        return []
-    for row in table.children:
-        worded = (cell for cell in row.cells[columns[0] :] if len(cell) > 5)
-        row.text = next(worded, row.cells[columns[0]])
-    return table.children
-
-
-def _rank_list(place: Place, items: list[Node], *, at_top: bool, short: bool) -> Rank:
-    ordered = items[0].marker.isdecimal() or items[0].checkbox or items[0].kind == "row"
-    instructions = sum(map(_is_instruction, items)) * 2 > len(items)
-    if (
-        place.role not in (Role.STEPS, Role.WORK, Role.UNKNOWN)
-        or words.FILES.search(place.section.text[-40:])
-        and not at_top
-    ):
-        return Rank.NONE
-    if place.role is Role.STEPS and _NEXT_STEPS.search(place.section.text):
-        return Rank.GUESS if ordered else Rank.NONE
-    if place.role is Role.STEPS and place.direct:
-        return Rank.LIST_OF_STEPS
-    if ordered and (at_top or (place.role is not Role.UNKNOWN and (place.direct or items[0].checkbox))):
-        return Rank.LIST_OF_WORK
-    if instructions and (at_top or (place.role is Role.WORK and place.direct)):
-        return Rank.BULLETS_OF_WORK
-    return Rank.GUESS if ordered and (instructions or short) else Rank.NONE
-
-
-def _plain_headings(places: list[Place]) -> Iterator[Candidate]:
-    """Headings without numbers, straight under "Steps" or "Changes"."""
-    headings = [place for place in places if place.node.kind == "heading" and place.direct]
-    for _, group in groupby(sorted(headings, key=lambda place: place.section.line), lambda place: place.section):
-        run = list(group)
-        nodes = [place.node for place in run if role(place.node) not in (Role.ASIDE, Role.BACKGROUND)]
-        if len(nodes) > 1 and run[0].role in (Role.STEPS, Role.WORK) and not _are_chapters(nodes, Role.UNKNOWN):
-            yield Candidate(Rank.LIST_OF_STEPS if run[0].role is Role.STEPS else Rank.BULLETS_OF_WORK, nodes)
+def _are_instructions(nodes: list[Node]) -> bool:
+    return sum(map(_is_instruction, nodes)) * 2 > len(nodes)
 
 
 def _is_instruction(node: Node) -> bool:
     text = description(node)
     return any(verbs.match(text) for verbs in (words.CREATE, words.CHANGE, words.ACTION))
-
-
-def description(node: Node) -> str:
-    """A step's own words, without "Task 2:" in front."""
-    found = numbered(node.text)
-    labelled = found and (node.kind in ("heading", "label") or words.STEP_NAME.fullmatch(found.name))
-    return (found.title if found and labelled else node.text).rstrip(":： ")

@@ -15,7 +15,8 @@ _COMMAND = re.compile(
 _CHECKS = re.compile(r"test|lint|check|build|spec\b|\b(?:vet|tsc|mypy|pyright|ruff|clippy|tox|verify|validate)\b")
 _NOT_A_CHECK = re.compile(r"\b(?:install|add|commit|push|checkout|init|publish|rm|mv)\b|^\./\S+\.(?!sh)\w+$")
 _SPAN = re.compile(r"`([^`]+)`")
-_FIELD = re.compile(r"(?:verif\w+|check|run|test):? (?:with:? )?([^`]+?)\.?$", re.IGNORECASE)
+# A command without backticks counts only at the end of "Verify: …" or "Check it with …".
+_UNQUOTED = re.compile(r"(?:\w+: |[^`]{1,60}? (?:with|by running) )([\w ./=:-]+?)\.?$")
 
 
 def find_verification(step: Node) -> str:
@@ -39,7 +40,7 @@ def _commands(node: Node, heading: str) -> Iterator[tuple[str, str]]:
     for span in _SPAN.finditer(node.text):
         if _COMMAND.match(span[1]):
             yield f"{heading} {node.text[max(0, span.start() - 60) : span.start()]}", span[1]
-    if ":" in node.text[:14] and (field := _FIELD.match(node.text)):
+    if (field := _UNQUOTED.match(node.text)) and len(field[1].split()) <= 5:
         yield node.text[: field.start(1)], field[1]
     for child in node.children:
         yield from _commands(child, _lead(node) if node.text else heading)

@@ -8,7 +8,8 @@ import re
 
 
 def _any_of(words: str) -> re.Pattern[str]:
-    spaced, unspaced = [], []
+    spaced: list[str] = []
+    unspaced: list[str] = []
     for word in words.split():
         pattern = re.escape(word).replace(r"\*", r"\w*").replace("_", "[ _-]")
         (unspaced if word[0] >= "\u2e80" else spaced).append(pattern)
@@ -18,28 +19,28 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 # What stands before a step's number: "Task 3", "Etapa 2".
 STEP_NAME = _any_of("""
-    step task phase stage part milestone slice chunk unit sprint wave batch iteration change commit pr fix
-    day week track workstream paso tarea fase etapa passo tarefa étape tâche schritt aufgabe krok etap faza
-    шаг этап фаза задача крок bước adım langkah tahap שלב مرحلہ قدم مرحلة المرحلة الخطوة خطوة படி கட்டம் चरण
-    步骤 步 阶段 階段 任务 ステップ フェーズ タスク 手順 단계
+    step task phase stage part milestone slice chunk unit sprint wave batch iteration change commit pr fix day
+    week session round track workstream paso tarea fase etapa passo tarefa étape tâche schritt aufgabe krok etap
+    faza шаг этап фаза задача крок bước adım langkah tahap שלב مرحلہ قدم مرحلة المرحلة الخطوة خطوة படி கட்டம்
+    चरण 步骤 步 阶段 階段 任务 ステップ フェーズ タスク 手順 단계
 """)
 
 # Headings over the steps themselves.
 STEPS = _any_of("""
     steps step_by_step tasks task_list task_breakdown todo* to_do* phases milestones work_items action_items
     implementation_plan implementation_order implementation_sequence implementation_checklist
-    implementation_units execution_plan execution_order action_plan order_of plan_of_work work_breakdown
-    pasos tareas etapas fases passos tarefas étapes tâches schritte umsetzungsschritte aufgaben kroki zadania
-    etapy шаги этапы задачи кроки bước adımlar langkah שלבי* משימות مراحل اقدامات خطوات الخطوات படிகள் பணிகள்
-    步骤 步驟 任务 顺序 手順 ステップ タスク 단계 순서 작업
+    implementation_units execution_plan execution_order action_plan order_of plan_of_work work_breakdown pasos
+    paso_a_paso tareas etapas fases passos tarefas étapes tâches schritte umsetzungsschritte aufgaben kroki
+    krok_po_kroku zadania etapy шаги этапы задачи кроки bước adımlar langkah שלבי* משימות مراحل اقدامات خطوات
+    الخطوات படிகள் பணிகள் 步骤 步驟 任务 顺序 手順 ステップ タスク 단계 순서 작업
 """)
 
 # Headings over the work in general.
 WORK = _any_of("""
     plan implementation* change* work approach solution execution checklist progress roadmap fix fixes edits
     modifications proposal backlog actions deliverables plano cambios implementa* mudanças alterações umsetzung
-    änderungen zmiany wdrożeni* план реализаци* изменения תוכנית منصوبہ خطة திட்டம் 计划 实现 实施 方案 改动 修改
-    变更 計画 実装 変更 계획 구현 변경
+    änderungen zmiany wdrożeni* план реализаци* изменения תוכנית منصوبہ خطة திட்டம் 计划 实现 实施 方案 改动
+    修改 变更 計画 実装 変更 계획 구현 변경
 """)
 
 # Headings over what is so today, and why. Paths here are only being read.
@@ -54,32 +55,36 @@ BACKGROUND = _any_of("""
 DESCRIPTION = _any_of("""
     overview summary goal* objective* purpose requirement* decision* principle* recommendation* benefit*
     advantage* outcome* result* impact flow* workflow* behavio* how_it_works usage example* stories scenario*
-    edge_cases rules contents metric* consideration* resources rationale features architecture design scope introduction
-    conclusion objetivo* resumen resumo requisito* decisi* decisões objectif* ziel* cel cele wymagania
-    przegląd цел* требования اہداف مقاصد இலக்கு* 目标 概述 需求 决策 流程 目的 目標 概要 要件 成果 목표 개요 요구
+    edge_cases rules contents metric* consideration* resources rationale features architecture design scope
+    introduction conclusion objetivo* resumen resumo requisito* decisi* decisões objectif* ziel* cel cele
+    wymagania przegląd opis цел* требования اہداف مقاصد இலக்கு* 目标 概述 需求 决策 流程 目的 目標 概要 要件
+    成果 목표 개요 요구
 """)
 
 # Headings over how the work will be checked.
 CHECKS = _any_of("""
     verif* validat* acceptance success criteria done test tests testing qa check checks reproduce pruebas
-    criterios critérios kryteria validaci* validação testes vérification testy weryfikacja проверк* критерии тест*
-    تصدیق சரிபார்* 验证 验收 测试 検証 テスト 確認 검증 테스트
+    criterios critérios kryteria validaci* validação testes vérification testy weryfikacja проверк* критерии
+    тест* تصدیق சரிபார்* 验证 验收 测试 検証 テスト 確認 검증 테스트
 """)
 
 # Headings over what will not be done, or not now.
 ASIDE = _any_of("""
     out_of_scope non_goal* not_doing not_in_scope not_chang* not_modif* not_touch* no_change* unchanged
-    untouched won't do_not risk* mitigation* alternative* option options trade_off* tradeoff* rollback
-    roll_back future follow_up* deferred later question* limitation* troubleshooting riesgo* risco* risque*
-    risik* ryzyk* preguntas alternativ* fuera_de fora_d* риск* откат вопросы סיכונים خطرات அபாய* 风险 回滚 不做
-    不改 不在 后续 リスク 対象外 리스크 위험 제외
+    untouched won't do_not risk* mitigation* alternative* option options trade_off* tradeoff* rollback roll_back
+    future follow_up* deferred later question* limitation* troubleshooting riesgo* risco* risque* risik* ryzyk*
+    preguntas alternativ* fuera_de fora_d* риск* откат вопросы סיכונים خطرات அபாய* 风险 回滚 不做 不改 不在 后续
+    リスク 対象外 리스크 위험 제외
 """)
+
+# "Next steps" come after the plan.
+NEXT = _any_of("next próximos siguientes 次の 下一步 다음")
 
 # Numbered things that are not steps: "Option 2", "Risk 1".
 NOT_A_STEP = _any_of("""
     option approach alternative risk issue finding problem bug decision question scenario example case test
-    requirement goal principle rule story us fr nfr req r q adr d appendix figure table version v pattern
-    opción opção 方案 问题
+    requirement goal principle rule story us fr nfr req r q adr d appendix figure table version v pattern opción
+    opção 方案 问题
 """)
 
 FILES = _any_of("""
@@ -87,9 +92,9 @@ FILES = _any_of("""
 """)
 
 # Columns that hold a table's steps.
-TASK_COLUMN = _any_of(
-    "task step action work work_item backlog_item todo tarea paso tarefa задача 任务 步骤 タスク 작업"
-)
+TASK_COLUMN = _any_of("""
+    task step action work work_item backlog_item todo tarea paso tarefa задача 任务 步骤 タスク 작업
+""")
 
 CREATE = _any_of("""
     create* creating new scaffold crear crea nuevo* criar novo* créer nouveau erstell* neu* utwórz nowy созда*
@@ -98,16 +103,22 @@ CREATE = _any_of("""
 
 CHANGE = _any_of("""
     add added modify modified modifica* update* edit* change changed changes delete* remove* rename* move
-    replace rewrite refactor extend implement write fix wire register export extract migrate convert
-    configure document introduce split patch insert append bump upgrade adjust expose integrate define
-    añadir añade agregar agrega actualiza* eliminar adicionar atualizar alterar ajouter modifier ändern dodaj
-    добав* измен* обнов* удал* sửa thêm עדכון 修改 添加 更新 删除 変更 修正 追加 削除 수정 추가 삭제
+    replace rewrite refactor extend implement write fix wire register export extract migrate convert configure
+    document introduce split patch insert append bump upgrade adjust expose integrate define añadir añade
+    agregar agrega actualiza* eliminar adicionar atualizar alterar ajouter modifier ändern dodaj добав* измен*
+    обнов* удал* sửa thêm עדכון 修改 添加 更新 删除 変更 修正 追加 削除 수정 추가 삭제
+""")
+
+# Beside a file in a drawn tree.
+CHANGED = _any_of("""
+    add added modif* update updated edit edited change changed delete* remove* rename* 修改 删除 変更 수정
 """)
 
 # Other verbs that start a step.
 ACTION = _any_of("""
-    run check verify test build install set setup make use ensure read review inspect open commit deploy
-    confirm find identify keep enable disable drop clean generate copy apply handle pass switch start
+    run check verify test build install set setup make use ensure read review inspect open commit deploy confirm
+    find identify keep enable disable drop clean generate copy apply handle pass switch start support store show
+    render load parse return call improve simplify raise
 """)
 
 UNCHANGED = _any_of("""
@@ -118,8 +129,8 @@ UNCHANGED = _any_of("""
 
 # Before a path, these say that it is only looked at.
 LOOKED_AT = _any_of("""
-    see like same_as similar_to pattern* follow* mirror* matching reference* read reads per based_on from
-    reuse* use uses using via inspect review check run e.g spec 参考 参照
+    see like same_as similar_to pattern* follow* mirror* matching reference* read reads per based_on from reuse*
+    use uses using via inspect review check run e.g spec 参考 参照
 """)
 
 VERIFY = _any_of("""

@@ -29,9 +29,7 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Block]:
     for same, group in groupby(_blocks(before, after), key=lambda block: block.same):
         run = list(group)
         first, last = run[0], run[-1]
-        blocks.append(
-            Block(same, slice(first.old.start, last.old.stop), slice(first.new.start, last.new.stop))
-        )
+        blocks.append(Block(same, slice(first.old.start, last.old.stop), slice(first.new.start, last.new.stop)))
     return blocks
 
 

@@ -168,9 +168,7 @@ def _item(old: str | None, new: str | None) -> ItemChange:
     return ItemChange("added" if old is None else "removed" if new is None else "changed", html)
 
 
-def _reading_order(
-    old_count: int, new_count: int, found: dict[int, int]
-) -> Iterator[tuple[int | None, int | None]]:
+def _reading_order(old_count: int, new_count: int, found: dict[int, int]) -> Iterator[tuple[int | None, int | None]]:
     """(old place, new place) in the new order, with what was removed after what it used to follow."""
     removed_after: dict[int, list[int]] = defaultdict(list)
     last = -1

@@ -1,18 +1,21 @@
 """What changed in a Markdown source, line by line, with unchanged stretches folded."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from django.utils.safestring import SafeString
 
+from workplans.markdown.budget import MAX_LINES
 from workplans.markdown.hidden import reveal
+from workplans.markdown.parsing import as_saved_anywhere
 from workplans.review.align import Block, align, in_order
 from workplans.review.matching import match_alike
 from workplans.review.words import word_diff
 
 CONTEXT = 3
+MAX_ROWS = 20_000  # Past this, one row holds the whole text with its changes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +32,21 @@ def line_diff(before: str, after: str) -> list[LineChange]:
     old, new = _lines(before), _lines(after)
     if old == new:
         return []
-    rows: list[LineChange] = []
+    if max(len(old), len(new)) <= MAX_LINES:
+        rows = list(islice(_rows(old, new), MAX_ROWS + 1))
+        if len(rows) <= MAX_ROWS:
+            return rows
+    return [LineChange("changed", 1, 1, word_diff("\n".join(old), "\n".join(new)))]
+
+
+def _rows(old: list[str], new: list[str]) -> Iterator[LineChange]:
     for block in align(old, new):
-        rows.extend(_context(block, new) if block.same else _edits(block, old, new))
-    return rows
+        yield from _context(block, new) if block.same else _edits(block, old, new)
 
 
 def _lines(text: str) -> list[str]:
-    text = text.removeprefix("\ufeff").rstrip("\r\n")
-    return re.split("\r\n?|\n", text) if text else []
+    text = as_saved_anywhere(text).rstrip("\n")
+    return text.split("\n") if text else []
 
 
 def _context(block: Block, new: list[str]) -> Iterator[LineChange]:

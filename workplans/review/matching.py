@@ -1,7 +1,7 @@
 """Finds which new text each old text became, wherever it moved to."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 
 from workplans.review.words import WORDS
@@ -10,6 +10,7 @@ ALIKE = 0.5  # The share of their words that two texts have in common when one i
 # Each text is compared with a few others only, found through its rarest words. That keeps the work linear.
 CANDIDATES = 8
 RARE_WORDS = 6
+LONGEST = 4000  # A text is known by its start.
 
 
 def match_equal(old: Sequence[Hashable], new: Sequence[Hashable], found: dict[int, int]) -> None:
@@ -29,10 +30,7 @@ def match_alike(old: Sequence[str], new: Sequence[str], found: dict[int, int]) -
     taken = set(found.values())
     old_words = {i: _words(text) for i, text in enumerate(old) if i not in found}
     new_words = {j: _words(text) for j, text in enumerate(new) if j not in taken}
-    scored = [
-        (-_likeness(old_words[i], new_words[j]), abs(i - j), i, j)
-        for i, j in _candidates(old_words, new_words)
-    ]
+    scored = [(-_likeness(old_words[i], new_words[j]), abs(i - j), i, j) for i, j in _candidates(old_words, new_words)]
     for score, _, i, j in sorted(scored):
         if -score >= ALIKE and i not in found and j not in taken:
             found[i] = j
@@ -46,8 +44,11 @@ def _candidates(old: dict[int, set[str]], new: dict[int, set[str]]) -> Iterator[
             holders[word].append(j)
     for i, words in old.items():
         shared = sorted((len(holders[word]), word) for word in words if word in holders)
-        votes = Counter(j for _, word in shared[:RARE_WORDS] for j in _nearest(holders[word], i))
-        yield from ((i, j) for j, _ in votes.most_common(CANDIDATES))
+        votes: dict[int, float] = defaultdict(float)
+        for count, word in shared[:RARE_WORDS]:
+            for j in _nearest(holders[word], i):
+                votes[j] += 1 / count
+        yield from ((i, j) for j in sorted(votes, key=votes.__getitem__, reverse=True)[:CANDIDATES])
 
 
 def _nearest(places: list[int], place: int) -> list[int]:
@@ -62,4 +63,4 @@ def _likeness(old: set[str], new: set[str]) -> float:
 
 
 def _words(text: str) -> set[str]:
-    return set(WORDS.findall(text.casefold()))
+    return set(WORDS.findall(text[:LONGEST].casefold()))

@@ -13,6 +13,9 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # In Chinese and Japanese each charact
 _WORD = f"[^\\s!-/:-@\\[-^`{{-~،؛؟۔、。，{_UNSPACED}]+"
 WORDS = re.compile(f"{_WORD}|[{_UNSPACED}]")
 _TOKENS = re.compile(f"{_WORD}|\\s+|.")
+# Longer texts are compared in pieces that end at a sentence or a line.
+MAX_BY_WORD = 200_000
+_PHRASES = re.compile(r".{1,40}[^.\n]{0,2000}+[.\n]?", re.DOTALL)
 
 
 def word_diff(before: str, after: str) -> SafeString:
@@ -29,7 +32,8 @@ def word_diff(before: str, after: str) -> SafeString:
 
 def _passages(before: str, after: str) -> Iterator[tuple[str, str]]:
     """The texts cut into (old, new) pairs. Changes with only a space between them are one change."""
-    old, new = _TOKENS.findall(before), _TOKENS.findall(after)
+    tokens = _TOKENS if len(before) + len(after) <= MAX_BY_WORD else _PHRASES
+    old, new = tokens.findall(before), tokens.findall(after)
     blocks = align(old, new)
     removed: list[str] = []
     added: list[str] = []
