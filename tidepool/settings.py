@@ -50,7 +50,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 
 INSTALLED_APPS = [
     "workplans",
-    "django.contrib.admin",
+    "tidepool.admin.Config",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -99,9 +99,16 @@ WHITENOISE_USE_FINDERS = True  # served from where they are installed, so there 
 
 _database: dict[str, Any]
 if env.str("DATABASE_URL", ""):
-    _database = env.db_url("DATABASE_URL")
-    if _database.get("ENGINE") != "django.db.backends.postgresql":
-        raise ImproperlyConfigured("DATABASE_URL must be a postgres:// address. Unset it to use SQLite.")
+    try:
+        # The scheme first, because django-environ's warning about an unknown one quotes the password.
+        if urlsplit(env.str("DATABASE_URL")).scheme not in ("postgres", "postgresql"):
+            raise ValueError
+        _database = env.db_url("DATABASE_URL")
+    except ValueError:
+        raise ImproperlyConfigured(
+            "DATABASE_URL must be postgres://USER:PASSWORD@HOST:PORT/NAME, with any punctuation in the password "
+            "percent-encoded. Unset it to use SQLite."
+        ) from None
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"] = {
         "connect_timeout": limits.DATABASE_WAIT_SECONDS,
@@ -137,6 +144,11 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_HANDLER = "workplans.accounts.throttle.Handler"
+AXES_CLIENT_IP_CALLABLE = "workplans.accounts.throttle.client_address"
+AXES_LOCKOUT_CALLABLE = "workplans.accounts.throttle.locked_out"
+AXES_ENABLE_ADMIN = False
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -175,9 +187,23 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "[{asctime}] [{process}] [{levelname}] {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {
+            "class": "workplans.logs.SafeFormatter",
+            "format": "[{asctime}] [{process}] [{levelname}] {message}",
+            "style": "{",
+        }
+    },
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
+        "nowhere": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django warns of every 4xx with its path, and a refusal is ordinary here.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        # Django warns of every 4xx with its path, and a refusal is ordinary here.
+        "django": {"handlers": [], "level": "ERROR"},
+        # These two quote the URLs of alert destinations, which are secrets.
+        "apprise": {"handlers": ["nowhere"], "propagate": False},
+        "urllib3": {"handlers": ["nowhere"], "propagate": False},
+    },
 }

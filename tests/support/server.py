@@ -11,6 +11,7 @@ import urllib.request
 from pathlib import Path
 from urllib.parse import urlencode
 
+from tests.support import postgres
 from tests.support.callers import PASSWORD, Caller
 
 TIDEPOOL = [sys.executable, "-m", "tidepool"]
@@ -43,7 +44,10 @@ def eventually(condition, seconds=20):
 
 
 class Server:
-    """Use it in a `with`. It runs on SQLite unless `env` has a DATABASE_URL."""
+    """Use it in a `with`. When the suite runs on PostgreSQL it gets a database of its own there.
+
+    Pass a DATABASE_URL to choose the database, or an empty one for SQLite.
+    """
 
     def __init__(self, folder, workers=2, **env):
         self.folder, self.workers, self.port = Path(folder), workers, free_port()
@@ -58,6 +62,8 @@ class Server:
             for name, value in os.environ.items()
             if not name.startswith(("TIDEPOOL_", "XDG_")) and name != "DATABASE_URL"
         }
+        if "DATABASE_URL" not in env and os.environ.get("DATABASE_URL"):
+            env["DATABASE_URL"] = postgres.new_database(os.environ["DATABASE_URL"])
         self.env = {
             **inherited,
             "DJANGO_SETTINGS_MODULE": "tidepool.settings",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tidepool.cli.serverside import Failure, database, print_table, say
+from tidepool.cli.serverside import Failure, database, print_table, read_secret, say
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
@@ -153,7 +153,7 @@ def _standing(person: "User") -> str:
 def _read_password(from_stdin: bool) -> str | None:
     """None if there is nobody to ask."""
     if from_stdin:
-        return sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+        return read_secret()
     if sys.stdin and sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     return None

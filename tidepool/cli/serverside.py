@@ -48,7 +48,7 @@ def database() -> Iterator["SystemActor"]:
 def _set_up_django() -> None:
     if sys.platform == "win32":
         raise Failure("This command works on the server, which needs Linux or macOS. On Windows, run it in WSL.")
-    if os.environ.get("DATABASE_URL", "").startswith(("postgres", "psql", "pgsql")) and not find_spec("psycopg"):
+    if os.environ.get("DATABASE_URL", "").startswith("postgres") and not find_spec("psycopg"):
         raise Failure("DATABASE_URL needs the PostgreSQL driver. Install `tidepool-workplans[postgres]`.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "tidepool.settings"  # the shell may hold another project's
     import django
@@ -66,6 +66,11 @@ def _database_name() -> str:
     from django.db import connection
 
     return str(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else "the database at DATABASE_URL"
+
+
+def read_secret() -> str:
+    """The first line of stdin."""
+    return sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
 
 
 def say(message: str) -> None:

@@ -105,13 +105,17 @@ def set_password(actor: Actor, user: User, password: str) -> None:
 
 def _hashed(password: str) -> str:
     """Slow by design, so it is called before the write lock is taken."""
+    check_password_strength(password)
+    return make_password(password)
+
+
+def check_password_strength(password: str) -> None:
     if password != storable(password):
         raise Invalid.at({"password": "Has characters that can't be typed. Is it UTF-8?"})
     try:
         validate_password(password)
     except ValidationError as error:
         raise Invalid.at({"password": " ".join(error.messages)}) from None
-    return make_password(password)
 
 
 def create_token(actor: Actor, user: User, label: str = "") -> str:

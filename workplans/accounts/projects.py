@@ -12,10 +12,14 @@ DEFAULT = "default"
 def named(actor: Actor, name: str) -> Project:
     """Letter case aside, so that a slip of the shift key doesn't split a team in two."""
     access.require_admin(actor)
-    names.check_slug(name, "project")
+    check_name(name)
     with writing(None):
         project = Project.objects.filter(name__iexact=name).first()
         if project is None:
             project = Project.objects.create(name=name)
             record(actor, "project.added", None, project=name)
     return project
+
+
+def check_name(name: str) -> None:
+    names.check_slug(name, "project")

@@ -676,6 +676,20 @@ class Migration(migrations.Migration):
                 condition=models.Q(("plan__isnull", False)), fields=["plan", "id"], name="events_of_plan"
             ),
         ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("action", "todos.written"), _negated=True),
+                fields=["action", "id"],
+                name="events_by_action",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("actor_kind", "person")), fields=["actor", "id"], name="events_by_person"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="event",
             constraint=models.UniqueConstraint(fields=("agent", "sequence"), name="one_event_per_link"),

@@ -7,6 +7,8 @@ from django.db import models
 from workplans.models.accounts import Agent, Project
 from workplans.models.plans import Plan
 
+COMMONEST_ACTION = "todos.written"
+
 
 class Event(models.Model):
     """One entry in the record. Each agent has a hash chain; events with no agent form one more."""
@@ -33,8 +35,12 @@ class Event(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "sequence"], name="one_event_per_link")]
         indexes = [
-            # Partial, so that the commonest event, a todo write, doesn't pay for it.
+            # Partial, so that the commonest event, a todo write, doesn't pay for them.
             models.Index(fields=["plan", "id"], condition=models.Q(plan__isnull=False), name="events_of_plan"),
+            models.Index(
+                fields=["action", "id"], condition=~models.Q(action=COMMONEST_ACTION), name="events_by_action"
+            ),
+            models.Index(fields=["actor", "id"], condition=models.Q(actor_kind="person"), name="events_by_person"),
         ]
 
     def __str__(self) -> str:

@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from workplans import database
 from workplans.actors import Actor
-from workplans.models import Agent, Plan
+from workplans.alerts import outbox
+from workplans.models import Agent, Alert, Plan
 
 CHANGES_CHANNEL = "tidepool_changes"
 
@@ -46,6 +47,8 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
         *(sequence + 1, previous_hash, orjson.dumps(detail).decode()),
     )
     database.execute(_INSERT, [event_hash(at, *fields), database.stored_time(at), *fields])
+    if plan and action in outbox.ALERTING_ACTIONS:
+        outbox.add(Alert.Kind(action), plan)
     if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
         change = orjson.dumps([action, project_id, agent_id, plan_id]).decode()
         database.execute("SELECT pg_notify(%s, %s)", [CHANGES_CHANNEL, change])
@@ -53,13 +56,18 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
 
 def event_hash(at: datetime, *fields: str | int | None) -> str:
     """SHA-256 of the `HASHED_FIELDS` as a compact JSON array."""
-    moment = at.astimezone(UTC).isoformat(timespec="microseconds")
-    return hashlib.sha256(orjson.dumps([moment, *fields])).hexdigest()
+    return hashlib.sha256(orjson.dumps([hashed_time(at), *fields])).hexdigest()
+
+
+def hashed_time(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="microseconds")
 
 
 def _chain_head(agent_id: int | None) -> tuple[int, str]:
     chain, params = ("agent_id = %s", [agent_id]) if agent_id else ("agent_id IS NULL", [])
+    # With IS NULL, PostgreSQL walks the index only if the order names both of its columns.
     head = database.rows(
-        f"SELECT sequence, hash FROM workplans_event WHERE {chain} ORDER BY sequence DESC LIMIT 1", params
+        f"SELECT sequence, hash FROM workplans_event WHERE {chain} ORDER BY agent_id DESC, sequence DESC LIMIT 1",
+        params,
     )
     return head[0] if head else (0, "")

@@ -1,0 +1,78 @@
+"""`tidepool audit`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import TextIO
+
+import click
+
+from tidepool.cli.serverside import Failure, database
+from tidepool.hidden import visible
+
+_EVENTS_PER_REDRAW = 2000
+
+
+@click.group()
+def audit() -> None:
+    """Export the record, or check that nobody has altered it."""
+
+
+@audit.command()
+@click.option("--format", type=click.Choice(["jsonl", "csv"], case_sensitive=False), default="jsonl", show_default=True)
+def export(format: str) -> None:
+    """Write every event to stdout, oldest first."""
+    with database():
+        from workplans.models import Event
+        from workplans.record import export
+
+        lines = export.lines(Event.objects.all(), format)
+        with closing(lines), _progress("Exporting", passes=1, shown=not sys.stdout.isatty()) as advance:
+            for line in lines:
+                sys.stdout.buffer.write(line)
+                advance(1)
+        sys.stdout.buffer.flush()
+
+
+@audit.command()
+@click.option(
+    "--against",
+    type=click.File(encoding="utf-8-sig"),
+    metavar="EXPORT",
+    help="An earlier export, in either format. Also catches a chain that was cut short or rebuilt.",
+)
+def verify(against: TextIO | None) -> None:
+    """Check the hash chains and the approved revisions. Exits 1, naming each place, if any was altered."""
+    with database():
+        check_record(against)
+
+
+def check_record(against: TextIO | None = None) -> None:
+    from workplans.record import earlier
+    from workplans.record.verification import Verification
+
+    found = 0
+    with _progress("Verifying", passes=2 if against else 1) as advance:
+        verification = Verification(advance)
+        for problem in verification.problems(earlier.read(against) if against else ()):
+            found += 1
+            if sys.stderr.isatty():
+                click.echo("\r\033[K", err=True, nl=False)  # wipes the bar, which is drawn again below
+            click.echo(visible(problem))
+    if found:
+        raise Failure(f"The record has been altered. Problems found: {found:,}, in {verification.checked:,} events.")
+    compared = f", and all {verification.compared:,} in the export are still there" if against else ""
+    click.echo(f"The record is intact: {verification.checked:,} events checked{compared}.")
+
+
+@contextmanager
+def _progress(label: str, passes: int, shown: bool = True) -> Iterator[Callable[[int], None]]:
+    from workplans.models import Event
+
+    if not (shown and sys.stderr.isatty()):
+        yield lambda events: None
+        return
+    length = Event.objects.count() * passes
+    with click.progressbar(length=length, label=label, file=sys.stderr, update_min_steps=_EVENTS_PER_REDRAW) as bar:
+        yield bar.update
+        bar.update(length + _EVENTS_PER_REDRAW)  # to its end, however few events came since the last redraw

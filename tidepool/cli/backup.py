@@ -1,0 +1,26 @@
+"""`tidepool backup`."""
+
+from pathlib import Path
+
+import click
+
+from tidepool.cli.serverside import database, say
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy the SQLite database to FILE, while the server runs."""
+    with database():
+        from django.conf import settings
+
+        from tidepool.data import DATABASE_NAME
+        from workplans.models import Event
+        from workplans.record import backup
+
+        backup.write(file)
+        say(f"Backed up {settings.TIDEPOOL_DATA / DATABASE_NAME} to {file}.")
+        if Event.objects.exists():
+            say(f"To restore it, put it in an empty data folder as {DATABASE_NAME}.")
+        else:
+            say("That database is empty. Is TIDEPOOL_DATA the server's?")

@@ -1,0 +1,97 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from workplans.accounts import agents
+from workplans.admin.base import BaseAdmin, OfPlanAdmin, actor_of, checked
+from workplans.gate import marks
+from workplans.models import Agent, ReadOnlyTool, Session
+
+
+class AgentForm(forms.ModelForm[Agent]):
+    def clean_name(self) -> str:
+        return checked(agents.check_new_name, self.cleaned_data["name"])
+
+
+@admin.register(Agent)
+class AgentAdmin(BaseAdmin):
+    form = AgentForm
+    list_display = ["name", "project", "strict", "relay", "last_seen_at", "revoked_at"]
+    list_select_related = ["project"]
+    list_filter = ["project", "strict", "relay", ("revoked_at", admin.EmptyFieldListFilter)]
+    search_fields = ["name", "project__name"]
+    ordering = ["name"]
+    secret_fields = ("token_digest",)
+    actions = ["rotate", "revoke"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    has_change_permission = has_add_permission
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["name", "project", "strict", "relay", *(["created_at", "last_seen_at", "revoked_at"] if obj else [])]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Its plans and events hold its name and its project."""
+        return ["name", "project", "created_at", "last_seen_at", "revoked_at"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        policies = {"strict": obj.strict, "relay": obj.relay}
+        if change:
+            agents.set_policies(actor_of(request), obj, **policies)
+        else:
+            added, obj.token = agents.add_agent(actor_of(request), obj.name, project=obj.project.name, **policies)
+            obj.pk = added.pk
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
+        return self._tokens_page(request, {obj.name: obj.token})
+
+    @admin.action(description="Rotate the tokens of selected agents")
+    def rotate(self, request: HttpRequest, selected: QuerySet[Agent]) -> HttpResponse:
+        return self._tokens_page(
+            request, {each.name: agents.rotate_token(actor_of(request), each) for each in selected}
+        )
+
+    @admin.action(description="Revoke the tokens of selected agents")
+    def revoke(self, request: HttpRequest, selected: QuerySet[Agent]) -> None:
+        for each in selected:
+            agents.revoke(actor_of(request), each)
+        self.message_user(request, "Revoked. Rotating an agent's token brings it back.")
+
+    def _tokens_page(self, request: HttpRequest, tokens: dict[str, str]) -> HttpResponse:
+        """A page, since a message would be kept in a cookie."""
+        context = {**self.admin_site.each_context(request), "title": "New tokens", "tokens": tokens}
+        return TemplateResponse(request, "admin/tokens.html", context)
+
+
+@admin.register(Session)
+class SessionAdmin(OfPlanAdmin):
+    list_display = ["key", "agent", "plan", "created_at"]
+    list_select_related = ["agent", "plan"]
+    list_filter = ["created_at", "agent"]
+    search_fields = ["key", "agent__name"]
+
+
+@admin.register(ReadOnlyTool)
+class ReadOnlyToolAdmin(BaseAdmin):
+    list_display = ["name", "project"]
+    list_select_related = ["project"]
+    list_filter = ["project"]
+    search_fields = ["name"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    has_delete_permission = has_add_permission
+
+    def save_model(self, request: HttpRequest, obj: ReadOnlyTool, form: Any, change: bool) -> None:
+        marks.mark_read_only(actor_of(request), obj.project, obj.name)
+        obj.pk = obj.project.read_only_tools.get(name=obj.name).pk
+
+    def delete_model(self, request: HttpRequest, obj: ReadOnlyTool) -> None:
+        marks.unmark_read_only(actor_of(request), obj.project, obj.name)

@@ -1,0 +1,81 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from workplans.admin.base import BaseAdmin, OfPlanAdmin, actor_of, checked
+from workplans.alerts import destinations, outbox
+from workplans.models import Alert, Destination
+
+
+class DestinationForm(forms.ModelForm[Destination]):
+    # A password field, so that it isn't sent back even when the form is.
+    apprise_url = forms.CharField(
+        label="Apprise URL",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
+        help_text="Such as slack://TOKEN_A/TOKEN_B/TOKEN_C or ntfys://HOST/TOPIC. It is never shown again.",
+    )
+
+    def clean_apprise_url(self) -> str:
+        return checked(destinations.service_of, self.cleaned_data["apprise_url"])
+
+
+@admin.register(Destination)
+class DestinationAdmin(BaseAdmin):
+    form = DestinationForm
+    list_display = ["service", "label", "project", "last_attempt", "created_at"]
+    list_select_related = ["project"]
+    list_filter = ["project", "created_at"]
+    search_fields = ["label", "service", "project__name"]
+    secret_fields = ("url",)
+    actions = ["send_test"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    has_delete_permission = has_add_permission
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Destination]:
+        return destinations.with_health(Destination.objects.all())
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["project", "label", *(self.get_readonly_fields(request, obj) or ["apprise_url"])]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["service", "last_attempt", "created_at"] if obj else []
+
+    def last_attempt(self, destination: Destination) -> str:
+        return destinations.health(destination)
+
+    def save_model(self, request: HttpRequest, obj: Destination, form: Any, change: bool) -> None:
+        added = destinations.add(actor_of(request), form.cleaned_data["apprise_url"], obj.project.name, obj.label)
+        obj.pk, obj.service = added.pk, added.service
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would list every alert, and refuse because alerts can't be deleted by themselves."""
+        return [f"{each}, with its alerts" for each in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: Destination) -> None:
+        destinations.remove(actor_of(request), obj)
+
+    @admin.action(description="Send a test to selected destinations")
+    def send_test(self, request: HttpRequest, selected: QuerySet[Destination]) -> None:
+        for destination in selected:
+            error = destinations.send_test(actor_of(request), destination)
+            self.message_user(request, f"{destination}: {error or 'sent.'}", messages.ERROR if error else messages.INFO)
+
+
+@admin.register(Alert)
+class AlertAdmin(OfPlanAdmin):
+    list_display = ["title", "status", "error", "attempts", "destination", "plan", "created_at"]
+    list_select_related = ["destination", "plan"]
+    list_filter = ["status", "kind", "destination", "created_at"]
+    search_fields = ["title", "body", "error"]
+    actions = ["retry"]
+
+    @admin.action(description="Try selected alerts again now")
+    def retry(self, request: HttpRequest, selected: QuerySet[Alert]) -> None:
+        self.message_user(request, f"Queued again: {outbox.retry(selected)}.")

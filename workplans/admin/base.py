@@ -1,0 +1,131 @@
+"""What every model's admin shares."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import capfirst
+
+from tidepool.hidden import visible
+from workplans.actors import PersonActor
+from workplans.admin import display
+from workplans.admin.paging import UncountedList
+from workplans.errors import Invalid, Refusal
+from workplans.models import Event, Plan
+
+
+def actor_of(request: HttpRequest) -> PersonActor:
+    return PersonActor(cast(User, request.user), "admin")
+
+
+def checked(rule: Callable[[str], object], value: str) -> str:
+    """For a form's `clean_FIELD`: a rule's refusal becomes that field's error."""
+    try:
+        rule(value)
+    except Invalid as refusal:
+        raise forms.ValidationError(list((refusal.fields or {}).values()) or refusal.message) from None
+    return value
+
+
+class BaseAdmin(admin.ModelAdmin[Any]):
+    """It may only be looked at, until a subclass says otherwise and saves through a rule."""
+
+    ordering: Any = ["-pk"]
+    list_per_page = 50
+    sortable_by = ()
+    show_facets = admin.ShowFacets.NEVER
+    change_list_template = "admin/list.html"
+    change_form_template = "admin/detail.html"
+    # A filter in the address could otherwise guess one of these a character at a time.
+    secret_fields: tuple[str, ...] = ()
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[UncountedList]:
+        return UncountedList
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return [display.shown(self.model, name, display.CELL_CHARACTERS) for name in self.list_display]
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return lookup.split("__")[0] not in self.secret_fields and super().lookup_allowed(lookup, value, request)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {"title": capfirst(self.opts.verbose_name_plural), **(extra_context or {})}
+        return self._heeding_refusals(request, lambda: super(BaseAdmin, self).changelist_view(request, context))
+
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        """With no transaction round it: each rule has its own, and hashes a password before it takes the lock."""
+        view = self._changeform_view  # type: ignore[attr-defined]
+        return self._heeding_refusals(request, lambda: view(request, object_id, form_url, extra_context))
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        view = self._delete_view  # type: ignore[attr-defined]
+        return self._heeding_refusals(request, lambda: view(request, object_id, extra_context))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        for row in queryset:
+            self.delete_model(request, row)
+
+    def _heeding_refusals(self, request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
+        try:
+            return view()
+        except Refusal as refusal:
+            messages.error(request, refusal.message)
+            return redirect(request.path)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["subtitle"] = context["subtitle"] and visible(context["subtitle"])
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        return None if from_field else super().get_object(request, object_id)
+
+    # The record takes the place of Django's own log.
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return redirect(display.list_of(Event))
+
+    def log_addition(self, *args: Any) -> Any:
+        pass
+
+    log_change = log_deletions = log_addition
+
+
+class RecordAdmin(BaseAdmin):
+    """Read-only for everyone. Unless it lists `fields`, it shows all but the secret ones."""
+
+    def __init__(self, model: type[Model], site: admin.AdminSite) -> None:
+        super().__init__(model, site)
+        every = [field.name for field in model._meta.fields if field.name not in self.secret_fields]
+        self._shown = [display.shown(model, name) for name in self.fields or every]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self._shown
+
+    get_readonly_fields = get_fields
+
+
+class OfPlanAdmin(RecordAdmin):
+    """For rows that belong to a plan."""
+
+    list_select_related = ["plan"]
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> tuple[Any, bool]:
+        if term and (plan := Plan.objects.filter(key=term.strip()).only("pk").first()):
+            return queryset.filter(plan=plan), False
+        return super().get_search_results(request, queryset, term)

@@ -1,0 +1,108 @@
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils import timezone
+
+from workplans import database
+from workplans.admin.base import OfPlanAdmin
+from workplans.models import Agent, Event
+from workplans.models.events import COMMONEST_ACTION
+from workplans.record import export
+
+_BLOCK_BYTES = 64 * 1024
+
+# Hops from each action to the next in the index; DISTINCT would read every event.
+_ACTIONS = f"""
+WITH RECURSIVE seen(name) AS (
+    SELECT min(action) FROM workplans_event WHERE NOT (action = '{COMMONEST_ACTION}')
+    UNION ALL
+    SELECT (SELECT min(action) FROM workplans_event WHERE NOT (action = '{COMMONEST_ACTION}') AND action > name)
+    FROM seen WHERE name IS NOT NULL
+) SELECT name FROM seen WHERE name IS NOT NULL
+"""
+
+
+class ActionFilter(admin.SimpleListFilter):
+    title = parameter_name = "action"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(action, action) for action in _actions()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Event]) -> QuerySet[Event]:
+        action = self.value()
+        return _with_action(queryset, action) if action else queryset
+
+
+def _actions() -> list[str]:
+    return sorted([COMMONEST_ACTION, *(name for (name,) in database.rows(_ACTIONS))])
+
+
+def _with_action(events: QuerySet[Event], action: str) -> QuerySet[Event]:
+    """SQLite uses a partial index only if the query repeats its condition."""
+    events = events.filter(action=action)
+    return events if action == COMMONEST_ACTION else events.exclude(action=COMMONEST_ACTION)
+
+
+class PersonFilter(admin.SimpleListFilter):
+    title = parameter_name = "person"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return list(User.objects.order_by("username").values_list("username", "username"))
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Event]) -> QuerySet[Event]:
+        return queryset.filter(actor_kind=Event.ActorKind.PERSON, actor=self.value()) if self.value() else queryset
+
+
+@admin.register(Event)
+class EventAdmin(OfPlanAdmin):
+    list_display = ["at", "action", "actor", "via", "agent", "plan", "revision", "detail"]
+    list_select_related = ["agent", "plan"]
+    list_filter = ["at", "project", PersonFilter, "agent", ActionFilter, "actor_kind"]
+    search_fields = ["actor", "action", "detail", "=hash"]
+    search_help_text = "A plan's id, an agent, an action, a person, or any text in an event."
+    actions = ["export_jsonl", "export_csv"]
+
+    def get_ordering(self, request: HttpRequest) -> list[str]:
+        """Within one agent's chain these are the same order, and only `sequence` is indexed."""
+        return ["-sequence" if "agent__id__exact" in request.GET else "-pk"]
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> tuple[Any, bool]:
+        if term and term.strip() in _actions():
+            return _with_action(queryset, term.strip()), False
+        if term and (agent := Agent.objects.filter(name=term.strip()).first()):
+            return queryset.filter(agent=agent).order_by("-sequence"), False
+        return super().get_search_results(request, queryset, term)
+
+    @admin.action(description="Export selected events as JSON Lines")
+    def export_jsonl(self, request: HttpRequest, events: QuerySet[Event]) -> StreamingHttpResponse:
+        return download(events, "jsonl")
+
+    @admin.action(description="Export selected events as CSV")
+    def export_csv(self, request: HttpRequest, events: QuerySet[Event]) -> StreamingHttpResponse:
+        return download(events, "csv")
+
+
+def download(events: QuerySet[Event], format: str) -> StreamingHttpResponse:
+    name = f"tidepool-events-{timezone.now():%Y%m%d-%H%M%S}.{format}"
+    return StreamingHttpResponse(
+        _blocks(export.lines(events, format)),
+        content_type=f"{export.CONTENT_TYPES[format]}; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{name}"', "X-Accel-Buffering": "no"},
+    )
+
+
+def _blocks(lines: Generator[bytes, None, None]) -> Iterator[bytes]:
+    """Each piece of a response is a hop to the event loop, which costs more than a line does."""
+    block = bytearray()
+    with closing(lines):
+        for line in lines:
+            block += line
+            if len(block) >= _BLOCK_BYTES:
+                yield bytes(block)
+                block.clear()
+    yield bytes(block)

@@ -1,0 +1,161 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.admin import UserAdmin  # noqa: F401 (the import registers what is taken out below)
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from workplans.accounts import people, projects
+from workplans.admin.base import BaseAdmin, RecordAdmin, actor_of, checked
+from workplans.models import Membership, PersonalToken, Project
+
+# Django's own would change people without an event, and roles take the place of groups.
+admin.site.unregister([User, Group])
+
+
+def _password_field(label: str, help_text: str = "") -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    return forms.CharField(label=label, help_text=help_text, widget=widget, strip=False, required=False)
+
+
+class PersonForm(forms.ModelForm[User]):
+    is_superuser = forms.BooleanField(label="Admin", required=False, help_text="Sees and manages every project.")
+    is_active = forms.BooleanField(label="Enabled", required=False, help_text="Clear it to stop sessions and tokens.")
+    password1 = _password_field("New password", "Leave it empty to set none.")
+    password2 = _password_field("New password again")
+
+    def clean_username(self) -> str:
+        return checked(people.new_username, self.cleaned_data["username"])
+
+    def clean_password1(self) -> str:
+        password: str = self.cleaned_data["password1"]
+        return password and checked(people.check_password_strength, password)
+
+    def clean_password2(self) -> None:
+        if self.cleaned_data["password2"] != self.cleaned_data.get("password1", self.cleaned_data["password2"]):
+            raise forms.ValidationError("The two passwords differ.")
+
+
+class RoleInline(admin.TabularInline[Membership, User]):
+    model = Membership
+    verbose_name, verbose_name_plural = "role", "roles"
+    extra = 1
+
+
+@admin.register(User)
+class PersonAdmin(BaseAdmin):
+    form = PersonForm
+    inlines = [RoleInline]
+    list_display = ["username", "roles", "admin", "is_active", "last_login"]
+    list_filter = ["is_superuser", "is_active", "memberships__project"]
+    search_fields = ["username"]
+    ordering = ["username"]
+    secret_fields = ("password",)
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    has_change_permission = has_add_permission
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return User.objects.prefetch_related("memberships__project")
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        existing = ["is_active", "date_joined", "last_login"] if obj else []
+        return ["username", "password1", "password2", "is_superuser", *existing]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """The record knows people by name, so a name never changes."""
+        return ["username", "date_joined", "last_login"] if obj else []
+
+    def roles(self, user: User) -> str:
+        return ", ".join(f"{each.role} in {each.project}" for each in user.memberships.all()) or "-"
+
+    @admin.display(boolean=True)
+    def admin(self, user: User) -> bool:
+        return user.is_superuser
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        actor, wanted = actor_of(request), form.cleaned_data
+        if not change:
+            password = wanted["password1"] or None
+            obj.pk = people.add_person(actor, obj.username, password, admin=wanted["is_superuser"], project=None).pk
+            return
+        people.set_admin(actor, obj, wanted["is_superuser"])
+        people.set_active(actor, obj, wanted["is_active"])
+        if wanted["password1"]:
+            people.set_password(actor, obj, wanted["password1"])
+            if obj == request.user:
+                update_session_auth_hash(request, obj)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        formset.new_objects = formset.changed_objects = formset.deleted_objects = []  # for Django's own log
+        rows = [row.cleaned_data for row in formset.forms if row.cleaned_data and not row.cleaned_data["DELETE"]]
+        listed = {row.initial["project"] for row in formset.initial_forms}
+        left = Project.objects.filter(pk__in=listed)
+        wanted = {project.name: None for project in left} | {row["project"].name: row["role"] for row in rows}
+        for project, role in wanted.items():
+            people.set_role(actor_of(request), form.instance, project, role)
+
+
+class ProjectForm(forms.ModelForm[Project]):
+    def clean_name(self) -> str:
+        return checked(projects.check_name, self.cleaned_data["name"])
+
+
+@admin.register(Project)
+class ProjectAdmin(BaseAdmin):
+    form = ProjectForm
+    list_display = ["name", "created_at"]
+    list_filter = ["created_at"]
+    search_fields = ["name"]
+    ordering = ["name"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return True
+
+    def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
+        obj.pk = projects.named(actor_of(request), obj.name).pk
+
+
+@admin.register(Membership)
+class RoleAdmin(BaseAdmin):
+    list_display = ["__str__", "user", "project", "role"]
+    list_select_related = ["user", "project"]
+    list_filter = ["role", "project"]
+    search_fields = ["user__username", "project__name"]
+    fields = ["user", "project", "role"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["user", "project"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
+        people.set_role(actor_of(request), obj.user, obj.project.name, obj.role)
+        obj.pk = obj.user.memberships.get(project=obj.project).pk
+
+    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
+        people.set_role(actor_of(request), obj.user, obj.project.name, None)
+
+
+@admin.register(PersonalToken)
+class TokenAdmin(RecordAdmin):
+    list_display = ["hint", "label", "user", "created_at", "revoked_at"]
+    list_select_related = ["user"]
+    list_filter = [("revoked_at", admin.EmptyFieldListFilter), "user"]
+    search_fields = ["label", "hint", "user__username"]
+    secret_fields = ("digest",)
+    actions = ["revoke"]
+
+    @admin.action(description="Revoke selected tokens")
+    def revoke(self, request: HttpRequest, selected: QuerySet[PersonalToken]) -> None:
+        for token in selected:
+            people.revoke_token(actor_of(request), token.user, token.pk)
+        self.message_user(request, "Revoked.")

@@ -1,0 +1,140 @@
+"""From a file's name to the plan, the person, the time and the exact text that was approved."""
+
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from django.contrib import admin
+from django.db.models import Prefetch, QuerySet
+from django.db.models.expressions import RawSQL
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.html import format_html, format_html_join
+
+from workplans.admin import display, events, inlines
+from workplans.admin.base import OfPlanAdmin, RecordAdmin
+from workplans.models import Decision, Event, Plan, PlanFile, PlanRevision
+from workplans.plans import revisions, search
+from workplans.record.approvals import APPROVALS
+
+
+def _prefetched_approval(decisions: str) -> Prefetch[Any]:
+    return Prefetch(decisions, Decision.objects.filter(kind=Decision.Kind.APPROVE), "approvals")
+
+
+def _approval_cell(plan: Any) -> str:
+    if not plan.approvals:
+        return "-"
+    [approval, *_] = plan.approvals
+    relayed = ", relayed" if approval.user_said else ""
+    return format_html("{}{}, {}", display.link(approval, approval.by), relayed, f"{approval.at:%Y-%m-%d %H:%M:%S}")
+
+
+def _approvals(plan: Plan, **which: int) -> list[dict[str, Any]]:
+    """As the record has them, each with its revision and whether that still has the hash that was approved."""
+    found = list(plan.events.filter(action__in=APPROVALS, **which).order_by("pk"))
+    stored = {each.number: each for each in plan.revisions.filter(number__in=[event.revision for event in found])}
+    return [
+        {
+            "event": event,
+            "note": display.text(event.data.get("note") or ""),
+            "user_said": event.data.get("user_said") and display.text(event.data["user_said"]),
+            "revision": (revision := stored.get(event.revision or 0)),
+            "intact": revision and revisions.digest(revision.text) == event.data.get("content_hash"),
+        }
+        for event in found
+    ]
+
+
+@admin.register(Plan)
+class PlanAdmin(RecordAdmin):
+    list_display = ["key", "goal", "status", "agent", "project", "approved", "created_at"]
+    list_select_related = ["agent", "project"]
+    list_filter = ["status", "created_at", "project", "agent", "enforced"]
+    search_fields = ["key", "goal"]  # for the box to show; `search.find` does the work
+    search_help_text = "A file's name, a plan's id, or words from the plan."
+    fields = [
+        *("key", "goal", "scope", "status", "agent", "project", "revision", "decision", "outcome", "enforced", "root"),
+        *("created_at", "approved_at", "ended_at"),
+    ]
+    inlines = [inlines.StepInline, inlines.DeviationInline, inlines.TimelineInline]
+    actions = ["export_jsonl", "export_csv"]
+    change_form_template = "admin/plan.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Plan]:
+        return Plan.objects.prefetch_related(_prefetched_approval("decisions"))
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> tuple[Any, bool]:
+        return search.find(queryset, text=term), False
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["approvals"] = _approvals(context["original"])
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def approved(self, plan: Plan) -> str:
+        return _approval_cell(plan)
+
+    @admin.action(description="Export the events of selected plans as JSON Lines")
+    def export_jsonl(self, request: HttpRequest, plans: QuerySet[Plan]) -> StreamingHttpResponse:
+        return events.download(_events_of(plans), "jsonl")
+
+    @admin.action(description="Export the events of selected plans as CSV")
+    def export_csv(self, request: HttpRequest, plans: QuerySet[Plan]) -> StreamingHttpResponse:
+        return events.download(_events_of(plans), "csv")
+
+
+def _events_of(plans: QuerySet[Plan]) -> QuerySet[Event]:
+    """As SQL, because a search names the plans' table, which Django would rename in a subquery."""
+    sql, params = plans.order_by().values("pk").query.sql_with_params()
+    return Event.objects.filter(plan__in=RawSQL(sql, params))
+
+
+@admin.register(PlanRevision)
+class RevisionAdmin(OfPlanAdmin):
+    list_display = ["__str__", "plan", "created_at", "digest"]
+    list_filter = ["created_at", "plan__project"]
+    search_fields = ["text", "=digest"]
+    fields = ["plan", "number", "created_at", "digest"]
+    change_form_template = "admin/revision.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[PlanRevision]:
+        return PlanRevision.objects.defer("text")
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        revision = context["original"]
+        context["approvals"] = _approvals(revision.plan, revision=revision.number)
+        context["exact_text"] = display.text(revision.text, code=True)
+        with suppress(orjson.JSONDecodeError, AttributeError):  # an altered revision must still be open to view
+            context["parts"] = [
+                (name.replace("_", " "), _readable(value)) for name, value in revision.content.items() if value
+            ]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, list):
+        return format_html("<ul>{}</ul>", format_html_join("", "<li>{}</li>", ([_readable(part)] for part in value)))
+    if isinstance(value, dict):
+        named = ((display.text(name.replace("_", " ")), _readable(part)) for name, part in value.items() if part)
+        return format_html("<dl>{}</dl>", format_html_join("", "<dt>{}</dt><dd>{}</dd>", named))
+    return display.text(str(value))
+
+
+@admin.register(PlanFile)
+class FileAdmin(OfPlanAdmin):
+    list_display = ["path", "kind", "plan", "approved"]
+    list_filter = ["kind", "plan__project"]
+    search_fields = ["path"]
+    search_help_text = "The files that plans name. To find unplanned ones too, search the plans."
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[PlanFile]:
+        return PlanFile.objects.prefetch_related(_prefetched_approval("plan__decisions"))
+
+    def approved(self, file: PlanFile) -> str:
+        return _approval_cell(file.plan)
+
+
+@admin.register(Decision)
+class DecisionAdmin(OfPlanAdmin):
+    list_display = ["at", "kind", "by", "via", "plan", "revision", "note"]
+    list_filter = ["kind", "at", "plan__project"]
+    search_fields = ["by", "note", "user_said"]

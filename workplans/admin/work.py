@@ -1,0 +1,49 @@
+"""What agents and reviewers did, to look at and never to change."""
+
+from django.contrib import admin
+
+from workplans.admin.base import OfPlanAdmin, RecordAdmin
+from workplans.models import CommandRun, Comment, Deviation, FileChange, PlanStep, TodoItem
+
+
+@admin.register(PlanStep)
+class StepAdmin(OfPlanAdmin):
+    list_display = ["description", "plan", "number", "status", "evidence", "completed_at"]
+    list_filter = ["status", "evidence", "plan__project"]
+    search_fields = ["description", "verification", "verification_result", "files"]
+
+
+@admin.register(Deviation)
+class DeviationAdmin(OfPlanAdmin):
+    list_display = ["description", "kind", "status", "plan", "step_number", "decided_by", "created_at"]
+    list_filter = ["kind", "status", "created_at", "plan__project"]
+    search_fields = ["description", "reason", "note", "decided_by", "files"]
+
+
+@admin.register(Comment)
+class CommentAdmin(OfPlanAdmin):
+    list_display = ["text", "by", "plan", "step_number", "at"]
+    list_filter = ["at", "plan__project"]
+    search_fields = ["text", "quote", "by"]
+
+
+@admin.register(FileChange)
+class FileChangeAdmin(OfPlanAdmin):
+    list_display = ["path", "plan", "lines_added", "lines_removed"]
+    list_filter = ["plan__project"]
+    search_fields = ["path"]
+
+
+@admin.register(CommandRun)
+class CommandRunAdmin(OfPlanAdmin):
+    list_display = ["command", "succeeded", "plan", "at"]
+    list_filter = ["succeeded", "at", "plan__project"]
+    search_fields = ["command"]
+
+
+@admin.register(TodoItem)
+class TodoAdmin(RecordAdmin):
+    list_display = ["content", "agent", "status", "dropped", "priority", "updated_at"]
+    list_select_related = ["agent"]
+    list_filter = ["status", "dropped", "priority", "agent"]
+    search_fields = ["content", "agent__name"]

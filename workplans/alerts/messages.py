@@ -1,0 +1,37 @@
+"""What an alert says."""
+
+import re
+
+from tidepool.hidden import visible
+from workplans.models import Alert, Plan
+from workplans.text import mask_secrets, shortened
+
+_READ_CHARACTERS = 2000
+_SHOWN_CHARACTERS = 200
+
+# Chat services escape in different ways, and several read markup in what Apprise takes for plain text.
+# A character that only looks the same is text in all of them.
+_LOOK_ALIKES = dict(zip("@<>[]*`~|\\&#_:$", "＠‹›⟦⟧∗ˋ∼∣⧵＆＃＿∶＄", strict=True))
+_MARKUP = re.compile(
+    r"""[@<>\[\]*`~|\\]
+    | &(?=\#?\w+;)                  # an entity could spell any of those
+    | \#(?=[^\W\d])                 # a channel, but not an issue's number
+    | (?<![^\W_])_ | _(?![^\W_])    # emphasis, but not snake_case
+    | :(?=//)                       # the plan's link is to be the only one
+    | \$(?=\$)""",
+    re.VERBOSE,
+)
+
+
+def title(kind: Alert.Kind, plan: Plan) -> str:
+    return f"{kind.label}: {inert(plan.agent.name)}"
+
+
+def body(plan: Plan) -> str:
+    return f"Goal: {inert(plan.goal)}\nAgent: {inert(plan.agent.name)}, in {inert(plan.project.name)}\n{plan.url}"
+
+
+def inert(text: str) -> str:
+    """One short line with no secret, mention or markup in it."""
+    line = " ".join(mask_secrets(text[:_READ_CHARACTERS]).split())
+    return _MARKUP.sub(lambda found: _LOOK_ALIKES[found[0]], shortened(visible(line), _SHOWN_CHARACTERS))

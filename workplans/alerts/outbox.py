@@ -1,0 +1,88 @@
+"""Putting alerts in the outbox, and keeping track of each one's attempts."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from workplans.alerts import messages
+from workplans.database import writing
+from workplans.models import Alert, Destination, Plan
+
+ALERTING_ACTIONS = frozenset(Alert.Kind.values)
+
+_BACK_OFF = 1.5
+_LONGEST_PAUSE_SECONDS = 300
+MOST_ATTEMPTS = 300  # about a day
+
+
+def add(kind: Alert.Kind, plan: Plan) -> None:
+    """Inside the transaction of the event, so that neither is kept without the other."""
+    quiet_since = plan.active_at if kind == Alert.Kind.STALLED else None
+    # Locked, or one that is removed before this commits would fail the whole request.
+    destinations = Destination.objects.filter(project_id=plan.project_id).select_for_update(no_key=True).order_by("pk")
+    Alert.objects.bulk_create(
+        Alert(
+            destination_id=destination_id,
+            plan=plan,
+            kind=kind,
+            title=messages.title(kind, plan),
+            body=messages.body(plan),
+            quiet_since=quiet_since,
+        )
+        for destination_id in destinations.values_list("pk", flat=True)
+    )
+
+
+def add_stalls() -> None:
+    """Once for each stall. A plan that shows a sign of life and goes quiet again has stalled anew."""
+    for plan in [plan for plan in _unannounced() if plan.is_stalled]:
+        with writing(plan.agent_id):
+            current = _unannounced().filter(pk=plan.pk).first()  # another worker may have been first
+            if current and current.is_stalled:
+                add(Alert.Kind.STALLED, current)
+
+
+def _unannounced() -> QuerySet[Plan]:
+    return Plan.objects.filter(
+        Exists(Destination.objects.filter(project=OuterRef("project"))),
+        ~Exists(Alert.objects.filter(plan=OuterRef("pk"), quiet_since=OuterRef("active_at"))),
+        status__in=Plan.OPEN,
+    )
+
+
+def due() -> QuerySet[Alert]:
+    return Alert.objects.filter(due_at__lte=timezone.now())
+
+
+def note_attempt(alert: Alert, error: str | None) -> None:
+    now, attempts = timezone.now(), alert.attempts + 1
+    stored = Alert.objects.filter(pk=alert.pk)  # gone, if its destination was removed meanwhile
+    with writing(None):
+        if error is None:
+            stored.update(status=Alert.Status.SENT, attempts=attempts, error="", due_at=None, sent_at=now)
+            _hurry(Alert.objects.filter(destination_id=alert.destination_id), now)  # it is evidently back
+        elif attempts >= MOST_ATTEMPTS:
+            stored.update(status=Alert.Status.FAILED, attempts=attempts, error=error, due_at=None)
+        else:
+            pause = timedelta(seconds=min(_BACK_OFF**attempts, _LONGEST_PAUSE_SECONDS))
+            stored.update(status=Alert.Status.RETRYING, attempts=attempts, error=error, due_at=now + pause)
+
+
+def hurry_all() -> None:
+    """Cut every back-off short."""
+    now = timezone.now()
+    if Alert.objects.filter(due_at__gt=now).exists():
+        with writing(None):
+            _hurry(Alert.objects.all(), now)
+
+
+def _hurry(alerts: QuerySet[Alert], now: datetime) -> None:
+    alerts.filter(due_at__gt=now).update(due_at=now)
+
+
+def retry(alerts: QuerySet[Alert]) -> int:
+    """Start afresh with those that are not sent. Returns how many."""
+    with writing(None):
+        unsent = alerts.exclude(status=Alert.Status.SENT)
+        return unsent.update(status=Alert.Status.QUEUED, attempts=0, due_at=timezone.now())

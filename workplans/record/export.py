@@ -1,0 +1,71 @@
+"""The record as JSON Lines or CSV, oldest first, a line at a time."""
+
+import csv
+import json
+import re
+from collections.abc import Generator
+from contextlib import closing, suppress
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet
+
+from tidepool.hidden import visible
+from workplans.models import Event
+from workplans.record import approvals
+from workplans.record.events import hashed_time
+from workplans.record.snapshot import CHUNK, snapshot
+
+# Each column, and where it comes from. The numeric ids are there because the hash covers them.
+COLUMNS = {
+    **{name: name for name in ("id", "at", "action", "actor", "actor_kind", "via")},
+    "project": "project__name",
+    "agent": "agent__name",
+    "plan": "plan__key",
+    **{name: name for name in ("revision", "detail", "project_id", "agent_id", "plan_id")},
+    **{name: name for name in ("sequence", "previous_hash", "hash")},
+}
+CONTENT_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
+
+
+def lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
+    if format == "csv":
+        yield _csv_line(dict(zip(COLUMNS, COLUMNS, strict=True)))
+    encode = _csv_line if format == "csv" else _json_line
+    rows: Any = events.order_by("pk").values_list(*COLUMNS.values()).iterator(CHUNK)
+    with snapshot(), closing(rows):
+        for row in rows:
+            event = dict(zip(COLUMNS, row, strict=True))
+            event["at"] = event["at"] and hashed_time(event["at"])
+            yield encode(event)
+
+
+def _json_line(event: dict[str, Any]) -> bytes:
+    with suppress(orjson.JSONDecodeError):  # a damaged event is exported as it is
+        event["detail"] = orjson.loads(event["detail"])
+    if event["action"] in approvals.APPROVALS:
+        event["approved_text"] = approvals.revision_text(event["plan_id"], event["revision"])
+    line = orjson.dumps(event)
+    if not line.isascii() and visible(text := line.decode()) != text:
+        line = json.dumps(event, separators=(",", ":")).encode()  # the same value, in escapes that hide nothing
+    return line + b"\n"
+
+
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def _csv_line(event: dict[str, Any]) -> bytes:
+    line: str = csv.writer(_Echo()).writerow(_cell(value) for value in event.values())
+    return line.encode()
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if not (value.isascii() and value.isprintable()):
+        value = visible(value)
+    return f"'{value}" if _FORMULA.match(value) else value
