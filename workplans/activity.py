@@ -1,7 +1,7 @@
 """What goes with every call of an agent: its transaction, its rate limit, and being heard from."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 
 from django.conf import settings
@@ -10,7 +10,7 @@ from django.utils import timezone
 from workplans import database, limits
 from workplans.accounts import tokens
 from workplans.actors import AgentActor
-from workplans.errors import RateLimited, Unavailable
+from workplans.errors import RateLimited
 from workplans.models import Agent, Plan
 
 _WINDOW_SECONDS = 60
@@ -31,10 +31,13 @@ def heard_from(agent: Agent, plan: Plan | None = None) -> None:
     open_plan = plan if plan and plan.is_open else None
     if _is_recent(agent.last_seen_at, now) and (not open_plan or _is_recent(open_plan.active_at, now)):
         return
-    with suppress(Unavailable, *database.OUTAGES), database.writing(agent.pk):
+
+    def store() -> None:
         Agent.objects.filter(pk=agent.pk).update(last_seen_at=now)
         if open_plan:
             Plan.objects.filter(pk=open_plan.pk).update(active_at=now)
+
+    database.note(agent.pk, store)
 
 
 def _is_recent(moment: datetime | None, now: datetime) -> bool:

@@ -2,8 +2,8 @@
 
 import fcntl
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,11 +18,13 @@ ModelT = TypeVar("ModelT", bound=models.Model)
 # Locked, full, restarting or out of reach: what trying again may cure.
 OUTAGES = (OperationalError, InterfaceError)
 
+_NOTE_SECONDS = 1
+
 _sqlite_writer = threading.Lock()
 
 
 @contextmanager
-def writing(agent_id: int | None) -> Iterator[None]:
+def writing(agent_id: int | None, seconds: float = limits.DATABASE_WAIT_SECONDS) -> Iterator[None]:
     """A transaction with sole use of one agent's plans, todos and events; with None, of the accounts.
 
     Read again, inside it, whatever the write depends on. A refusal rolls it back unless it is `on_record`.
@@ -30,7 +32,7 @@ def writing(agent_id: int | None) -> Iterator[None]:
     connection = connections[DEFAULT_DB_ALIAS]
     queues = connection.vendor == "sqlite" and not connection.in_atomic_block
     recorded_refusal = None
-    with _turn_to_write() if queues else nullcontext(), transaction.atomic():
+    with _turn_to_write(seconds) if queues else nullcontext(), transaction.atomic():
         if connection.vendor == "postgresql":
             execute("SELECT pg_advisory_xact_lock(%s)", [agent_id or 0])
         try:
@@ -43,10 +45,16 @@ def writing(agent_id: int | None) -> Iterator[None]:
         raise recorded_refusal
 
 
+def note(agent_id: int, write: Callable[[], object]) -> None:
+    """Store what an answer doesn't depend on. In an outage the note is dropped, and the answer stands."""
+    with suppress(Unavailable, *OUTAGES), writing(agent_id, _NOTE_SECONDS):
+        write()
+
+
 @contextmanager
-def _turn_to_write() -> Iterator[None]:
+def _turn_to_write(seconds: float) -> Iterator[None]:
     """Queue behind other threads, then other processes. SQLite would sleep and retry, which starves some."""
-    if not _sqlite_writer.acquire(timeout=limits.DATABASE_WAIT_SECONDS):
+    if not _sqlite_writer.acquire(timeout=seconds):
         raise Unavailable
     try:
         with open(settings.TIDEPOOL_DATA / "write.lock", "ab", buffering=0) as lock:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from workplans import limits
+
 _DRIVE = re.compile(r"([A-Za-z]):(?:/|$)")
 _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_CHOICES = 64
@@ -38,7 +40,8 @@ class Workspace:
 
     def locate(self, path: str) -> str:
         """A call's path, relative to the root if it is inside it."""
-        path, root = self.absolute(path), self.root or self.cwd
+        path = self.absolute(path)[: limits.PATH_CHARACTERS]  # no file has a longer one
+        root = self.root or self.cwd
         if not root:
             return path
         root = normalised(root)

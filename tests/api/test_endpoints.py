@@ -147,7 +147,7 @@ def test_the_rate_limit_spares_reads_and_the_gate(agent, other_agent, settings):
 def test_a_database_that_cannot_write_is_a_503_and_the_hold_stands(agent, monkeypatch):
     agent.call("plan_enter", goal="G")
 
-    def full(agent_id):
+    def full(*arguments):
         raise OperationalError("database or disk is full")
 
     monkeypatch.setattr(database, "writing", full)

@@ -1,13 +1,10 @@
 """May this call run?"""
 
-from contextlib import suppress
-
 from typing_extensions import TypedDict
 
 from workplans import database
 from workplans.activity import heard_from
 from workplans.actors import AgentActor
-from workplans.errors import Unavailable
 from workplans.gate import executing, held
 from workplans.gate.calls import Call, Kind
 from workplans.models import Agent, Plan
@@ -45,12 +42,10 @@ def check(actor: AgentActor, call: Call) -> Verdict:
             with database.writing(agent.pk):
                 plan.refresh_from_db()
                 files.record_unplanned(actor, plan, unplanned, "written")
-    # A verdict stands even when the database can't take a note of it.
-    with suppress(Unavailable, *database.OUTAGES):
-        if plan and plan.is_open and not (plan.enforced and (plan.root or not (call.root or call.cwd))):
-            _note_enforced(plan, call)
-        if objection:
-            _record_refusal(actor, plan, call, objection)
+    if plan and plan.is_open:
+        _note_enforced(plan, call)
+    if objection:
+        _note_refusal(actor, plan, call, objection)
     heard_from(agent, plan)
     return {
         "allow": objection is None,
@@ -76,11 +71,12 @@ def governing_plans(agent: Agent, session: str) -> list[Plan]:
 
 
 def _note_enforced(plan: Plan, call: Call) -> None:
-    with database.writing(plan.agent_id):
-        Plan.objects.filter(pk=plan.pk).update(enforced=True, root=plan.root or call.root or call.cwd)
+    root = plan.root or call.root or call.cwd
+    if not plan.enforced or root != plan.root:
+        database.note(plan.agent_id, lambda: Plan.objects.filter(pk=plan.pk).update(enforced=True, root=root))
 
 
-def _record_refusal(actor: AgentActor, plan: Plan | None, call: Call, reason: str) -> None:
+def _note_refusal(actor: AgentActor, plan: Plan | None, call: Call, reason: str) -> None:
     detail = {
         "tool": call.tool,
         "target": shortened(mask_secrets(call.target), 2000),
@@ -89,5 +85,4 @@ def _record_refusal(actor: AgentActor, plan: Plan | None, call: Call, reason: st
     }
     latest = actor.agent.events.order_by("-sequence").first()
     if latest is None or latest.data != detail:  # a retry adds nothing
-        with database.writing(actor.agent.pk):
-            record(actor, "gate.refused", plan or actor.agent, **detail)
+        database.note(actor.agent.pk, lambda: record(actor, "gate.refused", plan or actor.agent, **detail))

@@ -4,7 +4,8 @@ import hashlib
 
 import orjson
 
-from workplans.models import Plan, PlanFile, PlanRevision, PlanStep
+from workplans import database
+from workplans.models import Plan, PlanRevision
 from workplans.plans import search
 from workplans.plans.content import Content, named_files
 
@@ -17,8 +18,8 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def as_text(content: Content) -> str:
-    return orjson.dumps(content).decode()
+def as_text(value: object) -> str:
+    return orjson.dumps(value).decode()
 
 
 def add(plan: Plan, content: Content) -> PlanRevision:
@@ -28,8 +29,9 @@ def add(plan: Plan, content: Content) -> PlanRevision:
     revision = PlanRevision.objects.create(plan=plan, number=plan.revision, text=text, digest=digest(text))
     if plan.revision > 1:
         plan.files.all().delete()
-    PlanFile.objects.bulk_create(
-        PlanFile(plan_id=plan.pk, path=path, kind=kind) for path, kind in named_files(content).items()
+    database.execute_many(
+        "INSERT INTO workplans_planfile (plan_id, path, kind) VALUES (%s, %s, %s)",
+        [(plan.pk, path, kind.value) for path, kind in named_files(content).items()],
     )
     search.index(plan, content)
     return revision
@@ -38,16 +40,21 @@ def add(plan: Plan, content: Content) -> PlanRevision:
 def replace_steps(plan: Plan, content: Content) -> None:
     if plan.steps_total:
         plan.steps.all().delete()
-    PlanStep.objects.bulk_create(
-        PlanStep(
-            plan_id=plan.pk,
-            number=step["id"],
-            position=position,
-            description=step["description"],
-            files=step["files"],
-            depends_on=step["depends_on"],
-            verification=step["verification"],
-        )
-        for position, step in enumerate(content["steps"])
+    # Plain SQL: making 1,000 model instances would hold the write lock several times as long.
+    database.execute_many(
+        "INSERT INTO workplans_planstep (plan_id, position, number, description, files, depends_on, verification,"
+        " status, verification_result, evidence) VALUES (%s, %s, %s, %s, %s, %s, %s, 'pending', '', '')",
+        [
+            (
+                plan.pk,
+                place,
+                step["id"],
+                step["description"],
+                as_text(step["files"]),
+                as_text(step["depends_on"]),
+                step["verification"],
+            )
+            for place, step in enumerate(content["steps"])
+        ],
     )
     plan.steps_total = len(content["steps"])
