@@ -1,0 +1,153 @@
+"""Busy agents and open streams, with a ledger of everything that the server acknowledged.
+
+SOAK=1 runs these tests at full size.
+"""
+
+import http.client
+import os
+import random
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from tests.support.callers import PLAN
+
+SOAK = bool(os.environ.get("SOAK"))
+PATIENCE = 120
+
+
+class BusyAgent(threading.Thread):
+    """Works through plan after plan, retrying as a client would, and checks each answer against what it was told."""
+
+    def __init__(self, caller, reviewer, pause):
+        super().__init__(daemon=True)
+        self.caller, self.reviewer, self.pause = caller, reviewer, pause
+        self.random = random.Random(caller.name)
+        self.stopping = threading.Event()
+        self.statuses, self.finished, self.failure = Counter(), [], None
+        self.todo_writes = 0
+
+    def run(self):
+        try:
+            while not self.stopping.is_set():
+                self.work_through_a_plan()
+        except BaseException as failure:
+            self.failure = failure
+
+    def work_through_a_plan(self):
+        self.tool("plan_enter", goal=f"Goal {len(self.finished)}")
+        self.write_todos()
+        plan_id = self.tool("plan_exit", plan=PLAN)["plan"]["id"]
+        write = {"tool": "write_file", "input": {"path": "api/app.py"}}
+        assert not self.send(self.caller, "gate", write)["allow"], "the hold was lifted"
+        assert self.tool("plan_status", wait=0.05)["mode"] == "awaiting_approval"
+        # A retry of an approval that did get through is a 409.
+        self.send(self.reviewer, f"plans/{plan_id}/decision", {"decision": "approve", "revision": 1}, also=409)
+        assert self.send(self.caller, "gate", write)["allow"], "an approval was lost"
+        for step in (1, 2, 3):
+            progress = self.tool("plan_step_complete", step_id=step, verification_result="ok")["plan"]["progress"]
+            assert progress["done"] == step, "a step was lost"
+            self.write_todos()
+        self.tool("plan_complete", summary="Done.")
+        self.finished.append(plan_id)
+
+    def write_todos(self):
+        if self.todo_writes:
+            assert self.tool("todo_read")["todos"][0]["content"] == f"Write {self.todo_writes}", "a todo was lost"
+        self.todo_writes += 1
+        self.tool("todo_write", todos=[{"id": "1", "content": f"Write {self.todo_writes}", "status": "pending"}])
+
+    def tool(self, name, **arguments):
+        return self.send(self.caller, f"tools/{name}", arguments)
+
+    def send(self, caller, path, body, also=200):
+        self.stopping.wait(self.random.uniform(0, 2 * self.pause))
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            try:
+                answer = caller.post(path, body)
+            except (OSError, http.client.HTTPException):
+                self.statuses["no answer"] += 1
+            else:
+                self.statuses[answer.status] += 1
+                if answer.status != 503:
+                    assert answer.status in (200, also), answer.body
+                    return answer
+                assert answer.headers["Retry-After"]
+            time.sleep(0.1)
+        raise AssertionError(f"{path} never got through")
+
+
+@contextmanager
+def busy(server, count, pause=0.0):
+    """Yields the agents. On the way out, checks that all they were told is still true, and on the record."""
+    reviewer = server.person("ana")
+    agents = [BusyAgent(server.agent(f"agent-{number}"), reviewer, pause) for number in range(count)]
+    for agent in agents:
+        agent.start()
+    try:
+        yield agents
+    finally:
+        for agent in agents:
+            agent.stopping.set()
+        for agent in agents:
+            agent.join(PATIENCE)
+    for agent in agents:
+        if agent.failure:
+            raise agent.failure
+        plans = listed(reviewer, f"plans?agent={agent.caller.name}")
+        assert [(plan["id"], plan["status"]) for plan in plans] == [(key, "completed") for key in agent.finished[::-1]]
+        events = Counter(event["action"] for event in listed(reviewer, f"events?agent={agent.caller.name}"))
+        for action in ("plan.entered", "plan.submitted", "plan.approved", "plan.completed"):
+            assert events[action] == len(plans) > 0
+        assert (events["step.completed"], events["todos.written"]) == (3 * len(plans), agent.todo_writes)
+    verified = server.run("audit", "verify")
+    assert verified.returncode == 0, verified.stdout + verified.stderr
+    assert "Traceback" not in server.log.read_text()
+
+
+def statuses(agents):
+    return sum((agent.statuses.copy() for agent in agents), Counter())
+
+
+def listed(caller, path):
+    results, path = [], f"{path}&limit=200"
+    while path:
+        page = caller.get(path).ok()
+        results += page["results"]
+        path = page["next"] and page["next"].partition("/api/v1/")[2]
+    return results
+
+
+class Stream(threading.Thread):
+    """A browser's connection, which counts what it hears."""
+
+    def __init__(self, server, cookie):
+        super().__init__(daemon=True)
+        self.connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)
+        self.connection.request("GET", "/live/", headers={"Cookie": cookie})
+        self.response = self.connection.getresponse()
+        assert self.response.status == 200
+        self.heard = 0
+
+    def run(self):
+        with suppress(OSError, http.client.HTTPException):
+            for line in self.response:
+                self.heard += line.startswith(b"event: change")
+
+
+def workers(server):
+    return psutil.Process(server.process.pid).children()
+
+
+def footprint(server):
+    """Megabytes, open files and threads, over all workers."""
+    found = workers(server)
+    return (
+        sum(worker.memory_info().rss for worker in found) / 2**20,
+        sum(worker.num_fds() for worker in found),
+        sum(worker.num_threads() for worker in found),
+    )
