@@ -1,4 +1,5 @@
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -206,6 +207,11 @@ def test_too_many_steps_are_never_cut_short(count, read):
         ("```\nsrc/\n├── a.py  # new\n├── b.py\n└── c/\n    └── d.py  # modified\n```", ["src/a.py", "src/c/d.py"]),
         ("```\nshop/\n├── package.json\n└── src/\n    └── a.js\n```", ["package.json", "src/a.js"]),
         ("## Current layout\n```\nsrc/\n├── a.py\n```", []),
+        (
+            "## Step 1: a\n```js\n// src/a.js\nimport 'b.js'\n```\n## Step 2: b\n- `Server~/c.ts`",
+            ["Server~/c.ts", "src/a.js"],
+        ),
+        ("## Files\n### Phase 1\n- `a.py`\n## Sources\n- Origin document: `b.md`", ["a.py"]),
         ("1. Crear `docs/año.md`\n2. Añadir guía.md", ["docs/año.md", "guía.md"]),
         ("## Files\n- `src/{a,b}.py`\n- `my docs/read me.md`", ["my docs/read me.md", "src/a.py", "src/b.py"]),
     ],
@@ -263,3 +269,11 @@ def test_verification_is_only_a_plainly_stated_command(detail, expected):
 )
 def test_title(markdown, title):
     assert read_plan(markdown).title == title
+
+
+def test_the_example_in_the_manual():
+    manual = (Path(__file__).parents[2] / "docs" / "markdown-plans.md").read_text(encoding="utf-8")
+    assert [(step.files, step.verification) for step in read_plan(manual.split("```")[1]).steps] == [
+        (["api/limits.py", "tests/test_limits.py"], "pytest tests/test_limits.py"),
+        (["api/views.py"], ""),
+    ]

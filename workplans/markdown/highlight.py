@@ -1,6 +1,6 @@
 """Code as coloured HTML.
 
-Some of Pygments' patterns take minutes on crafted input, and Python cannot interrupt a pattern in a
+Pygments promises no bound on its time for crafted input, and Python cannot interrupt a pattern in a
 thread. So the lexers run in a child process with a time limit. It returns only classes and lengths:
 the text shown is always the plan's own.
 """

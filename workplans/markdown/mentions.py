@@ -1,0 +1,185 @@
+"""Every place where a plan names a file that it may change, and how plainly it says so."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from workplans.markdown import vocabulary as words
+from workplans.markdown.drawn_trees import drawn_files
+from workplans.markdown.outline import Node
+from workplans.markdown.paths import as_path, find_paths
+from workplans.markdown.sections import Role, numbered, role
+
+_FIELD = re.compile(r"([^`:：./]{1,40})[:：]")
+_SENTENCE_END = re.compile(r"[.;!?] (?=[A-Z`(])|[。；]|; ")
+_CODE = re.compile(r"`[^`]*`|(?<![\w./-])[\w-]*+(?:[./]++[\w-]++)++", re.ASCII)
+_LONGEST_LABEL = 6  # words
+_FIRST_COMMENT = re.compile(r"(?://|#|--|/\*|<!--) (?:[Ff]ile: )?(\S{1,300})\s")
+_TEST_FIELD = re.compile(r"tests?", re.IGNORECASE)
+
+
+class Sign(IntEnum):
+    """How plainly the plan says that a path changes."""
+
+    DRAWN = 0  # In a tree that marks nothing as new or changed
+    IN_STEP = 1  # Somewhere in a step's text
+    MARKED = 2  # In a tree, as new or changed
+    STATED = 3  # "Update `a.py`", or in a step's title
+    DECLARED = 4  # In a list of files
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    path: str
+    sign: Sign
+    created: bool
+    step: Node | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Context:
+    step: Node | None = None
+    lists_files: bool = False  # Under "Files"
+    only_read: bool = False  # Under "Context" or "Out of scope"
+    work: bool = False  # In a step or under "Changes", but not in their checks
+    created: bool = False  # Under "New files"
+
+
+def find_mentions(root: Node, title: Node | None, steps: list[Node]) -> list[Mention]:
+    return list(_mentions(root, _Context(), title, set(steps)))
+
+
+def _mentions(node: Node, context: _Context, title: Node | None, steps: set[Node]) -> Iterator[Mention]:
+    if node in steps:
+        context = _Context(step=node, work=True)
+    elif node is not title and (label := _label(node)):
+        context = _under(label, role(node) if node.kind in ("heading", "label") else None, context)
+    if node.kind == "code":
+        yield from _in_tree(node, context)
+        yield from _in_first_comment(node, context)
+    elif node.kind == "table":
+        yield from _in_table(node, context, steps)
+        return
+    elif node.kind != "front" and node is not title and not context.only_read:
+        yield from _in_text(node, context)
+    for child in node.children:
+        yield from _mentions(child, context, title, steps)
+
+
+def _label(node: Node) -> str:
+    """The words that introduce what follows: a heading, or `Files` in `Files: a.py`."""
+    if node.kind in ("heading", "label"):
+        return _CODE.sub("", node.text[-120:])
+    field = _FIELD.match(node.text) if node.kind in ("text", "item") else None
+    return field[1] if field else ""
+
+
+def _under(label: str, section: Role | None, context: _Context) -> _Context:
+    """The context under a heading with that role, or under a field if there is none."""
+    creates, changes = bool(words.CREATE.search(label)), bool(words.CHANGE.search(label))
+    if len(label.split()) <= _LONGEST_LABEL:
+        if _leaves_alone(label, section, has_verb=creates or changes):
+            return replace(context, only_read=True, lists_files=False)
+        if _lists_files(label, section):
+            only_read = context.only_read and not (creates or changes)
+            return replace(context, lists_files=True, only_read=only_read, created=creates and not changes)
+    if section in (Role.STEPS, Role.WORK, Role.CHECKS):
+        return replace(context, work=section is not Role.CHECKS)
+    return context
+
+
+def _leaves_alone(label: str, section: Role | None, *, has_verb: bool) -> bool:
+    """As in "Context", "Patterns to follow" or "Files not modified"."""
+    if words.UNCHANGED.search(label):
+        return True
+    return not has_verb and bool(
+        section is Role.ASIDE or words.LOOKED_AT.match(label) or words.BACKGROUND.search(label)
+    )
+
+
+def _lists_files(label: str, section: Role | None) -> bool:
+    """As in "Files to change", or "Create:" and "Test:" alone."""
+    if words.FILES.search(label):
+        return True
+    if len(label.split()) > 2 or section is Role.WORK:
+        return False
+    verb = words.CREATE.search(label) or words.CHANGED.search(label) or words.CHANGE.match(label)
+    return bool(verb or (section is None and _TEST_FIELD.fullmatch(label)))
+
+
+def _in_text(node: Node, context: _Context) -> Iterator[Mention]:
+    is_title = node is context.step or (node.kind in ("heading", "label") and context.work)
+    text = found.title if is_title and (found := numbered(node.text)) else node.text
+    first, *rest = _SENTENCE_END.split(text)
+    in_work = context.step is not None and context.work
+    opens_with_path = in_work and next(find_paths(first), (1, ""))[0] == 0
+    yield from _in_sentence(first, context, is_title=is_title or opens_with_path)
+    for sentence in rest:
+        yield from _in_sentence(sentence, replace(context, lists_files=False), is_title=False)
+
+
+def _in_sentence(sentence: str, context: _Context, *, is_title: bool) -> Iterator[Mention]:
+    paths = list(find_paths(sentence, declared=context.lists_files))
+    prose = _CODE.sub("", sentence).lstrip(" :：-—–([") if paths else ""
+    if not paths or words.UNCHANGED.search(prose[:60]):
+        return
+    orders_change = bool(words.CREATE.match(prose) or words.CHANGE.match(prose))
+    start = 0
+    for position, path in paths:
+        before = _CODE.sub("", sentence[start:position])  # The words since the last path.
+        if words.LOOKED_AT.search(" ".join(before.split()[-3:])):
+            return
+        # The first path, or one that only a comma or an "and" parts from the one before.
+        listed = not start or len(before) < 8 or before.rstrip().endswith((",", " and"))
+        start = position + len(path) + 2 * (sentence[position] == "`")
+        if path.endswith("/") and len(before) > 10:
+            continue
+        if context.lists_files and listed and len(before) < 45:
+            sign = Sign.DECLARED
+        elif is_title or (orders_change and listed):
+            sign = Sign.STATED
+        elif context.step and context.work:
+            sign = Sign.IN_STEP
+        else:
+            return
+        created = context.created or _is_new(before, sentence[position : start + 30])
+        yield Mention(path, sign, created, context.step)
+
+
+def _is_new(before: str, rest: str) -> bool:
+    """Whether "Create" comes just before the path, or "(new)" just after it."""
+    note = re.match(r"\S+ ?[(（\[—–-] ?([^\W\d]+(?: file)?)\s*(?:[)）\],:]|$)", rest)
+    leads = [word for word in before.split()[-4:] if word.lower() not in ("a", "the", "file", "test")]
+    return bool((leads and words.CREATE.search(leads[-1])) or (note and words.CREATE.match(note[1])))
+
+
+def _in_table(table: Node, context: _Context, steps: set[Node]) -> Iterator[Mention]:
+    columns = {index for index, name in enumerate(table.cells) if words.FILES.search(name)}
+    for row in table.children:
+        step = row if row in steps else context.step
+        notes = [_CODE.sub("", cell)[:25].strip(" (") for cell in row.cells]
+        if (context.only_read and row not in steps) or any(map(words.UNCHANGED.match, notes)):
+            continue
+        created = context.created or any(words.CREATE.fullmatch(note.strip(")")) for note in notes)
+        for index, cell in enumerate(row.cells):
+            declared = index in columns or (context.lists_files and not columns and index < 2)
+            if declared or (step and index < 2):
+                sign = Sign.DECLARED if declared else Sign.IN_STEP
+                yield from (Mention(path, sign, created, step) for _, path in find_paths(cell))
+
+
+def _in_tree(code: Node, context: _Context) -> Iterator[Mention]:
+    entries = [] if context.only_read else drawn_files(code.text)
+    for entry in entries:
+        if not words.UNCHANGED.search(entry.note):
+            sign = Sign.MARKED if entry.marked else Sign.DRAWN
+            created = context.created or bool(words.CREATE.search(entry.note))
+            yield Mention(entry.path, sign, created, context.step)
+
+
+def _in_first_comment(code: Node, context: _Context) -> Iterator[Mention]:
+    """A step's code often starts with `// src/limits.ts`."""
+    found = _FIRST_COMMENT.match(code.text)
+    if found and context.step and context.work and not context.only_read and (path := as_path(found[1])):
+        yield Mention(path, Sign.IN_STEP, context.created, context.step)
