@@ -31,7 +31,7 @@ def decide(actor: PersonActor, deviation_id: int, arguments: ModificationDecisio
 def apply(actor: Actor, plan: Plan, modification: Deviation, kind: str, *, note: str = "", user_said: str = "") -> None:
     if modification.status != Deviation.Status.PENDING:
         raise WrongState(
-            f"This deviation is {modification.status}, so there is nothing to decide. See where the plan stands: {plan.url}"
+            f"This deviation is {modification.status}, so there is nothing to decide. See the plan: {plan.url}"
         )
     now = timezone.now()
     modification.status = OUTCOMES[kind]
