@@ -1,0 +1,1 @@
+"""Tidepool beside its peers and its targets: `python -m benchmarks --help`."""
