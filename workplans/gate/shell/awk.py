@@ -8,7 +8,8 @@ from .values import NUMBER, is_known
 
 TOKEN = re.compile(
     r"""(?:[ \t]|\\\n|\#[^\n]*)*+
-    ( "(?:[^"\\\n]|\\.)*+" | [A-Za-z_]\w*+ | [0-9.]++(?:[eE][-+]?[0-9]+)? | \|\| | \+\+ | -- | .? )""",
+    ( "(?:[^"\\\n]|\\.)*+" | [A-Za-z_]\w*+ | 0[xX][0-9A-Fa-f]* | [0-9.]++(?:[eE][-+]?[0-9]*)?
+    | \|\| | \+\+ | -- | .? )""",
     re.DOTALL | re.VERBOSE | re.ASCII,
 )
 REST_OF_REGEX = re.compile(r"(?:\\.|\[\^?+\]?+(?:\[:[a-z]+:\]|\\.|[^][\\\n])*+\]|[^/\\\[\n])*+/")
@@ -35,8 +36,8 @@ def check_awk(call: Call) -> None:
     printing: int | None = None  # How many were open where the current `print` started.
     while (found := TOKEN.match(program, at)) and (token := found[1]):
         at = found.end()
-        if token in FORBIDDEN or token.endswith("system"):
-            raise Refusal(f"{quote(token)} in the awk program {FORBIDDEN.get(token, 'may run a command')}.")
+        if token in FORBIDDEN:
+            raise Refusal(f"{quote(token)} in the awk program {FORBIDDEN[token]}.")
         if token == "/" and (previous in AMBIGUOUS or not _ends_a_value(previous)):
             regex = REST_OF_REGEX.match(program, at)
             if not regex or previous in AMBIGUOUS:

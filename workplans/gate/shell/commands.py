@@ -22,8 +22,6 @@ MAPFILE = Options.of(allow="-t -d= -n= -s=", in_order=True)
 
 
 class Commands(Redirects):
-    functions: frozenset[str] = frozenset()
-
     def simple_command(self, stdin: str) -> str:
         """Reads a command to where bash ends it. Returns what is known of its output."""
         streams = Streams(stdin)
@@ -32,9 +30,7 @@ class Commands(Redirects):
         while self.take(BLANKS):
             if found := self.take(ASSIGNMENT):
                 settings[found[1]] = self.assignment(found[1], appends=bool(found[2]))
-            elif self.redirect(streams):
-                self.blur(mark)
-            else:
+            elif not self.redirect(streams):
                 break
         if not END.match(self.text, self.at):
             self.blur(mark)  # They hold for this command alone.
@@ -45,6 +41,8 @@ class Commands(Redirects):
         for name, value in settings.items():
             self.listener.assignment(name, value, exported=bool(words))
         output = self.run(words, streams.stdin) if words else ""
+        if streams.redirected:
+            self.blur(mark)
         return ANY if streams.mixed else output
 
     def arguments(self, streams: Streams | None = None) -> list[str]:
@@ -87,7 +85,7 @@ class Commands(Redirects):
 
     def run(self, words: list[str], stdin: str) -> str:
         program = words[0]
-        if program in self.functions:
+        if self.variables.is_function(program):
             self.listener.spend(len(self.variables.values))
             self.variables.forget()
         elif program in ("read", "mapfile", "readarray"):

@@ -13,7 +13,7 @@ QUOTED_ESCAPE = re.compile(r'\\(?:\n|(["\\$`]))')
 # Bash undoes some escapes before it parses what is between backticks; those are not followed here.
 BACKTICKS = re.compile(r'`((?:[^`\\]|\\[^`\\$"\n])*+)`')
 VARIABLE = re.compile(rf"\$({IDENTIFIER}|[-0-9@*#?$!])(?!\\\n)")
-LONE_DOLLAR = re.compile(r"\$(?![\w\[,}\ufdd0-\ufdef]|\\\n)")
+LONE_DOLLAR = re.compile(r"\$(?![-\w@*#?$!\[,}\ufdd0-\ufdef]|\\\n)")
 PARAMETER = re.compile(rf"(#?)({IDENTIFIER}|[0-9]+|[@*#?])(?:\[([@*]|-?[0-9]+|\$?{IDENTIFIER})\])?")
 OPERATOR = re.compile(r":?[-+?]|##?|%%?|//?|\^\^?|,,?|:(?!=)|(?=\})")
 OPERAND_TEXT = re.compile(r"""(?:[^{}'"\\$`<>]|[<>](?![(\\])|\\[^\n]|'[^{}'"\\$`]*')++""")
@@ -55,14 +55,18 @@ class Expansions(Cursor, ABC):
             return self.expect(LONE_DOLLAR)[0]
 
     def value_of(self, name: str, index: str | None = None) -> str:
-        value = self.variables.get(name)
+        value = self.listener.assumed.get(name) or self.variables.get(name)
         self.listener.spend(len(value) // CHARACTERS_PER_STEP)
-        if name in "@*" or index in ("@", "*"):
+        if name in "@*":
             return kind_of(value) + MANY
-        if index:
-            self.evaluate(index.lstrip("$"))
-            return kind_of(value)
-        return value
+        if not index:
+            return value
+        self.listener.spend(self.variables.mark())
+        element = kind_of(*self.variables.ever(name))
+        if index in "@*":
+            return element + MANY
+        self.evaluate(index.lstrip("$"))
+        return element
 
     def parameter(self) -> str:
         """Reads the rest of `${…}`."""

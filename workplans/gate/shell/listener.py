@@ -11,6 +11,7 @@ MAX_DEPTH = 32
 class Listener(ABC):
     def __init__(self) -> None:
         self.folder = ""  # Where `cd` has led. A subshell puts it back.
+        self.assumed: dict[str, str] = {}  # Values to take on trust, by variable.
         self.steps = 0
         self.depth = 0
 

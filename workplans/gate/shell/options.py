@@ -42,10 +42,11 @@ def split_options(
     for word in rest:
         if word == "--":
             after = list(rest)
-            if not known.closed:  # The `--` may have been the value of an option that isn't listed.
+            # The `--` may have been the value of an option that isn't listed.
+            if options and options[-1][0] not in known.takes_value:
                 for later in after:
-                    if later.startswith("--") or later in known.refused:
-                        _refuse_if_listed(program, later.partition("=")[0], known)
+                    if later.startswith("-") and is_known(later):
+                        _options_in(program, later, known)
             operands += after
         elif word.startswith("-") and word != "-" and not could_be_any_words(word):
             for option, value in _options_in(program, word, known):
@@ -54,10 +55,10 @@ def split_options(
                     if value is None:
                         raise Refusal(f"{quote(program, option)} lacks its value.")
                     if MANY in value:
-                        raise unresolved(value, program)
+                        raise unresolved(value, program, "or quote it")
                 options.append((option, value))
         elif not is_known(word) and could_be_option(word):
-            raise unresolved(word, program)
+            raise unresolved(word, program, "or put `--` before it")
         else:
             operands.append(word)
             if in_order or known.in_order:

@@ -13,6 +13,7 @@ KINDS = {
     "a name": NAME,
     "names": NAME + MANY,
     "numbered lines": f"{NUMBER}:{ANY}",
+    "lines that start with a name": f"{NAME} {ANY}",
 }
 
 
@@ -37,8 +38,7 @@ def output_of(name: str, arguments: list[str], stdin: str) -> str:
             return stdin
         if form.prints == "a line of its input":
             return one_of(stdin)
-        several = form.echoes and (len(call.operands) > 1 or MANY in "".join(call.operands))
-        return KINDS[form.prints] + (MANY if several else "")
+        return KINDS[form.prints]
     return ANY
 
 

@@ -25,6 +25,7 @@ class Streams:
 
     def __init__(self, stdin: str) -> None:
         self.stdin = stdin
+        self.redirected = False  # The command doesn't run if a redirect fails.
         self.mixed = False  # Error messages, which repeat any text, go to its output.
 
 
@@ -36,6 +37,7 @@ class Redirects(Words):
         found = self.take(REDIRECT)
         if not found:
             return False
+        streams.redirected = True
         descriptor, operator = found[1] or "", found[2] or found[3]
         # `>/dev/stdout` reopens, for writing, whatever file was put behind that descriptor.
         if len(descriptor) > 1 or (operator[0] == "<" and descriptor in ("1", "2")):

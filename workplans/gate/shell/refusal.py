@@ -11,10 +11,10 @@ class Refusal(Exception):
     """Its message is one sentence for the model."""
 
 
-def unresolved(word: str, program: str) -> Refusal:
+def unresolved(word: str, program: str, other_way: str = "after getting its value") -> Refusal:
     return Refusal(
         f"The argument {quote(word)} of {quote(program)} is only known when the command runs, "
-        "and could make it write: get the value first, then write it out."
+        f"and could make it write: spell it out, {other_way}."
     )
 
 

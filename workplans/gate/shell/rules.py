@@ -35,6 +35,7 @@ class Rule:
         needs: str = "",
         values: dict[str, str] | None = None,
         operands: str | None = None,
+        min_operands: int = 0,
         max_operands: int | None = None,
         lists_with: str = "",
         otherwise: str = "is not known to be read-only",
@@ -47,6 +48,7 @@ class Rule:
             option: re.compile(pattern) for names, pattern in (values or {}).items() for option in names.split()
         }
         self.operands = None if operands is None else re.compile(operands, re.DOTALL)
+        self.min_operands = min_operands
         self.max_operands = max_operands
         self.lists_with = lists_with.split()
         self.otherwise = otherwise
@@ -68,6 +70,8 @@ class Rule:
                 raise Refusal(f"{quote(call.program, option, value)} is not known to be read-only.")
 
     def check_operands(self, call: Call) -> None:
+        if sum(MANY not in operand for operand in call.operands) < self.min_operands:
+            raise Refusal(f"{quote(call.program, *call.operands)} {self.otherwise}.")
         for count, operand in enumerate(call.operands, start=1):
             too_many = self.max_operands is not None and (count > self.max_operands or MANY in operand)
             if too_many or (self.operands and not self.operands.fullmatch(operand)):
@@ -82,10 +86,12 @@ def find_rule(words: list[str]) -> tuple[str, Rule, list[str]]:
     while name in PARENTS:
         rule = RULES.get(name, NO_OPTIONS)
         rest = arguments
-        if not (rest and f"{name} {rest[0]}" in NAMES):
+        found = bool(rest) and f"{name} {rest[0]}" in NAMES  # Perhaps an option, as in `python -m`.
+        if not found:
             options, rest = split_options(name, arguments, rule.options, in_order=True)
             rule.check_values(Call(name, options, rest))
-        if not (rest and f"{name} {rest[0]}" in NAMES):
+            found = bool(rest) and f"{name} {rest[0]}" in NAMES and not rest[0].startswith("-")
+        if not found:
             if rest and not is_known(rest[0]):
                 raise unresolved(rest[0], name)
             if name not in RULES or (rest and not rule.operands):
@@ -105,7 +111,8 @@ def program_name(word: str) -> str:
 
 
 def _not_listed(name: str) -> Refusal:
-    return Refusal(f"{quote(name)} {HINTS.get(name, 'is not known to be read-only')}.")
+    hint = HINTS.get(name) or HINTS.get(name.partition(" ")[0], "is not known to be read-only")
+    return Refusal(f"{quote(name)} {hint}.")
 
 
 def load(name: str) -> dict[str, Any]:

@@ -5,15 +5,16 @@ rules, because the grammar splits and joins some differently. Where the two disa
 """
 
 import re
+from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from .commands import SPACE, Commands, variable_name
+from .commands import Commands, variable_name
 from .parsing import in_a_row
 from .redirects import BLANKS, Streams
 from .refusal import Refusal, quote
 from .rules import PROGRAMS
-from .values import ANY, MANY, NAME, NUMBER, either, kind_of, one_of
+from .values import ANY, MANY, either, kind_of, one_of
 from .variables import Variables
 
 SIMPLE = {"command", "variable_assignment", "variable_assignments", "declaration_command", "unset_command"}
@@ -36,8 +37,17 @@ class Script(Commands):
             self.at = _first_error(self.root).start_byte
             self.listener.doubt(self.unclear())
             self.at = 0
-        with self.listener:
-            output = self.sequence(self.root.children, stdin)
+        output, nodes = ANY, self.root.children
+        while nodes:
+            try:
+                with self.listener:
+                    output, nodes = self.sequence(nodes, stdin), []
+            except Refusal as refusal:
+                # A listener that can live with doubt hears about the statements after this one.
+                self.listener.doubt(refusal)
+                self.listener.spend(len(nodes))
+                nodes = [node for node in nodes[1:] if node.start_byte > self.at]
+                self.at, self.heredocs = nodes[0].start_byte if nodes else len(self.text), ()
         self.advance(len(self.text))
         if self.at != len(self.text) or self.heredocs:
             raise self.unclear()
@@ -107,7 +117,7 @@ class Script(Commands):
         return ANY
 
     def block(self, node: Node, stdin: str) -> None:
-        functions, folder = self.functions, self.listener.folder
+        folder = self.listener.folder
         if self.take(DOUBLE_PARENTHESIS):
             self.arithmetic()
         elif self.skip("[["):
@@ -122,10 +132,9 @@ class Script(Commands):
         elif node.type == "case_statement":
             self.case(node, stdin)
         elif node.type == "function_definition":
-            functions |= self.function(node)
+            self.function(node)
         else:
             raise self.unclear()
-        self.functions = functions
         if node.type == "subshell":
             self.listener.folder = folder
 
@@ -146,17 +155,17 @@ class Script(Commands):
             self.blur(mark)
         self.loop(node.children[-1:], stdin, name, values if len(values) <= MOST_ROUNDS else [either(*values)])
 
-    def loop(self, body: list[Node], stdin: str, name: str = "", values: list[str] | None = None) -> None:
+    def loop(self, body: list[Node], stdin: str, name: str = "", values: Sequence[str] = ()) -> None:
         """Reads the body, once for each value, until another round would teach nothing new."""
         start, heredocs = self.at, self.heredocs
         before = None
         while before != self.variables.values:
             before = dict(self.variables.values)
             self.listener.spend(len(before) // 8)
-            for value in values or [None]:
+            for value in values or [""]:
                 self.at, self.heredocs = start, heredocs
                 mark = self.variables.mark()
-                if value is not None:
+                if values:
                     self.assign(name, value)
                 self.sequence(body, stdin)
                 self.blur(mark)
@@ -176,7 +185,7 @@ class Script(Commands):
                 self.sequence(item.children, stdin)
         self.sequence(node.children[-1:], stdin)
 
-    def function(self, node: Node) -> set[str]:
+    def function(self, node: Node) -> None:
         """The body is checked here, for any arguments, since a call may come in a later command."""
         name = self.expect(FUNCTION)[1]
         if name in PROGRAMS:
@@ -184,7 +193,7 @@ class Script(Commands):
         variables, self.variables = self.variables, Variables(inherits=True)
         self.sequence([child for child in node.children if child.start_byte >= self.at], ANY)
         self.variables = variables
-        return {name}
+        self.variables.define(name)
 
     def substitution(self, stdin: str) -> str:
         opening = self.root.descendant_for_byte_range(self.at + 1, self.at + 2)
@@ -192,14 +201,14 @@ class Script(Commands):
         if not node or node.type not in ("command_substitution", "process_substitution"):
             raise self.unclear()
         self.at += 2
-        outer = self.heredocs, self.functions, self.listener.folder
+        outer = self.heredocs, self.listener.folder
         self.heredocs = ()
         with self.listener:
             output = self.sequence(node.children[1:-1], stdin)
         self.advance(node.end_byte - 1)
         if self.heredocs or not self.skip(")") or self.at != node.end_byte:
             raise self.unclear()
-        self.heredocs, self.functions, self.listener.folder = outer
+        self.heredocs, self.listener.folder = outer
         return output or ANY  # `$(<file)` has no command.
 
     def subscript(self, text: str) -> str:

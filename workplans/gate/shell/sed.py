@@ -4,7 +4,7 @@ import re
 
 from .refusal import Refusal, quote, unresolved
 from .rules import Call
-from .values import NUMBER, is_known
+from .values import NAME, NUMBER, is_known
 
 BRACKET = r"\[\^?+\]?+(?:\[:[a-z]+:\]|\[(?![:.=])|[^][\n])*+\]"
 
@@ -28,23 +28,33 @@ COMMAND = re.compile(
       | [rR] [^\n]*
       | (?: [=dDFgGhHnNpPxz]
           | [lqQ] [ \t]*[0-9]*
-          | [:btT] [ \t]*+\w*+
+          | [:btT] [ \t]*+\w*+ (?!\#)
           | y (?P<y>{DELIMITER}) {_delimited("y", brackets=False) * 2}
-          | s (?P<s>{DELIMITER}) {_delimited("s", brackets=True)} {_delimited("s", brackets=False)} [gpiImM0-9]*+
-        ) [ \t]*+ (?=[;\n}}]|\Z)""",
+          | s (?P<s>{DELIMITER}) {_delimited("s", brackets=True)} {_delimited("s", brackets=False)} [gpiImM0-9 ]*+
+        ) [ \t]*+ (?=[;\n}}\#]|\Z)""",
     re.DOTALL | re.VERBOSE,
 )
+# A file name that ends any text it could end, then writes: `s/^/$f/` is unsafe, and `s|^|$f|` is not.
+WORST_NAME = "w" + "".join(f"{delimiter}w" * 3 for delimiter in "/-+.~@:^%_")
 
 
 def check_sed(call: Call) -> None:
     script = "\n".join(call.values("-e", "--expression") or call.operands[:1]).replace(NUMBER, "1")
-    if not is_known(script):
+    if NAME in script and _first_unsafe(script.replace(NAME, WORST_NAME)):
+        raise unresolved(script, "sed", "or use `|` as the delimiter")
+    if not is_known(script.replace(NAME, "")):
         raise unresolved(script, "sed")
+    if part := _first_unsafe(script):
+        raise Refusal(f"The sed command {quote(part)} may write a file or run a command: print with `p` instead.")
+
+
+def _first_unsafe(script: str) -> str:
+    """The script from its first command that isn't known to be safe; empty if there is none."""
     at = 0
     while at < len(script):
         addresses = ADDRESSES.match(script, at)
         command = addresses and COMMAND.match(script, addresses.end())
         if not command:
-            part = quote(script[at:].lstrip("; \n"))
-            raise Refusal(f"The sed command {part} may write a file or run a command: print with `p` instead.")
+            return script[at:].lstrip("; \n")
         at = command.end()
+    return ""

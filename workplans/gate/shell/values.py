@@ -13,7 +13,7 @@ MANY = "\ufdd3"  # The word may turn into several words, or none.
 HOLE = re.compile(f"[{ANY}{NAME}{NUMBER}{MANY}]")
 NUMERIC = re.compile(f"[0-9{NUMBER}{MANY}]*")
 NAMELIKE = re.compile(rf"(?![-+]|.*/-)[-+\w./~@:^%{{}}{NAME}{NUMBER}{MANY}]*")
-OPTIONLIKE = re.compile(f"^[{NAME}{NUMBER}{MANY}]*[-{ANY}]|{MANY}-")
+OPTIONLIKE = re.compile(f"(?:^|{MANY})[{NAME}{NUMBER}]*+[-{ANY}]")
 WILDCARD = re.compile(r"[*?]|\[[^][]*\]")
 
 
@@ -48,6 +48,6 @@ def one_of(word: str) -> str:
     """One of the words that this one turns into, such as one match of a glob."""
     if MANY not in word:
         return word
-    if could_be_any_words(word) or MANY + "-" in word:
+    if could_be_option(word):
         return ANY
     return WILDCARD.sub(NAME, word).replace(MANY, "")

@@ -3,6 +3,7 @@
 from .values import ANY, NAME, NUMBER, either
 
 LONGEST_VALUE = 4096
+DEFINED = "defined"
 GIVEN = dict.fromkeys(["HOME", "PWD", "OLDPWD", "TMPDIR", "USER", "VIRTUAL_ENV"], NAME)
 GIVEN |= dict.fromkeys(["?", "#", "$", "!", "RANDOM", "SECONDS", "LINENO", "UID"], NUMBER)
 
@@ -19,10 +20,21 @@ class Variables:
             name = "@"
         return self.values.get(name, ANY)
 
+    def ever(self, name: str) -> list[str]:
+        """Every value it has had: `name=value` replaces only the first element of an array."""
+        return [self.get(name), *(earlier for assigned, earlier in self.history if assigned == name)]
+
     def set(self, name: str, value: str) -> None:
         self.history.append((name, self.values.get(name, self.unset)))
         # The shell itself sets `_` after every command.
         self.values[name] = value if len(value) <= LONGEST_VALUE and name != "_" else ANY
+
+    def define(self, function: str) -> None:
+        """Kept among the variables, so that a definition that may not have run is blurred like them."""
+        self.set(f"{function}()", DEFINED)
+
+    def is_function(self, name: str) -> bool:
+        return self.values.get(f"{name}()") == DEFINED
 
     def mark(self) -> int:
         return len(self.history)
@@ -36,4 +48,5 @@ class Variables:
         """A function was called, which may have assigned anything."""
         self.unset = ANY
         for name in self.values.keys() - GIVEN.keys():
-            self.set(name, ANY)
+            if not name.endswith("()"):
+                self.set(name, ANY)

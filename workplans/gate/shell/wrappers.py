@@ -8,7 +8,7 @@ from .outputs import output_of
 from .refusal import Refusal, quote, unresolved
 from .rules import Rule
 from .script import Script
-from .values import ANY, MANY, NAME, could_be_option, either, is_known, kind_of, one_of
+from .values import ANY, MANY, NAME, could_be_option, is_known, kind_of, one_of
 from .variables import Variables
 
 # Where `sh` is dash, these are other things: `[[ a > b ]]` writes b, and `ls &>x rm y` runs rm.
@@ -55,7 +55,7 @@ def shell(listener: Listener, name: str, rule: Rule, arguments: list[str], stdin
         raise unresolved(script, name)
     if name == "sh" and (found := BASH_ONLY.search(script)):
         listener.doubt(Refusal(f"{quote(found[0].strip())} means something else to `sh`: use `bash -c`."))
-    variables = Variables(inherits=True, arguments=kind_of(*map(one_of, parameters)))
+    variables = Variables(inherits=True, arguments=kind_of(*map(one_of, parameters or [name])))
     folder = listener.folder
     output = Script(script, listener, variables).read_all(stdin)
     listener.folder = folder
@@ -68,16 +68,17 @@ def xargs(listener: Listener, name: str, rule: Rule, arguments: list[str], stdin
     other_source = call.has("-a", "--arg-file") or set(call.values("-d", "--delimiter")) - {"\n", "\\n"}
     item = ANY if other_source else kind_of(one_of(stdin))
     placeholders = call.values("-I") + [value or "{}" for value in call.values("-i", "--replace")]
+    outputs = []
     for placeholder in placeholders:
         if not placeholder or not is_known(placeholder) or len(placeholders) > 1:
             raise unresolved(placeholder, name)
         # With -0, names on separate lines arrive as one item.
         many = MANY if call.has("-0", "--null") and MANY in stdin else ""
-        command = [word.replace(placeholder, item + many) for word in command]
+        outputs.append(_run(listener, [word.replace(placeholder, item + many) for word in command], ANY))
     # A later -n or -L cancels -I.
-    if not placeholders or call.has("-n", "-L", "--max-args"):
-        command = [*command, item + MANY]
-    return either(_run(listener, command, ANY), MANY)
+    if not placeholders or call.has("-n", "-L", "--max-args", "--max-lines"):
+        outputs.append(_run(listener, [*command, item + MANY], ANY))
+    return kind_of(*outputs, MANY)
 
 
 def find(listener: Listener, name: str, rule: Rule, arguments: list[str], stdin: str) -> str:
@@ -92,14 +93,14 @@ def find(listener: Listener, name: str, rule: Rule, arguments: list[str], stdin:
             for part in rest:
                 if part == ";" or (part == "+" and command[-1:] == ["{}"]):
                     break
-                if part.startswith(ANY) or (ANY in part and MANY in part):  # It could be the closing `;`.
+                if ANY in part or (part[:1] in ";+" and not is_known(part)):  # It could be the closing `;`.
                     listener.doubt(unresolved(part, name))
                 command.append(part)
             found = NAME + MANY if command and part == "+" else NAME
             _run(listener, [part.replace("{}", found) for part in command], ANY)
         elif rule.options.takes_value.get(word):
             value = next(rest, "")
-            if MANY in value and not is_known(value.removesuffix(MANY).replace(NAME, ANY)):
+            if MANY in value and not is_known(value.replace(MANY, "")):
                 listener.doubt(unresolved(value, name))
         elif not is_known(word) and could_be_option(word):
             listener.doubt(unresolved(word, name))

@@ -16,6 +16,7 @@ from .values import ANY, MANY, NAME, is_known
 from .variables import Variables
 from .wrappers import WRAPPERS
 
+BACKUP_SUFFIX = re.compile(r"^(-[A-Za-z0-9]*i)[.~_].*")
 DIFF_HEADER = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+)", re.MULTILINE)
 
 
@@ -25,6 +26,7 @@ class Writer:
         writes: str = "",
         needs: str = "",
         unless: str = "",
+        but: str = "",
         output: str = "",
         script: str = "",
         **options: Any,
@@ -32,9 +34,15 @@ class Writer:
         self.writes = writes
         self.needs = needs.split()
         self.unless = unless.split()
+        self.but = but.split()
         self.output = output.split()
         self.script = script.split()
         self.options = Options.of(**options)
+
+    def applies_to(self, call: Call) -> bool:
+        if call.has(*self.unless) and not call.has(*self.but):
+            return False
+        return not self.needs or call.has(*self.needs)
 
 
 WRITERS = {name: Writer(**fields) for names, fields in load("writers.toml").items() for name in names_in(names)}
@@ -43,6 +51,7 @@ WRITERS = {name: Writer(**fields) for names, fields in load("writers.toml").item
 class WriteFinder(Listener):
     def __init__(self) -> None:
         super().__init__()
+        self.assumed = {"HOME": "~", "PWD": "."}
         self.paths: dict[str, None] = {}
         self.input_is = ""  # "patch" or "script", if the next here-document is one.
 
@@ -67,8 +76,10 @@ class WriteFinder(Listener):
 
     def writer(self, name: str, arguments: list[str], stdin: str) -> None:
         writer = WRITERS[name]
+        if writer.script:
+            arguments = [BACKUP_SUFFIX.sub(r"\1", word) for word in arguments]
         call = Call(name, *split_options(name, arguments, writer.options))
-        if call.has(*writer.unless) or (writer.needs and not call.has(*writer.needs)):
+        if not writer.applies_to(call):
             return
         operands = call.operands
         if writer.script and not call.has(*writer.script):
@@ -78,8 +89,8 @@ class WriteFinder(Listener):
         match writer.writes:
             case "operands":
                 self.add(*operands)
-            case "later operands":
-                self.add(*operands[1:])
+            case "later operands":  # In `chmod -x FILE`, the first operand looks like an option.
+                self.add(*(operands if call.has("-w", "-x") and name == "chmod" else operands[1:]))
             case "paths after a revision":
                 self.add(*(arguments[arguments.index("--") + 1 :] if "--" in arguments else _paths(operands)))
             case "destination" | "sources and destination":
@@ -128,7 +139,7 @@ class WriteFinder(Listener):
             self.folder = folder
 
     def assignment(self, name: str, value: str, *, exported: bool) -> None:
-        """It writes no file."""
+        self.assumed.pop(name, None)
 
     def doubt(self, refusal: Refusal) -> None:
         """Only what is evident is collected."""
