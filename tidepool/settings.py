@@ -27,17 +27,21 @@ if not _rate_limit.isdecimal():
     raise ImproperlyConfigured("TIDEPOOL_RATE_LIMIT must be a number of calls a minute, or 0 for no limit.")
 TIDEPOOL_RATE_LIMIT = int(_rate_limit)
 
-_address = urlsplit(TIDEPOOL_URL)
-if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+try:
+    _address = urlsplit(TIDEPOOL_URL)
+    if _address.scheme not in ("http", "https") or not _address.hostname or _address.path or _address.port == 0:
+        raise ValueError
+except ValueError:
     raise ImproperlyConfigured(
         f"TIDEPOOL_URL is {TIDEPOOL_URL!r}. Give a scheme and a host, with no path: https://tidepool.example.com"
-    )
+    ) from None
 _host = f"[{_address.hostname}]" if ":" in _address.hostname else _address.hostname
 _https = _address.scheme == "https"
 
 DEBUG = False
 SECRET_KEY = env.str("TIDEPOOL_SECRET_KEY", "") or data.secret_key(TIDEPOOL_DATA)
 ALLOWED_HOSTS = [_host, "localhost", "127.0.0.1", "[::1]"]
+CSRF_FAILURE_VIEW = "workplans.web.errors.csrf_failure"
 CSRF_TRUSTED_ORIGINS = [TIDEPOOL_URL]
 SESSION_COOKIE_NAME = "tidepool_session"  # cookies ignore ports, and localhost runs other Django projects
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
@@ -74,6 +78,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "workplans.web.errors.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 

@@ -1,7 +1,30 @@
-from django.urls import path
+from django.contrib.auth.views import LogoutView
+from django.urls import path, re_path
 
-from workplans.web import live
+from workplans.web import account, agents, history, inbox, live, plans, sign_in
 
 urlpatterns = [
+    path("", inbox.inbox, name="inbox"),
+    path("inbox/plans/", inbox.plans, name="inbox-plans"),
+    path("inbox/todos/", inbox.todo_lists, name="inbox-todos"),
+    path("inbox/count/", inbox.count, name="inbox-count"),
+    re_path(r"^inbox/notification/(?P<plan_id>[0-9]{1,18})/$", inbox.notification, name="notification"),
+    path("plans/<slug:key>/", plans.plan, name="plan"),
+    path("plans/<slug:key>/decision/", plans.decide, name="plan-decision"),
+    path("plans/<slug:key>/comments/", plans.comment, name="plan-comments"),
+    path("plans/<slug:key>/read-only/", plans.mark_read_only, name="plan-read-only"),
+    path("plans/<slug:key>/report.md", plans.report, name="plan-report"),
+    path("agents/", agents.index, name="agents"),
+    path("add-agent/", agents.add, name="add-agent"),
+    path("agents/<slug:name>/", agents.detail, name="agent"),
+    path("agents/<slug:name>/todos/", agents.todo_list, name="agent-todos"),
+    path("history/", history.history, name="history"),
+    path("account/", account.account, name="account"),
+    path("account/password/", account.change_password, name="password"),
+    path("account/tokens/", account.create_token, name="tokens"),
+    re_path(r"^account/revoke-(?P<token_id>[0-9]{1,18})/$", account.revoke_token, name="revoke-token"),
+    path("login/", sign_in.SignInView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("setup/<str:code>/", sign_in.set_up, name="setup"),
     path("live/", live.stream, name="live"),
 ]

@@ -1,0 +1,25 @@
+// Small conveniences: copy buttons, dialogs, the menu, and exact times in the reader's zone.
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-opens]");
+  if (opener) document.getElementById(opener.dataset.opens).showModal();
+  const copier = target.closest("[data-copies]");
+  if (copier) copy(copier);
+  if (!target.closest(".menu")) document.querySelector(".menu").open = false;
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") document.querySelector(".menu").open = false;
+});
+
+document.addEventListener("pointerover", ({ target }) => {
+  if (target.localName !== "time") return;
+  target.title = new Date(target.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
+});
+
+// navigator.clipboard exists only on https and localhost.
+function copy(button) {
+  getSelection().selectAllChildren(button.previousElementSibling);
+  button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}

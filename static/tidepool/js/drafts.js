@@ -1,0 +1,151 @@
+// Unsent comments and the note. Each box belongs to the decision form, so a decision carries them all.
+// They are kept in the browser until the server has them.
+
+import { Text, threadAfter } from "./passages.js";
+import { keysUnder, onChangeElsewhere, recall, remember } from "./storage.js";
+
+const FIELDS = ["text", "step_id", "quote", "occurrence", "revision"];
+const plan = document.getElementById("plan");
+const form = document.getElementById("decision");
+const prefix = `draft:${plan?.dataset.name}:`;
+
+// The passage that each comment or box is about.
+export const anchors = new Map();
+const saving = new Map();
+let boxes = [];
+
+export function restoreDrafts() {
+  for (const key of keysUnder(prefix)) restore(key, false);
+  onChangeElsewhere((key) => key.startsWith(prefix) && restore(key, true));
+  document.addEventListener("input", ({ target }) => store(target));
+  document.addEventListener("click", onClick, true);
+  document.addEventListener("keydown", onKey);
+  document.addEventListener("tidepool:updated", rescue);
+  document.addEventListener("submit", afterSaves, true);
+  form.addEventListener("htmx:beforeRequest", whenDecided);
+  changed();
+}
+
+export function compose(draft, id = `${Date.now()}-${Math.random().toString(36).slice(2, 6)}`) {
+  const box = document.getElementById("composer").content.firstElementChild.cloneNode(true);
+  box.dataset.draft = id;
+  draft = { revision: plan.dataset.revision, ...draft };
+  for (const name of FIELDS) field(box, name).value = draft[name] ?? "";
+  Object.assign(box.querySelector("blockquote"), { textContent: draft.quote, hidden: !draft.quote });
+  place(box);
+  changed();
+  return box;
+}
+
+function place(box) {
+  const { step_id: stepId, quote, occurrence, revision } = read(box);
+  const { revision: shown, sameStepsFrom } = plan.dataset;
+  const sameSteps = Number(revision) >= Number(sameStepsFrom) && Number(revision) <= Number(shown);
+  const step = stepId && sameSteps ? document.getElementById(`step-${stepId}`) : null;
+  const range = quote && (step || !stepId) ? new Text(step).find(quote, Number(occurrence)) : null;
+  anchors.set(box, range);
+  const home = step?.querySelector(".thread") ?? (range ? threadAfter(range) : document.querySelector("#conversation > .thread"));
+  home.append(box);
+  const about = stepId && !step ? `On step ${stepId} of revision ${revision}` : "";
+  Object.assign(box.querySelector(".about"), { textContent: about, hidden: !about });
+}
+
+// An update may take away the text that a box stood beside.
+function rescue() {
+  boxes.filter((box) => !box.isConnected && box.hasAttribute("data-client")).forEach(place);
+  changed();
+}
+
+function restore(key, overwrite) {
+  const id = key.slice(prefix.length);
+  const draft = recall(key);
+  const box = document.querySelector(`[data-draft="${CSS.escape(id)}"]`);
+  const text = id === "note" ? document.getElementById("note") : box && field(box, "text");
+  if (box && !draft) drop(box);
+  else if (text && (overwrite || !text.value)) text.value = draft?.text ?? "";
+  else if (!text && draft && id !== "note" && id !== "plan" && document.getElementById("general")) compose(draft, id);
+  changed();
+}
+
+function store(input) {
+  const box = input.closest(".composer");
+  if (box) remember(prefix + box.dataset.draft, input.value && read(box));
+  else if (input.id === "note") remember(`${prefix}note`, input.value && { text: input.value });
+  changed();
+}
+
+function onClick(event) {
+  const box = event.target.closest(".composer");
+  if (event.target.closest("[data-discards]")) drop(box);
+  if (!event.target.closest("[data-saves]")) return;
+  event.preventDefault();
+  save(box);
+}
+
+function onKey(event) {
+  const box = event.target.closest(".composer");
+  if (!box || event.isComposing || event.keyCode === 229) return;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save(box);
+  else if (event.key === "Escape" && !read(box).text && box.hasAttribute("data-client")) drop(box);
+}
+
+function save(box) {
+  const draft = read(box);
+  if (!draft.text.trim() || saving.has(box)) return;
+  const values = Object.fromEntries(FIELDS.map((name) => [`comment_${name}`, draft[name]]));
+  values.csrfmiddlewaretoken = form.elements.csrfmiddlewaretoken.value;
+  const settle = ({ detail }) => detail.xhr.status === 200 && forgetSent(box, draft.text);
+  box.addEventListener("htmx:afterRequest", settle, { once: true });
+  const request = htmx.ajax("POST", form.dataset.commentsUrl, { source: box, target: plan, values });
+  saving.set(box, request.catch(() => {}).then(() => saving.delete(box)));
+}
+
+// A comment that is on its way would otherwise be sent twice, or arrive after the agent has woken.
+function afterSaves(event) {
+  if (event.target !== form || !saving.size) return;
+  event.preventDefault();
+  event.stopPropagation();
+  Promise.all(saving.values()).then(() => setTimeout(() => event.submitter.isConnected && form.requestSubmit(event.submitter)));
+}
+
+function whenDecided() {
+  const sent = boxes.map((box) => [box, read(box).text]);
+  const note = document.getElementById("note");
+  const settle = ({ detail }) => {
+    if (detail.xhr.status !== 200) return;
+    for (const [box, text] of sent) forgetSent(box, text);
+    note.value = "";
+    remember(`${prefix}note`, null);
+    if (document.activeElement === document.body) document.getElementById("onward")?.focus({ preventScroll: true });
+  };
+  form.addEventListener("htmx:afterRequest", settle, { once: true });
+}
+
+// What was typed while the request was on its way has not been sent.
+function forgetSent(box, sent) {
+  const text = field(box, "text");
+  if (text.value === sent) return drop(box);
+  if (text.value.startsWith(sent)) text.value = text.value.slice(sent.length);
+  store(text);
+}
+
+function drop(box) {
+  remember(prefix + box.dataset.draft, null);
+  field(box, "text").value = "";
+  if (box.hasAttribute("data-client")) {
+    if (box.contains(document.activeElement)) box.closest(".step")?.focus({ preventScroll: true });
+    box.remove();
+  }
+  changed();
+}
+
+function changed() {
+  boxes = [...document.querySelectorAll(".composer")];
+  const count = boxes.filter((box) => read(box).text.trim()).length;
+  const unsent = document.getElementById("unsent");
+  if (unsent) unsent.textContent = count ? `${count} unsent comment${count > 1 ? "s" : ""} will go with your decision` : "";
+  document.dispatchEvent(new Event("tidepool:drafted"));
+}
+
+const field = (box, name) => box.querySelector(`[name=comment_${name}]`);
+const read = (box) => Object.fromEntries(FIELDS.map((name) => [name, field(box, name).value]));

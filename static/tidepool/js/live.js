@@ -1,0 +1,87 @@
+// Keeps each element that has data-live up to date, by fetching that address when a change concerns it.
+//
+//   data-plan, data-agent   any change to this plan or agent concerns it
+//   data-on                 so does any action that matches this pattern
+//   data-only               and no action that doesn't match this one
+
+import { Pacer } from "./pacer.js";
+import { Stream } from "./stream.js";
+
+const NOTICES = {
+  live: "",
+  offline: "You are offline: this page may be out of date. It will catch up by itself.",
+  "signed-out": "You have been signed out. Reload the page to sign in; your drafts are kept.",
+};
+const NEEDS_A_PERSON = /^(plan\.submitted|modification\.requested)$/;
+const CLOCK_MS = 60_000; // waits grow and plans stall with no change to announce it
+
+const pacers = new Map();
+let streamState;
+
+function receive({ state, change }) {
+  if (state) showConnection((streamState = state));
+  if (!change) return;
+  const urgent = NEEDS_A_PERSON.test(change.action);
+  for (const region of document.querySelectorAll("[data-live]")) {
+    if (concerns(change, region.dataset)) refresh(region.id, urgent);
+  }
+  if (urgent) document.dispatchEvent(new CustomEvent("tidepool:waiting", { detail: change }));
+}
+
+function concerns({ action, plan, agent }, { plan: ownPlan, agent: ownAgent, on, only }) {
+  if (action === "anything") return true;
+  if (only && !action.match(only)) return false;
+  return String(plan) === ownPlan || String(agent) === ownAgent || Boolean(on && action.match(on));
+}
+
+function refresh(id, urgent) {
+  if (!pacers.has(id)) pacers.set(id, new Pacer(() => fetchRegion(id)));
+  pacers.get(id).ask(urgent);
+}
+
+async function fetchRegion(id) {
+  const region = document.getElementById(id);
+  if (!region?.dataset.live) return;
+  let status = 0;
+  const noteStatus = (event) => event.detail.elt === region && (status = event.detail.xhr.status);
+  region.addEventListener("htmx:afterRequest", noteStatus);
+  await htmx.ajax("GET", region.dataset.live, { source: region, target: region }).catch(() => {});
+  region.removeEventListener("htmx:afterRequest", noteStatus);
+  const failed = status === 0 || status >= 500;
+  showConnection(failed ? "offline" : status === 401 ? "signed-out" : streamState);
+  if (failed) setTimeout(() => refresh(id), 2000);
+}
+
+function showConnection(state) {
+  document.body.dataset.connection = state;
+  const notice = document.getElementById("connection");
+  if (notice.textContent !== NOTICES[state]) notice.textContent = NOTICES[state];
+}
+
+function catchUp() {
+  receive({ change: { action: "anything" } });
+}
+
+function shareStream() {
+  const name = `stream-${document.body.dataset.user}`;
+  const worker = new SharedWorker(new URL("shared-stream.js", import.meta.url), { type: "module", name });
+  worker.onerror = ownStream;
+  worker.port.onmessage = (event) => receive(event.data);
+  worker.port.postMessage("join");
+  addEventListener("pagehide", () => worker.port.postMessage("leave"));
+  addEventListener("pageshow", (event) => event.persisted && worker.port.postMessage("join"));
+}
+
+// Some phones have no shared workers. There, only the tab in front holds a connection.
+function ownStream() {
+  const stream = new Stream(receive);
+  const follow = () => (document.hidden ? stream.close() : stream.open());
+  document.addEventListener("visibilitychange", follow);
+  follow();
+}
+
+if ("SharedWorker" in window) shareStream();
+else ownStream();
+addEventListener("offline", () => showConnection("offline"));
+addEventListener("online", catchUp);
+setInterval(() => streamState === "live" && catchUp(), CLOCK_MS);

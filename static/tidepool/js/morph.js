@@ -1,0 +1,73 @@
+// The "morph" swap: it changes only what differs, so focus, selection, scroll and typed text stay as they are.
+//
+//   data-keep    on new markup: leave the element that is already there alone
+//   data-roams   on new markup: the element may have been moved, so update it wherever it is
+//   data-client  on the page: a script put it there, and the server knows nothing of it
+
+htmx.defineExtension("morph", {
+  handleSwap(style, target, fragment) {
+    if (style !== "morph") return false;
+    const focused = document.activeElement;
+    for (const next of [...fragment.children]) {
+      const current = document.getElementById(next.id);
+      if (current) morph(current, next);
+    }
+    // An element that moves to another list is made anew.
+    if (focused?.id && document.activeElement !== focused) {
+      document.getElementById(focused.id)?.focus({ preventScroll: true });
+    }
+    document.dispatchEvent(new Event("tidepool:updated"));
+    return [target];
+  },
+});
+
+function morph(current, next) {
+  if (current.nodeType !== Node.ELEMENT_NODE) {
+    if (current.nodeValue !== next.nodeValue) current.nodeValue = next.nodeValue;
+  } else if (!next.hasAttribute("data-keep") && !current.isEqualNode(next)) {
+    copyAttributes(current, next);
+    if (current.localName !== "textarea") morphChildren(current, next);
+  }
+}
+
+function copyAttributes(current, next) {
+  for (const name of current.getAttributeNames()) {
+    if (!next.hasAttribute(name) && name !== "open") current.removeAttribute(name);
+  }
+  for (const { name, value } of next.attributes) {
+    if (current.getAttribute(name) !== value) current.setAttribute(name, value);
+  }
+}
+
+function morphChildren(parent, nextParent) {
+  const spare = new Map();
+  for (const node of [...parent.childNodes].reverse()) {
+    if (isClients(node)) continue;
+    if (!spare.has(kind(node))) spare.set(kind(node), []);
+    spare.get(kind(node)).push(node);
+  }
+  const wanted = [];
+  for (const next of [...nextParent.childNodes]) {
+    const current = spare.get(kind(next))?.pop();
+    const roamer = !current && next.hasAttribute?.("data-roams") && document.getElementById(next.id);
+    if (current || roamer) morph(current || roamer, next);
+    if (!roamer) wanted.push(current ?? next);
+  }
+  for (const node of [...spare.values()].flat()) node.remove();
+  arrange(parent, wanted);
+}
+
+// Moving a node takes focus and selection from it, so white space gives way to elements.
+function arrange(parent, wanted) {
+  let place = parent.firstChild;
+  for (const node of wanted) {
+    const stays = node.parentNode === parent && !isBlank(node);
+    while (place && (isClients(place) ? stays || place.nextSibling : stays && isBlank(place))) place = place.nextSibling;
+    if (node === place) place = place.nextSibling;
+    else parent.insertBefore(node, place);
+  }
+}
+
+const kind = (node) => (node.id ? `#${node.id}` : `${node.nodeName}.${node.classList?.[0] ?? isBlank(node)}`);
+const isClients = (node) => node.hasAttribute?.("data-client");
+const isBlank = (node) => node.nodeType === Node.TEXT_NODE && !node.nodeValue.trim();

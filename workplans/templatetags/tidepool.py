@@ -1,0 +1,97 @@
+"""Agents' and people's text reaches a page only through `prose`, `literal` or `plain`."""
+
+import shlex
+from datetime import datetime
+
+from django import template
+from django.conf import settings
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from tidepool.hidden import visible
+from tidepool.hooks.credentials import DEFAULT_URL
+from workplans.markdown.hidden import reveal
+from workplans.markdown.render import render_text
+from workplans.models import Decision
+from workplans.plans.decisions import TRANSITIONS
+from workplans.reports.delivery import how_it_changed
+from workplans.text import shortened, timestamp
+
+register = template.Library()
+
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
+_DATED_AFTER_DAYS = 14
+
+
+@register.filter
+def prose(text: object, most: int | None = None) -> SafeString:
+    """With `most`, as one line of at most that many characters."""
+    return render_text(str(text) if most is None else _one_line(str(text), most))
+
+
+@register.filter
+def literal(text: str) -> SafeString:
+    """For paths, commands and output."""
+    return reveal(text)
+
+
+@register.filter
+def plain(text: str, most: int = 200) -> str:
+    """For a title or an attribute."""
+    return visible(_one_line(text, most))
+
+
+@register.filter
+def parts(remark: str | dict[str, object]) -> list[tuple[str, object]]:
+    """A risk or an alternative, which is a string or a flat object, as (name, text) pairs."""
+    return [("", remark)] if isinstance(remark, str) else list(remark.items())
+
+
+@register.filter
+def decided(decision: Decision) -> str:
+    """As in "approved" or "changes requested"."""
+    return TRANSITIONS[decision.kind].action.removeprefix("plan.").replace("_", " ")
+
+
+@register.filter
+def command_line(arguments: str) -> str:
+    """A `tidepool` command that reaches this server."""
+    address = "" if settings.TIDEPOOL_URL == DEFAULT_URL else f"TIDEPOOL_URL={shlex.quote(settings.TIDEPOOL_URL)} "
+    return f"{address}tidepool {arguments}"
+
+
+register.filter(how_it_changed)
+
+
+@register.filter
+def ago(moment: datetime) -> SafeString:
+    if (timezone.now() - moment).days >= _DATED_AFTER_DAYS:
+        return _time(moment, f"{moment.day} {moment:%b %Y}")
+    span = _span(moment)
+    return _time(moment, f"{span} ago" if span else "just now")
+
+
+@register.filter
+def elapsed(moment: datetime) -> SafeString:
+    return _time(moment, _span(moment) or "<1 min")
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    """One of the symbols in `parts/icons.html`."""
+    return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+def _one_line(text: str, most: int) -> str:
+    return shortened(text, most).replace("\r\n", " ").replace("\n", " ")
+
+
+def _span(moment: datetime) -> str:
+    seconds = int((timezone.now() - moment).total_seconds())
+    return next((f"{seconds // size} {unit}" for unit, size in _UNITS if seconds >= size), "")
+
+
+def _time(moment: datetime, words: str) -> SafeString:
+    exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    return format_html('<time datetime="{}" title="{}">{}</time>', timestamp(moment), exact, words)

@@ -1,0 +1,51 @@
+"""A person's own password and API tokens."""
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from workplans.accounts import people
+from workplans.actors import PersonActor
+from workplans.errors import Invalid
+from workplans.web.pages import for_people, show, typed
+
+
+@for_people("GET")
+def account(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    return _page(request, actor)
+
+
+@for_people("POST")
+def change_password(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    form = PasswordChangeForm(actor.user, request.POST)
+    if not form.is_valid():
+        return _page(request, actor, 400, password_errors=form.errors)
+    people.set_password(actor, actor.user, form.cleaned_data["new_password1"])
+    actor.user.refresh_from_db()
+    update_session_auth_hash(request, actor.user)
+    messages.success(request, "Your password has been changed, and your other browsers are signed out.")
+    return redirect("account")
+
+
+@for_people("POST")
+def create_token(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    try:
+        token = people.create_token(actor, actor.user, typed(request.POST.get("label", "")).strip())
+    except Invalid as refusal:
+        return _page(request, actor, refusal.status, refusal=refusal)
+    return _page(request, actor, new_token=token)
+
+
+@for_people("POST")
+def revoke_token(request: HttpRequest, actor: PersonActor, token_id: str) -> HttpResponse:
+    people.revoke_token(actor, actor.user, int(token_id))
+    messages.success(request, "The token has been revoked.")
+    return redirect("account")
+
+
+def _page(request: HttpRequest, actor: PersonActor, status: int = 200, **context: object) -> HttpResponse:
+    tokens = actor.user.tokens.filter(revoked_at=None).order_by("-pk")
+    memberships = actor.user.memberships.select_related("project").order_by("project__name")
+    return show(request, actor, "account.html", status, tokens=tokens, memberships=memberships, **context)

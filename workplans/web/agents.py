@@ -1,0 +1,89 @@
+"""The agents, and their todos."""
+
+import shlex
+from collections import defaultdict
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from workplans import limits
+from workplans.accounts import access
+from workplans.accounts.agents import add_agent
+from workplans.actors import PersonActor
+from workplans.errors import Invalid, WrongState
+from workplans.models import Project
+from workplans.reports import queue, todos
+from workplans.todos import lists
+from workplans.web.pages import for_people, show, typed, wants_fragment
+
+_PAGE = 50
+_MOST_PLANS = 10
+_CLIENTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
+
+
+@for_people("GET")
+def index(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    after = typed(request.GET.get("after", ""))
+    found = list(
+        access.agents_for(actor).select_related("project").filter(name__gt=after).order_by("name")[: _PAGE + 1]
+    )
+    agents = found[:_PAGE]
+    plans = defaultdict(list)
+    for plan in queue.open_plans(actor).filter(agent__in=agents).order_by("pk"):
+        plans[plan.agent_id].append(plan)
+    rows = [(todo_list, plans[todo_list.agent.pk]) for todo_list in todos.of(agents)]
+    return show(request, actor, "agents/index.html", rows=rows, last=agents[-1] if len(found) > _PAGE else None)
+
+
+@for_people("GET", "POST")
+def add(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    access.require_admin(actor)
+    projects = Project.objects.order_by("name")
+    if request.method != "POST":
+        return show(request, actor, "agents/add.html", projects=projects)
+    form = request.POST
+    try:
+        agent, token = add_agent(
+            actor,
+            typed(form.get("name", "")).strip(),
+            project=typed(form.get("project", "")).strip() or "default",
+            strict="strict" in form,
+            relay="relay" in form,
+        )
+    except (Invalid, WrongState) as refusal:
+        return show(request, actor, "agents/add.html", refusal.status, projects=projects, refusal=refusal, form=form)
+    connect = f"TIDEPOOL_URL={shlex.quote(settings.TIDEPOOL_URL)} TIDEPOOL_TOKEN={token} tidepool connect"
+    commands = {title: f"{connect} {client}" for client, title in _CLIENTS.items()}
+    return show(request, actor, "agents/added.html", agent=agent, commands=commands)
+
+
+@for_people("GET")
+def detail(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+    return _page(request, actor, name)
+
+
+@for_people("GET", "POST")
+def todo_list(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+    agent = access.get_agent(actor, name)
+    if request.method != "POST":
+        return render(request, "plan/todos.html", {"list": todos.of([agent])[0]})
+    access.require_reviewer(actor, agent.project_id)
+    content = typed(request.POST.get("content", "")).strip()
+    if not content:
+        raise Invalid("Say what the agent should do, then add it.")
+    lists.add(actor, name, content, request.POST.get("priority", "medium"))
+    return _page(request, actor, name) if wants_fragment(request) else redirect(agent)
+
+
+def _page(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+    agent = access.get_agent(actor, name)
+    return show(
+        request,
+        actor,
+        "agents/detail.html",
+        agent=agent,
+        list=todos.of([agent], limits.TODOS)[0],
+        plans=agent.plans.order_by("-pk")[:_MOST_PLANS],
+        can_review=access.can_review(actor.user, agent.project_id),
+    )

@@ -1,0 +1,58 @@
+"""The inbox, and the parts of it that other pages borrow."""
+
+from django.db.models import Exists, F, OuterRef
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from workplans.accounts import access
+from workplans.actors import PersonActor
+from workplans.models import Plan, TodoItem
+from workplans.reports import queue, todos
+from workplans.templatetags.tidepool import plain
+from workplans.web.pages import for_people, show
+
+_MOST_LISTS = 30
+
+
+@for_people("GET")
+def inbox(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    return show(request, actor, "inbox/page.html", **_queue(actor), **_todo_lists(actor))
+
+
+@for_people("GET")
+def plans(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    return render(request, "inbox/plans_update.html", _queue(actor))
+
+
+@for_people("GET")
+def todo_lists(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    return render(request, "inbox/todos.html", _todo_lists(actor))
+
+
+@for_people("GET")
+def count(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+    return render(request, "parts/count.html", {"waiting_count": queue.waiting_for(actor).count(), "counts": True})
+
+
+@for_people("GET")
+def notification(request: HttpRequest, actor: PersonActor, plan_id: str) -> HttpResponse:
+    """What a browser notification says of a plan that the stream named."""
+    plan = queue.waiting_for(actor).select_related("agent").filter(pk=plan_id).first()
+    if plan is None:
+        return HttpResponse(status=204)
+    asks = "has a plan for you" if plan.status == Plan.Status.AWAITING_APPROVAL else "asks to change a step"
+    return JsonResponse(
+        {"title": f"{plan.agent.name} {asks}", "body": plain(plan.goal), "url": plan.get_absolute_url()}
+    )
+
+
+def _queue(actor: PersonActor) -> dict[str, object]:
+    found = queue.of(actor)
+    return {"queue": found, "waiting_count": found.waiting_count}
+
+
+def _todo_lists(actor: PersonActor) -> dict[str, object]:
+    with_todos = access.agents_for(actor).filter(Exists(TodoItem.objects.filter(agent=OuterRef("pk"))), revoked_at=None)
+    latest = list(with_todos.order_by(F("last_seen_at").desc(nulls_last=True))[: _MOST_LISTS + 1])
+    by_name = sorted(latest[:_MOST_LISTS], key=lambda agent: agent.name)
+    return {"todo_lists": todos.of(by_name), "more_lists": len(latest) > _MOST_LISTS}

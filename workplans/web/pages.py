@@ -1,0 +1,62 @@
+"""What every page shares: who is asking, and whether they get the whole page or its fragment."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from django_htmx.middleware import HtmxDetails
+
+from workplans.actors import PersonActor
+from workplans.errors import Unauthenticated
+from workplans.reports import queue
+from workplans.text import storable
+
+View = Callable[..., HttpResponse]
+
+
+def for_people(*methods: str) -> Callable[[View], View]:
+    """The view needs sign-in, and takes the person as its second argument."""
+
+    def decorate(view: View) -> View:
+        @never_cache
+        @require_http_methods([*methods, "HEAD"] if "GET" in methods else methods)
+        @wraps(view)
+        def signed_in(request: HttpRequest, **path: Any) -> HttpResponse:
+            if isinstance(request.user, User):
+                return view(request, PersonActor(request.user, "web"), **path)
+            if wants_fragment(request):
+                raise Unauthenticated("You have been signed out. Reload the page and sign in; your drafts are kept.")
+            # An address that only takes a form's POST is nowhere to return to.
+            return redirect_to_login(request.get_full_path() if "GET" in methods else _page_above(request.path))
+
+        return signed_in
+
+    return decorate
+
+
+def show(request: HttpRequest, actor: PersonActor, template: str, status: int = 200, **context: Any) -> HttpResponse:
+    """The template extends `layout`, so one file gives both the page and the fragment that updates it."""
+    if wants_fragment(request):
+        return render(request, template, {"layout": "fragment.html", **context}, status=status)
+    if "waiting_count" not in context:
+        context["waiting_count"] = queue.waiting_for(actor).count()
+    return render(request, template, {"layout": "base.html", **context}, status=status)
+
+
+def wants_fragment(request: HttpRequest) -> bool:
+    return bool(HtmxDetails(request))
+
+
+def typed(text: str) -> str:
+    """A form field as it was typed: a browser sends each line break as CRLF."""
+    return storable(text).replace("\r\n", "\n")
+
+
+def _page_above(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[0] + "/"

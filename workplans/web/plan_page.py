@@ -1,0 +1,202 @@
+"""All that a plan's page shows. Each part is fetched when the template first asks for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlencode
+
+from workplans.accounts import access
+from workplans.actors import PersonActor
+from workplans.markdown.parsing import as_saved_anywhere
+from workplans.markdown.render import Heading, Rendered, render_plan
+from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
+from workplans.plans.content import Content, named_files
+from workplans.reports import discussion, overlap, queue, todos
+from workplans.reports.delivery import Delivery
+from workplans.reports.discussion import Discussion
+from workplans.reports.todos import TodoList
+from workplans.review import graph, tree
+from workplans.web import changes, steps, timeline
+from workplans.web.changes import Changes, Request
+from workplans.web.reading import Reading
+from workplans.web.steps import Drawing, Row
+from workplans.web.timeline import RefusedCall, Timeline
+
+_CONTENTS_FROM_HEADINGS = 4
+_MOST_REVISIONS = 50
+
+
+@dataclass
+class PlanPage:
+    actor: PersonActor
+    plan: Plan
+    reading: Reading
+
+    # Where the reader stands
+
+    @cached_property
+    def can_review(self) -> bool:
+        return access.can_review(self.actor.user, self.plan.project_id)
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.reading.revision < self.plan.revision
+
+    @property
+    def asks_for_approval(self) -> bool:
+        """The buttons stay on a revision that is replaced while it is read. They name it, so they are refused."""
+        if self.plan.status != Plan.Status.AWAITING_APPROVAL:
+            return False
+        answered = any(decision.revision >= self.reading.revision for decision in self.decisions)
+        return not (self.is_outdated and (self.reading.chosen or answered))
+
+    @cached_property
+    def query(self) -> str:
+        """Read by `Reading.of`."""
+        reading = self.reading
+        state = {
+            "seen": reading.revision,
+            "since": self.since if reading.revision else None,
+            "revision": reading.revision if reading.chosen else None,
+            "asked": [request.modification.pk for request in self.requests],
+            "view": "source" if reading.as_source else None,
+            "timeline": "all" if reading.whole_timeline else None,
+        }
+        return urlencode({name: value for name, value in state.items() if value is not None}, doseq=True)
+
+    @cached_property
+    def next_waiting(self) -> Plan | None:
+        return queue.waiting_for(self.actor).exclude(pk=self.plan.pk).first()
+
+    # The revision
+
+    @cached_property
+    def revision(self) -> PlanRevision | None:
+        return self.plan.revisions.filter(number=self.reading.revision).first()
+
+    @cached_property
+    def content(self) -> Content:
+        return self.revision.content if self.revision else {}
+
+    @property
+    def goal(self) -> str:
+        return str(self.content["goal"]) if self.is_outdated else self.plan.goal
+
+    @cached_property
+    def document(self) -> Rendered:
+        return render_plan(self.content["markdown"])
+
+    @property
+    def source(self) -> str:
+        return as_saved_anywhere(self.content["markdown"])
+
+    @property
+    def contents(self) -> list[Heading]:
+        headings = [heading for heading in self.document.contents if heading.level <= 3]
+        return headings if len(headings) >= _CONTENTS_FROM_HEADINGS else []
+
+    @cached_property
+    def revisions(self) -> list[PlanRevision]:
+        return list(self.plan.revisions.defer("text").order_by("-number")[:_MOST_REVISIONS])
+
+    @cached_property
+    def since(self) -> int:
+        """Before approval, the last revision that this person answered, or else the one before."""
+        if self.reading.since is not None:
+            return self.reading.since
+        if self.plan.approved_at or self.reading.revision < 2:
+            return 0
+        said: list[Comment | Decision] = [*self.comments, *self.decisions]
+        answered = [one.revision for one in said if one.by == self.actor.name and one.revision < self.reading.revision]
+        return max(answered, default=0) or self.reading.revision - 1
+
+    @cached_property
+    def changes(self) -> Changes:
+        return changes.between(self.plan.revisions.get(number=self.since), self.content, self.comments)
+
+    # Steps and files
+
+    @cached_property
+    def steps(self) -> list[PlanStep]:
+        return steps.as_written(self.content) if self.is_outdated else list(self.plan.steps.all())
+
+    @cached_property
+    def step_rows(self) -> list[Row]:
+        asking = {request.modification.step_number for request in self.requests if request.is_pending}
+        return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == Plan.Status.EXECUTING)
+
+    @property
+    def unverified(self) -> list[PlanStep]:
+        return [step for step in self.steps if not step.verification.strip()]
+
+    @cached_property
+    def graph(self) -> Drawing | None:
+        layout = graph.layout({step.number: step.depends_on for step in self.steps})
+        return layout and steps.drawn(layout, self.step_rows)
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        return {path: kind.value for path, kind in named_files(self.content).items()} if self.content else {}
+
+    @property
+    def file_rows(self) -> list[tree.Row]:
+        return tree.file_tree(self.files.items())
+
+    @cached_property
+    def overlaps(self) -> list[overlap.Overlap]:
+        return overlap.of(self.plan, list(self.files)) if self.plan.is_open and self.files else []
+
+    # What people said
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        return list(self.plan.comments.all())
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        return list(self.plan.decisions.all())
+
+    @cached_property
+    def discussion(self) -> Discussion:
+        return discussion.placed(self.plan, self.revision, self.comments)
+
+    @property
+    def conversation(self) -> list[Comment | Decision]:
+        """The latest decision heads the page instead."""
+        said: list[Comment | Decision] = [*self.discussion.elsewhere, *self.decisions[:-1]]
+        return sorted(said, key=lambda one: one.at)
+
+    # What the agent did
+
+    @cached_property
+    def deviations(self) -> list[Deviation]:
+        return list(self.plan.deviations.all())
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        """One that is withdrawn while it is read keeps its place, so that no other slides under its buttons."""
+        return [
+            changes.requested(asked)
+            for asked in self.deviations
+            if asked.status == Deviation.Status.PENDING
+            or (asked.status == Deviation.Status.WITHDRAWN and asked.pk in self.reading.modifications)
+        ]
+
+    @cached_property
+    def delivery(self) -> Delivery | None:
+        if not self.plan.approved_at or self.is_outdated:
+            return None
+        approval = next((one for one in self.decisions if one.kind == Decision.Kind.APPROVE), None)
+        changed = list(self.plan.file_changes.order_by("path"))
+        return Delivery(self.plan, approval, self.steps, self.deviations, list(self.files), changed)
+
+    @cached_property
+    def refused_calls(self) -> list[RefusedCall]:
+        return timeline.refused_calls(self.plan)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return timeline.of(self.plan, whole=self.reading.whole_timeline)
+
+    @property
+    def todos(self) -> TodoList:
+        return todos.of([self.plan.agent])[0]
