@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 
+from tidepool.hooks.folders import config_folder
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -46,12 +48,6 @@ def saved() -> dict[str, dict[str, Any]]:
 
 def connections_file() -> str:
     return os.path.join(config_folder(), "connections.json")
-
-
-def config_folder() -> str:
-    """The launcher sets TIDEPOOL_CONFIG, because clients drop XDG_CONFIG_HOME from what they start."""
-    base = os.environ.get("XDG_CONFIG_HOME") or os.path.join(os.path.expanduser("~"), ".config")
-    return os.environ.get("TIDEPOOL_CONFIG") or os.path.join(base, "tidepool")
 
 
 def _upwards(folder: str) -> Iterator[str]:

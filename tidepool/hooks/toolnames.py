@@ -100,9 +100,7 @@ _BOOKKEEPING = (
     *("tool_search", "get_goal", "create_goal", "update_goal", "curr_time", "sleep", "wait"),
     *("update_topic", "activate_skill", "skill"),
 )
-HARMLESS: frozenset[str] = frozenset(
-    (*_NATIVE_PLANS, *_NATIVE_TODOS, *_SUBAGENTS, *_QUESTIONS, *_BOOKKEEPING)
-)
+HARMLESS: frozenset[str] = frozenset((*_NATIVE_PLANS, *_NATIVE_TODOS, *_SUBAGENTS, *_QUESTIONS, *_BOOKKEEPING))
 
 # Path endings of what installs the hook or can switch it off. A folder covers what is under it.
 HOOK_SETTINGS: tuple[str, ...] = (
@@ -127,9 +125,7 @@ OWN_TOOLS = (
     *("plan_step_complete", "plan_modify", "plan_complete", "todo_read", "todo_write"),
 )
 _OWN_SPELLINGS = {
-    prefix + name: name
-    for prefix in ("", "mcp__tidepool__", "mcp_tidepool_", "tidepool_")
-    for name in OWN_TOOLS
+    prefix + name: name for prefix in ("", "mcp__tidepool__", "mcp_tidepool_", "tidepool_") for name in OWN_TOOLS
 }
 _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
@@ -137,6 +133,11 @@ _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** 
 def own_tool(name: str) -> str | None:
     """Tidepool's name for this tool, if it is one of Tidepool's in any client's spelling."""
     return _OWN_SPELLINGS.get(name)
+
+
+def only_reads(name: str) -> bool:
+    """Whether the tool leaves the project alone whatever its input."""
+    return name in READS or name in HARMLESS or name in _OWN_SPELLINGS
 
 
 def patch_paths(patch: str) -> list[str]:

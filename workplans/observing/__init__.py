@@ -1,0 +1,1 @@
+"""What hooks report from inside a coding agent, and what they are told in return."""

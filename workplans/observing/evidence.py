@@ -1,10 +1,18 @@
 """What stands behind a completed step."""
 
 from workplans.models import Plan, PlanStep
+from workplans.observing import verification
 
 
 def label(plan: Plan, step: PlanStep) -> str:
-    run = plan.command_runs.filter(command=step.verification).order_by("pk").last()
-    if run is None:
+    """By the last run, since the last file write, of each command in the step's verification."""
+    checks = verification.commands_in(step.verification)
+    if not checks:
         return PlanStep.Evidence.REPORTED
-    return PlanStep.Evidence.OBSERVED if run.succeeded else PlanStep.Evidence.FAILED
+    runs = plan.command_runs.filter(outdated=False).order_by("pk").values_list("command", "succeeded")
+    passed: dict[verification.Pipeline, bool | None] = {}
+    for command, succeeded in runs:
+        passed |= verification.outcomes(step.verification, command, succeeded)
+    if False in passed.values():
+        return PlanStep.Evidence.FAILED
+    return PlanStep.Evidence.OBSERVED if all(map(passed.get, checks)) else PlanStep.Evidence.REPORTED

@@ -1,0 +1,80 @@
+"""`tidepool hook` in a process of its own, fed what the real clients were recorded sending."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.support.server import TIDEPOOL
+
+PAYLOADS = Path(__file__).parents[1] / "hooks/payloads"
+CLIENTS = ("claude", "codex", "gemini", "opencode")
+BEFORE = {"claude": "PreToolUse", "codex": "PreToolUse", "gemini": "BeforeTool", "opencode": "tool.execute.before"}
+
+
+def refusal(answer):
+    specific = answer.get("hookSpecificOutput", {})
+    if specific.get("permissionDecision") == "deny":
+        return specific["permissionDecisionReason"]
+    return answer["reason"] if answer.get("decision") == "block" else None
+
+
+def context(answer):
+    return answer.get("hookSpecificOutput", {}).get("additionalContext") or answer.get("context")
+
+
+def notice(answer):
+    return answer.get("systemMessage") or answer.get("notice")
+
+
+class Hook:
+    def __init__(self, client, project, home, agent, session):
+        self.client, self.project, self.home, self.agent, self.session = client, project, home, agent, session
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "TIDEPOOL_URL": agent.url,
+            "TIDEPOOL_TOKEN": agent.token,
+        }
+
+    def before(self, what, **changes):
+        return self.send(f"{BEFORE[self.client]}-{what}", **changes)
+
+    def send(self, name, **changes):
+        return self.answer(self.start(name, **changes))
+
+    def start(self, name, **changes):
+        text = (PAYLOADS / self.client / f"{name}.json").read_text()
+        payload = json.loads(text.replace("/home/dev/project", str(self.project)).replace("/home/dev", str(self.home)))
+        if self.client == "opencode":
+            (payload["event"]["properties"] if "event" in payload else payload["input"])["sessionID"] = self.session
+        else:
+            payload["session_id"] = self.session
+        return self.start_with(json.dumps(payload | changes).encode())
+
+    def start_with(self, raw):
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(
+            [*TIDEPOOL, "hook", self.client], cwd=self.project, env=self.env, stdin=pipe, stdout=pipe
+        )
+        with process.stdin:
+            process.stdin.write(raw)
+        return process
+
+    def answer(self, process):
+        with process:
+            try:
+                assert process.wait(30) == 0
+                return json.load(process.stdout)
+            finally:
+                process.kill()
+
+    def call(self, tool, **arguments):
+        return self.agent.call(tool, session=self.session, **arguments).ok()
+
+    def shell(self, command):
+        """As Claude Code runs a command: the gate, the command, then its result."""
+        call = {"tool_input": {"command": command}}
+        assert self.before("shell-write", **call) == {}
+        failed = subprocess.run(command, shell=True, cwd=self.project, capture_output=True).returncode
+        assert self.send("PostToolUseFailure-shell-failure" if failed else "PostToolUse-shell-success", **call) == {}

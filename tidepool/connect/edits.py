@@ -1,0 +1,100 @@
+"""Putting Tidepool's settings among the user's, and taking out exactly those."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from tidepool.connect import launcher
+from tidepool.connect.clients import Setting
+from tidepool.connect.documents import Document, Keys
+
+
+def is_in_place(setting: Setting) -> bool:
+    """Options that the user has added to one of Tidepool's entries are theirs to keep."""
+    if setting.in_list:
+        return any(_holds(item, setting.value) for item in _items(setting))
+    return _holds(setting.document.get(setting.keys), setting.value)
+
+
+def add(setting: Setting) -> None:
+    if is_in_place(setting):
+        return
+    if setting.in_list:
+        _remove_items(setting)
+        setting.document.append(setting.keys, setting.value)
+    else:
+        setting.document.put(setting.keys, setting.value)
+
+
+def remove(setting: Setting, found: Collection[str]) -> None:
+    """What that leaves empty goes too, unless it was `found` there before connecting."""
+    document, keys = setting.document, setting.keys
+    was_the_users = isinstance(setting.value, str) and _mark(document, (*keys, setting.value)) in found
+    if setting.in_list and not was_the_users:
+        _remove_items(setting)
+    elif not setting.in_list and document.get(keys) is not None:
+        document.remove(keys)
+    for depth in range(len(keys), 0, -1):
+        if document.get(keys[:depth]) in ({}, []) and _mark(document, keys[:depth]) not in found:
+            document.remove(keys[:depth])
+
+
+def is_leftover(document: Document, found: Collection[str]) -> bool:
+    """Whether only connecting made the file, and nothing of the user's has come into it."""
+    data = document.data() or {}
+    # OpenCode adds $schema to its settings by itself.
+    bare = not document.text.strip("{} \t\r\n") or (isinstance(data, dict) and list(data) == ["$schema"])
+    return bare and _mark(document, ()) not in found
+
+
+def survey(settings: Iterable[Setting]) -> list[str]:
+    """What is there before connecting that disconnecting could mistake for its own."""
+    settings = list(settings)
+    if all(map(is_in_place, settings)):
+        return []  # a teammate's connection, committed
+    found = set()
+    for setting in settings:
+        document, keys = setting.document, setting.keys
+        if document.path.exists() and keys:
+            depths = (depth for depth in range(len(keys) + 1) if document.get(keys[:depth]) is not None)
+            found |= {_mark(document, keys[:depth]) for depth in depths}
+        if setting.in_list and isinstance(setting.value, str) and is_in_place(setting):
+            found.add(_mark(document, (*keys, setting.value)))
+    return sorted(found)
+
+
+def documents(settings: Iterable[Setting]) -> list[Document]:
+    return list(dict.fromkeys(setting.document for setting in settings))
+
+
+def _mark(document: Document, keys: Keys) -> str:
+    return " ".join([document.path.name, *keys])
+
+
+def _holds(found: Any, wanted: Any) -> bool:
+    if isinstance(found, dict) and isinstance(wanted, dict):
+        narrowed = "matcher" in found and "matcher" not in wanted
+        return not narrowed and all(_holds(found.get(key), value) for key, value in wanted.items())
+    if isinstance(found, list) and isinstance(wanted, list):
+        return len(found) >= len(wanted) and all(map(_holds, found, wanted))
+    if isinstance(found, str) and isinstance(wanted, str):
+        return found.splitlines() == wanted.splitlines()  # git may have given the plugin CRLF
+    return bool(found == wanted)
+
+
+def _items(setting: Setting) -> list[Any]:
+    items = setting.document.get(setting.keys)
+    if items is not None and not isinstance(items, list):
+        raise setting.document.unusable(f"{'.'.join(setting.keys)} should be a list")
+    return items or []
+
+
+def _remove_items(setting: Setting) -> None:
+    for place, item in reversed(list(enumerate(_items(setting)))):
+        hooks = item.get("hooks") if isinstance(item, dict) else None
+        hooks = hooks if isinstance(hooks, list) else []
+        ours = [index for index, hook in enumerate(hooks) if launcher.LOCATION in str(hook)]
+        if item == setting.value or (ours and len(ours) == len(hooks)):
+            setting.document.remove((*setting.keys, place))
+        else:
+            for index in reversed(ours):
+                setting.document.remove((*setting.keys, place, "hooks", index))

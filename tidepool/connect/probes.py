@@ -1,0 +1,93 @@
+"""Running what a client would run, as it would run it."""
+
+import json
+import subprocess
+import tempfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tidepool.connect import launcher
+from tidepool.connect.errors import SetupError
+from tidepool.hooks import memory
+from tidepool.hooks.deadline import within
+
+_SECONDS = 30
+_SESSION = "tidepool-doctor"
+_OWN_CALLS: dict[str, dict[str, Any]] = {
+    "claude": {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"},
+    "codex": {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"},
+    "gemini": {"hook_event_name": "BeforeTool", "tool_name": "mcp_tidepool_plan_status"},
+    "opencode": {"input": {"tool": "tidepool_plan_status", "sessionID": _SESSION}},
+}
+
+
+def try_hook(client: str, project: Path) -> None:
+    """A call of Tidepool's own comes back with its session added only if the hook found the connection."""
+    event = {**_OWN_CALLS[client], "session_id": _SESSION, "cwd": str(project)}
+    command = ["sh", "-c", launcher.hook_command(client, gating=True)]
+    if launcher.WINDOWS:
+        command = ["powershell", "-NoProfile", "-Command", launcher.powershell_command(client, gating=True)]
+    try:
+        ran = subprocess.run(
+            command, cwd=project, input=json.dumps(event).encode(), capture_output=True, timeout=_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SetupError(f"The hook did not run: {error}.") from None
+    finally:
+        memory.of_session(_SESSION).forget()
+    if _SESSION.encode() not in ran.stdout or b"[Tidepool]" in ran.stdout:
+        said = (ran.stderr + ran.stdout).decode(errors="replace").strip()[-400:] or "nothing"
+        raise SetupError(f"The hook did not reach the gate. It said: {said}")
+
+
+def try_mcp(project: Path) -> None:
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
+    messages: list[dict[str, Any]] = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "todo_read", "arguments": {"session": _SESSION}}},
+    ]
+    result = converse(launcher.mcp_command(), project, [{"jsonrpc": "2.0", **message} for message in messages])
+    if result.get("isError"):
+        raise SetupError(f"The MCP server's tools do not work: {result.get('content')}")
+
+
+def converse(command: list[str], folder: Path, messages: list[dict[str, Any]]) -> dict[str, Any]:
+    """Send JSON-RPC messages, one a line, each after the answer to the one before. Returns the last result."""
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=log) as process,
+    ):
+        try:
+            return [within(_SECONDS, partial(_exchange, process, message)) for message in messages][-1]
+        except (OSError, ValueError) as error:
+            log.seek(0)
+            said = log.read().decode(errors="replace").strip()[-400:]
+            raise SetupError(f"`{' '.join(command)}` did not answer: {error}. {said}".strip()) from None
+        finally:
+            _end(process)
+
+
+def _exchange(process: subprocess.Popen[bytes], message: dict[str, Any]) -> dict[str, Any]:
+    assert process.stdin and process.stdout
+    process.stdin.write(json.dumps(message).encode() + b"\n")
+    process.stdin.flush()
+    if "id" not in message:
+        return {}
+    for answer in map(json.loads, process.stdout):
+        if answer.get("id") == message["id"] and "error" in answer:
+            raise ValueError(answer["error"].get("message"))
+        if answer.get("id") == message["id"]:
+            return dict(answer["result"])
+    raise ValueError("it ended")
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        assert process.stdin
+        process.stdin.close()
+        process.wait(3)
+    process.kill()

@@ -1,0 +1,57 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+import os
+
+from tidepool.hooks.clients.adapter import CommandAdapter, mapping, text, todo_list
+from tidepool.hooks.events import Answer, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Claude(CommandAdapter):
+    KINDS = CommandAdapter.KINDS | {"PostToolUseFailure": "after"}
+
+    def result_matters(self) -> bool:
+        if self.name == "PostToolUseFailure":
+            return self.tool == "Bash"
+        if self.tool in ("TaskCreate", "TaskUpdate"):
+            return mapping(self.payload, "tool_response").get("success") is not False
+        return super().result_matters()
+
+    def refine(self, event: Event) -> None:
+        event.project = os.environ.get("CLAUDE_PROJECT_DIR", "")
+        response = mapping(self.payload, "tool_response")
+        match event.kind, self.tool:
+            case "before", "ExitPlanMode":
+                from tidepool.hooks.waiting import read_plan
+
+                written = text(event.input, "plan")
+                event.plan = written if written.strip() else read_plan(text(event.input, "planFilePath"))
+            case "before", "TodoWrite":
+                event.todos = todo_list(event.input, "todos", "content")
+            case "after", "TaskCreate":  # only the result gives the new task's id
+                event.task = _task(mapping(response, "task").get("id"), event.input)
+            case "after", "TaskUpdate":
+                event.task = _task(event.input.get("taskId"), event.input)
+            case "after", "Bash":
+                event.succeeded = self._succeeded(response)
+
+    def _succeeded(self, response: dict[str, Any]) -> bool | None:
+        if self.payload.get("is_interrupt") or response.get("interrupted") or "backgroundTaskId" in response:
+            return None
+        # An exit status that Claude Code can explain, such as grep's 1, comes as a success.
+        return self.name == "PostToolUse" and not response.get("returnCodeInterpretation")
+
+    def passing(self, answer: Answer) -> dict[str, Any]:
+        # "allow" skips the person's own prompt, so it is only for what they have already approved.
+        return {"updatedInput": answer.input, **({"permissionDecision": "allow"} if answer.approved else {})}
+
+
+def _task(task_id: object, fields: dict[str, Any]) -> dict[str, Any] | None:
+    if task_id is None:
+        return None
+    return {"id": str(task_id), "content": text(fields, "subject"), "status": text(fields, "status") or None}

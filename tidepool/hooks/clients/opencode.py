@@ -1,0 +1,80 @@
+"""OpenCode. Its plugin (opencode.js) sends a hook's `input` and `output`, or an `event`, with the `directory`."""
+
+from __future__ import annotations
+
+import os
+
+from tidepool.hooks import memory
+from tidepool.hooks.clients.adapter import Adapter, is_from_user, mapping, result_matters, text, todo_list
+from tidepool.hooks.events import Answer, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tidepool.hooks.events import Kind
+
+_EVENTS: dict[str, Kind] = {"session.created": "start", "session.compacted": "start", "session.idle": "stop"}
+
+
+class OpenCode(Adapter):
+    def __init__(self, payload: dict[str, Any]) -> None:
+        self.directory = text(payload, "directory")
+        self.input, self.output = mapping(payload, "input"), mapping(payload, "output")
+        self.tool = text(self.input, "tool")
+        if bus_event := mapping(payload, "event"):
+            self.kind = _EVENTS.get(text(bus_event, "type"))
+            self.input = mapping(bus_event, "properties")
+        elif self.tool:
+            self.kind = "after" if "args" in self.input else "before"
+        elif "parts" in self.output:
+            self.kind = "prompt"
+        else:
+            raise ValueError("its input names no event")
+
+    def event(self) -> Event | None:
+        if self.kind is None or (self.kind == "after" and not result_matters(self.tool)):
+            return None
+        own = text(self.input, "sessionID")
+        event = Event(self.kind, self._conversation(own), self.directory or os.getcwd())
+        event.subagent = own if own != event.session else ""
+        if not self.tool:
+            return None if event.subagent or (self.kind == "prompt" and not self._is_typed()) else event
+        event.tool, event.input = self.tool, mapping(self.input, "args") or mapping(self.output, "args")
+        event.can_wait_at_stop = False  # `opencode run` exits as soon as the session is idle
+        match event.kind, self.tool:
+            case "before", "plan_exit":  # OpenCode's own, with no arguments: the core knows the plan file
+                event.plan = ""
+            case "after", "plan_exit":  # the first chance to give the model the reviewer's note
+                event.kind = "start"
+            case "before", "todowrite":
+                event.todos = todo_list(event.input, "todos", "content")
+            case "before", "bash" if text(event.input, "workdir"):
+                event.project, event.cwd = event.cwd, os.path.join(event.cwd, event.input["workdir"])
+            case "after", "bash":
+                code = mapping(self.output, "metadata").get("exit")
+                event.succeeded = code == 0 if isinstance(code, int) else None
+        return event
+
+    def _conversation(self, session: str) -> str:
+        """A subagent has a session of its own, and belongs to the one that it descends from."""
+        remembered = memory.of_session(session)
+        if parent := text(mapping(self.input, "info"), "parentID"):
+            remembered["conversation"] = memory.of_session(parent)["conversation"] or parent
+        return remembered["conversation"] or session
+
+    def _is_typed(self) -> bool:
+        parts = self.output.get("parts")
+        return isinstance(parts, list) and any(
+            isinstance(part, dict) and not part.get("synthetic") and is_from_user(text(part, "text")) for part in parts
+        )
+
+    def reply(self, answer: Answer) -> dict[str, Any]:
+        reply = {
+            "decision": answer.block and "block",
+            "reason": answer.block,
+            "context": answer.context,
+            "notice": answer.notice,
+            "args": answer.input,
+        }
+        return {field: value for field, value in reply.items() if value}

@@ -1,0 +1,99 @@
+"""`tidepool hook CLIENT`: one event on stdin, one answer on stdout, whatever goes wrong.
+
+The clients let a call through when its hook crashes or hangs, so neither may escape from here.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from tidepool.hooks import clients
+from tidepool.hooks.deadline import within
+from tidepool.hooks.events import PREFIX, Answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from tidepool.hooks.clients.adapter import Adapter
+
+READING_SECONDS = 5
+
+
+def main(argv: list[str]) -> int:
+    if not argv or argv[0] not in clients.NAMES:
+        usage = f"Usage: tidepool hook {'|'.join(clients.NAMES)}, with one of that client's events on stdin."
+        asked = argv == ["--help"]
+        print(usage, file=sys.stdout if asked else sys.stderr, flush=True)
+        return 0 if asked else 2
+    print(_encoded(respond(argv[0], _read_stdin)), flush=True)
+    return 0
+
+
+def respond(client: str, read: Callable[[], bytes]) -> dict[str, Any]:
+    try:
+        adapter = clients.adapter_for(client, within(READING_SECONDS, lambda: _decoded(read())))
+    except Exception as error:
+        return {"decision": "block", "reason": _crashed(error)}  # the one refusal that every client accepts
+    try:
+        return adapter.reply(_answer(adapter))
+    except Exception as error:
+        harmless = adapter.kind != "before" or _cannot_write(adapter.tool)
+        return adapter.reply(Answer(notice=_crashed(error)) if harmless else Answer(block=_crashed(error)))
+
+
+def _answer(adapter: Adapter) -> Answer:
+    event = within(READING_SECONDS, adapter.event)
+    if event is None:
+        return Answer()
+    from tidepool.hooks import core
+
+    return core.handle(event)
+
+
+def _cannot_write(tool: str) -> bool:
+    from tidepool.hooks.toolnames import only_reads
+
+    return only_reads(tool)
+
+
+def _crashed(error: Exception) -> str:
+    return (
+        f"{PREFIX}The hook failed ({type(error).__name__}: {str(error)[:300]}), so writes are refused. "
+        "Ask the user to run `tidepool doctor` in the project's folder; it names the cure."
+    )
+
+
+def _read_stdin() -> bytes:
+    # Unbuffered, because Python cannot exit while a thread holds the lock of sys.stdin.
+    return b"".join(iter(lambda: os.read(0, 1 << 20), b""))
+
+
+class _Scanning:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def _decoded(raw: bytes) -> dict[str, Any]:
+    """The json module's own C scanner, without the module: importing that doubles the start-up time."""
+    from _json import make_scanner
+
+    text = raw.decode(errors="replace").strip("\ufeff \t\r\n")
+    try:
+        payload, end = make_scanner(_Scanning)(text, 0)  # type: ignore[arg-type]
+    except Exception:
+        payload, end = None, 0
+    if not isinstance(payload, dict) or end != len(text):
+        raise ValueError("its input is not a JSON object")
+    return payload
+
+
+def _encoded(reply: dict[str, Any]) -> str:
+    if not reply:
+        return "{}"
+    import json
+
+    return json.dumps(reply)

@@ -1,0 +1,61 @@
+"""What the hook remembers between events, in the user's config folder.
+
+Each fact is a file of its own, replaced whole, so hooks that run at once cannot undo each other's.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+import zlib
+
+from tidepool.hooks.folders import config_folder
+
+KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Memory:
+    def __init__(self, kind: str, owner: str) -> None:
+        """`owner` can be any text, a token too: only checksums of it reach the disk."""
+        raw = ascii(owner).encode()
+        self.folder = os.path.join(root(), f"{kind}-{zlib.crc32(raw):08x}{zlib.crc32(raw[::-1]):08x}")
+
+    def __getitem__(self, fact: str) -> str:
+        try:
+            with open(os.path.join(self.folder, fact), "rb") as file:
+                return file.read().decode()
+        except FileNotFoundError:
+            return ""
+
+    def __setitem__(self, fact: str, value: str) -> None:
+        if self[fact] == value:
+            return
+        os.makedirs(self.folder, mode=0o700, exist_ok=True)
+        path = os.path.join(self.folder, fact)
+        with open(draft := f"{path}.{os.getpid()}", "wb") as file:
+            file.write(value.encode(errors="replace"))
+        os.replace(draft, path)
+
+    def forget(self) -> None:
+        _remove(self.folder)
+
+
+def of_session(session: str) -> Memory:
+    return Memory("session", session)
+
+
+def forget_the_old() -> None:
+    if os.path.isdir(root()):
+        for entry in os.scandir(root()):
+            if time.time() - entry.stat().st_mtime > KEPT_SECONDS:
+                _remove(entry.path)
+
+
+def root() -> str:
+    return os.path.join(config_folder(), "memory")
+
+
+def _remove(folder: str) -> None:
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,131 @@
+"""Waiting for a person inside the hook, where it costs no model calls, and passing on what they decide."""
+
+from __future__ import annotations
+
+import os
+import select
+import time
+
+from tidepool.hooks import drift, reporting
+from tidepool.hooks.events import PREFIX, Answer, Event
+from tidepool.hooks.server import Outage
+from tidepool.hooks.session import Session
+from tidepool.hooks.toolnames import own_tool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LONGEST_WAIT_SECONDS = 12 * 3600
+ROUND_SECONDS = 50
+RESTART_SECONDS = 90  # how long the server may be away before a wait gives up
+_PAUSE_SECONDS = 0.5
+
+_NO_PLAN_TEXT = (
+    "No plan text came with this call, and this session's plan file is missing or empty. Write the plan to "
+    "the plan file and call this tool again, or submit it with Tidepool's plan_exit tool."
+)
+_END_YOUR_TURN = (
+    "Do not poll. When nothing else is left that you may do, give the user the plan's link and end your "
+    "turn: you will be woken with the decision."
+)
+
+
+def at_stop(session: Session, event: Event) -> Answer:
+    if event.plan:
+        _submit(session, event.plan)
+    elif session.executing:
+        reporting.report_drift(session)
+    outcome = _outcome(session, told=session.memory["told"])
+    return Answer(block=_news(outcome), notice=_still_waiting(outcome))
+
+
+def hand_over(session: Session, event: Event) -> Answer:
+    """A client's own plan tool: it runs only once a person has approved the plan."""
+    markdown = event.plan or read_plan(session.memory["plan_file"])
+    if not markdown.strip():
+        return Answer(block=PREFIX + _NO_PLAN_TEXT)
+    _submit(session, markdown)
+    outcome = _outcome(session)
+    if session.executing:
+        return Answer(approved=True, input=event.input, context=_news(outcome))
+    return Answer(block=_news(outcome) or f"{_still_waiting(outcome)} {_END_YOUR_TURN}")
+
+
+def is_plan_call(event: Event) -> bool:
+    return event.kind == "after" and (own_tool(event.tool) or "").startswith("plan_")
+
+
+def is_submission(event: Event) -> bool:
+    return event.kind == "after" and own_tool(event.tool) in ("plan_exit", "plan_modify")
+
+
+def after_plan_call(session: Session, event: Event) -> Answer:
+    if is_submission(event) and not event.can_wait_at_stop:
+        outcome = _outcome(session, reminding=False)
+        return Answer(context=_news(outcome) or _still_waiting(outcome))
+    snapshots = drift.memory_of(session)
+    state = session.report("state")
+    if not session.executing and not state["held"]:
+        snapshots.forget()
+    return Answer(context=PREFIX + _END_YOUR_TURN if state.get("waiting") else "")
+
+
+def longest_wait() -> float:
+    asked = os.environ.get("TIDEPOOL_HOOK_WAIT", "").strip()
+    return min(int(asked), LONGEST_WAIT_SECONDS) if asked.isdecimal() else LONGEST_WAIT_SECONDS
+
+
+def read_plan(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except (OSError, ValueError):
+        return ""
+
+
+def _submit(session: Session, markdown: str) -> None:
+    session.hold()
+    session.report("plan", markdown=markdown)
+
+
+def _outcome(session: Session, told: str = "", reminding: bool = True) -> dict[str, Any]:
+    """The server's news for the model, once no decision is pending or the wait is over."""
+    outcome = session.report("news", told=told, reminding=reminding)
+    give_up = time.monotonic() + longest_wait()
+    last_answer = time.monotonic()
+    while outcome.get("waiting") and (left := give_up - time.monotonic()) > 0:
+        started, seconds = time.monotonic(), min(ROUND_SECONDS, int(left) + 1)
+        try:
+            session.post("tools/plan_status", {"wait": seconds, "peek": True}, waiting=seconds)
+            if _client_is_gone():
+                return {}
+            outcome = session.report("news", told=told, reminding=reminding)
+            last_answer = time.monotonic()
+        except Outage:
+            if time.monotonic() - last_answer > RESTART_SECONDS or _client_is_gone():
+                raise
+        if outcome.get("waiting") and time.monotonic() - started < _PAUSE_SECONDS:
+            time.sleep(_PAUSE_SECONDS)
+    if outcome.get("news"):
+        session.memory["told"] = str(outcome.get("told"))
+    return outcome
+
+
+def _client_is_gone() -> bool:
+    """Whether nobody reads the hook's output any more. News must then be left for the next session."""
+    if not hasattr(select, "poll"):
+        return False
+    output = select.poll()
+    output.register(1, select.POLLERR | select.POLLHUP)
+    return bool(output.poll(0))
+
+
+def _news(outcome: dict[str, Any]) -> str:
+    return f"{PREFIX}{outcome['news']}" if outcome.get("news") else ""
+
+
+def _still_waiting(outcome: dict[str, Any]) -> str:
+    if not outcome.get("waiting"):
+        return ""
+    return f"{PREFIX}Still waiting for a person to decide at {outcome['plan']['url']}."

@@ -1,0 +1,65 @@
+"""Acting on a hook's report, and saying where its session stands afterwards."""
+
+from typing import NotRequired
+
+from django.utils import timezone
+from typing_extensions import TypedDict
+
+from workplans.actors import AgentActor
+from workplans.gate import verdicts
+from workplans.gate.calls import Call
+from workplans.models import Plan
+from workplans.observing import briefing, native, news, work
+from workplans.observing.reports import Report
+
+
+class HookAnswer(TypedDict):
+    agent: str
+    held: bool
+    strict: bool
+    plan: verdicts.PlanLink | None
+    waiting: bool
+    approved_seconds_ago: NotRequired[float]
+    briefing: NotRequired[str]
+    news: NotRequired[str]
+    told: NotRequired[str]
+
+
+def receive(actor: AgentActor, report: Report) -> HookAnswer:
+    _apply(actor, report)
+    plan = _plan_in_force(actor, report)
+    told = news.tell(actor, plan, report) if plan and report.event == "news" else None
+    # Asking the gate also puts on the plan that its session's calls come through it.
+    verdict = verdicts.check(actor, Call(tool="plan_status", session=report.session, root=report.root))
+    answer: HookAnswer = {
+        "agent": actor.name,
+        "held": verdict["held"],
+        "strict": verdict["strict"],
+        "plan": verdict["plan"],
+        "waiting": bool(plan and plan.waiting_since and not told),
+    }
+    if plan and plan.approved_at:
+        answer["approved_seconds_ago"] = (timezone.now() - plan.approved_at).total_seconds()
+    if told:
+        answer["news"], answer["told"] = told
+    if report.event == "start" or report.brief:
+        answer["briefing"] = briefing.compose(actor, plan, introducing=report.event == "start")
+    return answer
+
+
+def _apply(actor: AgentActor, report: Report) -> None:
+    match report.event:
+        case "plan":
+            native.hand_over(actor, report)
+        case "todos":
+            native.write_todos(actor, report)
+        case "task":
+            native.change_task(actor, report)
+        case "prompt" if plan := _plan_in_force(actor, report):
+            news.move_on(actor, plan)
+        case "ran" | "wrote" | "changed" if plan := _plan_in_force(actor, report):
+            work.note(actor, plan, report)
+
+
+def _plan_in_force(actor: AgentActor, report: Report) -> Plan | None:
+    return next(iter(verdicts.governing_plans(actor.agent, report.session)), None)

@@ -1,0 +1,75 @@
+"""What an agent that has stopped should hear: a person's decision, or that its plan is unfinished."""
+
+from typing import NamedTuple
+
+from workplans.actors import AgentActor
+from workplans.database import writing
+from workplans.models import Deviation, Plan
+from workplans.observing.reports import Report
+from workplans.plans import answers, collection, wording
+from workplans.plans.answers import PlanObject
+from workplans.text import shortened
+
+# Claude Code cuts a hook's words at 10,000 characters, and Codex at about 2,500 tokens.
+LONGEST_REMARKS = 4000
+
+
+class News(NamedTuple):
+    text: str
+    state: str  # the hook sends it back, so that each state is told once
+
+
+def tell(actor: AgentActor, plan: Plan, report: Report) -> News | None:
+    if plan.status in Plan.WAITING:
+        return None
+    decided = plan.deviations.filter(decided_at__isnull=False)
+    state = f"{plan.key} {plan.revision} {plan.decision_id} {plan.steps_done} {decided.count()}"
+    unheard = plan.is_open and collection.has_news(plan)
+    unfinished = plan.status == Plan.Status.EXECUTING and not plan.waiting_since and report.reminding
+    sent_back = not plan.is_open or wording.changes_requested(plan)
+    if unheard or ((unfinished or sent_back) and state != report.told):
+        return News(situation(actor, plan), state)
+    return None
+
+
+def situation(actor: AgentActor, plan: Plan) -> str:
+    """All that the model needs to go on. It counts as told, unless that would end a stopped plan's hold."""
+    if collection.has_news(plan):
+        with writing(plan.agent_id):
+            plan.refresh_from_db()
+            answer = answers.delivered(actor, plan)
+    else:
+        answer = answers.answer(actor, plan)
+    progress = f", {plan.steps_done} of {plan.steps_total} steps done" if plan.approved_at else ""
+    remarks = "\n".join(_remarks(answer["plan"])) if answer["plan"] else ""
+    if len(remarks) > LONGEST_REMARKS or (plan.decision and len(plan.decision.note) > 2000):
+        remarks = f"{shortened(remarks, LONGEST_REMARKS)}\nThat is cut short: call plan_status to read it all."
+    lines = [
+        f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}{progress}: {plan.url}',
+        wording.last_decision(plan),
+        remarks,
+        answer["next"],
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def move_on(actor: AgentActor, plan: Plan) -> None:
+    """The user has spoken again, which ends the hold of a plan that was rejected or cancelled."""
+    if not plan.is_open:
+        with writing(plan.agent_id):
+            plan.refresh_from_db()
+            collection.collect(actor, plan)
+
+
+def _remarks(plan: PlanObject) -> list[str]:
+    remarks = [
+        f"The modification of step {change['step_id']} is {change['status']}"
+        + (f': "{change["note"]}"' if change["note"] else ".")
+        for change in reversed(plan["modifications"])
+        if change["status"] != Deviation.Status.WITHDRAWN
+    ]
+    for comment in plan["comments"]:
+        step = "" if comment["step_id"] is None else f" on step {comment['step_id']}"
+        quote = f' about "{shortened(comment["quote"])}"' if comment["quote"] else ""
+        remarks.append(f"Comment by {comment['by']}{step}{quote}: {comment['text']}")
+    return remarks

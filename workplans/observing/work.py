@@ -1,0 +1,95 @@
+"""What the hook saw an agent do under an approved plan: commands, writes, and changes in the checkout."""
+
+from collections.abc import Iterable
+
+from tidepool.hooks.toolnames import is_plan_file
+from workplans.actors import AgentActor
+from workplans.database import writing
+from workplans.gate.shell import why_not_read_only
+from workplans.models import FileChange, Plan, PlanStep
+from workplans.observing import verification
+from workplans.observing.reports import Report
+from workplans.paths import Workspace
+from workplans.plans import files
+from workplans.record.events import record
+from workplans.text import mask_secrets
+
+
+def note(actor: AgentActor, plan: Plan, report: Report) -> None:
+    if not (plan.is_open and plan.approved_at):
+        return
+    if not plan.checkout_watched and (report.checkout_watched or report.event == "changed"):
+        with writing(plan.agent_id):
+            Plan.objects.filter(pk=plan.pk).update(checkout_watched=True)
+    {"ran": _note_command, "wrote": _note_write, "changed": _note_changes}[report.event](actor, plan, report)
+
+
+def _note_command(actor: AgentActor, plan: Plan, report: Report) -> None:
+    """Only a step's verification is stored."""
+    if len(report.command) <= verification.LONGEST_COMMAND:
+        command = mask_secrets(report.command)
+        checks = plan.steps.filter(status=PlanStep.Status.PENDING).values_list("verification", flat=True)
+        if any(verification.is_run_by(check, command) for check in set(checks)):
+            with writing(plan.agent_id):
+                plan.command_runs.create(command=command, succeeded=report.succeeded)
+                record(actor, "command.observed", plan, command=command, succeeded=report.succeeded)
+            return
+    # With no git to say what changed, a command that could have written is taken to have.
+    if not report.checkout_watched and _has_fresh_runs(plan) and why_not_read_only(report.command):
+        with writing(plan.agent_id):
+            _outdate_runs(plan)
+
+
+def _note_write(actor: AgentActor, plan: Plan, report: Report) -> None:
+    paths = set(map(Workspace(report.cwd, report.root).locate, report.paths))
+    if not _has_fresh_runs(plan) and paths.issubset(_known_changes(plan)):
+        return
+    with writing(plan.agent_id):
+        _outdate_runs(plan)
+        new = sorted(paths.difference(_known_changes(plan)))
+        _add_changes(actor, plan, [FileChange(plan=plan, path=path) for path in new])
+
+
+def _note_changes(actor: AgentActor, plan: Plan, report: Report) -> None:
+    workspace = Workspace(report.root)
+    changes = {
+        workspace.locate(change.path): change
+        for change in report.files
+        if not is_plan_file(workspace.absolute(change.path))
+    }
+    if not changes:
+        return
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        _outdate_runs(plan)
+        known = _known_changes(plan)
+        plan.file_changes.filter(pk__in=[known[path] for path in changes if path in known]).delete()
+        standing = [
+            FileChange(plan=plan, path=path, lines_added=change.added, lines_removed=change.removed)
+            for path, change in changes.items()
+            if not change.restored
+        ]
+        _add_changes(actor, plan, standing, already_recorded=known)
+        planned = files.planned(plan, workspace)
+        unplanned = [change.path for change in standing if not planned.covers(change.path)]
+        files.record_unplanned(actor, plan, unplanned, "changed in the checkout")
+
+
+def _add_changes(
+    actor: AgentActor, plan: Plan, changes: list[FileChange], already_recorded: Iterable[str] = ()
+) -> None:
+    FileChange.objects.bulk_create(changes)
+    if new := sorted({change.path for change in changes}.difference(already_recorded)):
+        record(actor, "file.changed", plan, files=new)
+
+
+def _known_changes(plan: Plan) -> dict[str, int]:
+    return dict(plan.file_changes.values_list("path", "pk"))
+
+
+def _has_fresh_runs(plan: Plan) -> bool:
+    return plan.command_runs.filter(outdated=False).exists()
+
+
+def _outdate_runs(plan: Plan) -> None:
+    plan.command_runs.filter(outdated=False).update(outdated=True)
