@@ -1,7 +1,7 @@
 import pytest
 
 from workplans.gate.shell import why_not_read_only, written_paths
-from workplans.gate.shell.parsing import MAX_LENGTH, MAX_PIPES
+from workplans.gate.shell.syntax.parsing import MAX_LENGTH, MAX_PIPES
 
 
 def test_the_longest_command_passes_and_a_longer_one_names_the_limit():
@@ -26,7 +26,7 @@ def test_nesting_has_a_limit(opening, closing):
 
 def test_pipes_have_a_limit():
     assert why_not_read_only("ls" + " | cat" * MAX_PIPES) is None
-    assert why_not_read_only("ls" + " | cat" * (MAX_PIPES + 1))
+    assert "first 1,000" in why_not_read_only("ls" + " | cat" * (MAX_PIPES + 1))
 
 
 @pytest.mark.parametrize(

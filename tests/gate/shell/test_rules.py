@@ -1,7 +1,7 @@
 import pytest
 
-from workplans.gate.shell.outputs import FORMS, KINDS
-from workplans.gate.shell.rules import ALIASES, HINTS, PROGRAMS, RULES, Rule, names_in
+from workplans.gate.shell.programs.outputs import FORMS, KINDS
+from workplans.gate.shell.programs.rules import ALIASES, HINTS, PROGRAMS, RULES, Rule, names_in
 
 
 def test_a_misspelt_field_is_an_error():

@@ -1,13 +1,17 @@
-"""What a shell command would do, worked out without running it. docs/shell.md is the guide."""
+"""What a shell command would do, worked out without running it. docs/shell.md is the guide.
+
+`syntax` reads a script and tells a listener each thing that it does. There are two listeners: `judge` refuses
+whatever `programs` doesn't allow, and `writes` collects paths. What they know of each program is in tables/.
+"""
 
 import re
 from contextlib import suppress
 
-from .judge import Judge
-from .refusal import Refusal
-from .script import Script
-from .variables import Variables
-from .writes import WriteFinder
+from workplans.gate.shell.judge import Judge
+from workplans.gate.shell.refusal import Refusal
+from workplans.gate.shell.syntax.script import Script
+from workplans.gate.shell.syntax.variables import Variables
+from workplans.gate.shell.writes import WriteFinder
 
 __all__ = ["why_not_read_only", "written_paths"]
 

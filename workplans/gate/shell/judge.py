@@ -2,15 +2,15 @@
 
 import re
 
-from .awk import check_awk
-from .listener import Listener
-from .outputs import output_of
-from .refusal import Refusal, quote
-from .rules import QUERIES, find_rule, load, program_name
-from .sed import check_sed
-from .values import ANY
-from .words import PIPE
-from .wrappers import WRAPPERS
+from workplans.gate.shell.programs.awk import check_awk
+from workplans.gate.shell.programs.outputs import output_of
+from workplans.gate.shell.programs.rules import PROGRAMS, QUERIES, find_rule, load, program_name
+from workplans.gate.shell.programs.sed import check_sed
+from workplans.gate.shell.programs.wrappers import WRAPPERS
+from workplans.gate.shell.refusal import Refusal, quote
+from workplans.gate.shell.syntax.listener import Listener
+from workplans.gate.shell.syntax.words import PIPE
+from workplans.gate.shell.values import ANY
 
 NOT_FILES = {"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE}
 SCRIPT_CHECKS = {"awk": check_awk, "sed": check_sed}
@@ -49,6 +49,10 @@ class Judge(Listener):
             return
         if exported or RESERVED.fullmatch(name):
             raise Refusal(f"Setting {quote(name)} can change what a program runs or writes: leave it out.")
+
+    def function(self, name: str) -> None:
+        if name in PROGRAMS:
+            raise Refusal(f"The function {quote(name)} would replace the program: rename it.")
 
     def heredoc(self, body: str) -> None:
         """No program on the allow-list takes commands from its input."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from .refusal import Refusal, quote, unresolved
-from .values import MANY, NUMBER, could_be_any_words, could_be_option, is_known
+from workplans.gate.shell.refusal import Refusal, quote, unresolved
+from workplans.gate.shell.values import MANY, NUMBER, could_be_any_words, could_be_option, is_known
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from .values import HOLE, MANY
+from workplans.gate.shell.values import HOLE, MANY
 
 LONGEST_QUOTE = 60
 

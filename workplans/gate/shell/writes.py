@@ -6,18 +6,17 @@ from contextlib import suppress
 from typing import Any
 
 from tidepool.hooks.toolnames import patch_paths
-
-from .listener import Listener
-from .options import Options, split_options
-from .refusal import Refusal
-from .rules import ALIASES, RULES, Call, load, names_in
-from .script import Script
-from .values import ANY, MANY, NAME, is_known
-from .variables import Variables
-from .wrappers import WRAPPERS
+from workplans.gate.shell.options import Options, split_options
+from workplans.gate.shell.programs.rules import ALIASES, RULES, Call, load, names_in
+from workplans.gate.shell.programs.wrappers import WRAPPERS
+from workplans.gate.shell.refusal import Refusal
+from workplans.gate.shell.syntax.listener import Listener
+from workplans.gate.shell.syntax.script import Script
+from workplans.gate.shell.syntax.variables import Variables
+from workplans.gate.shell.values import ANY, MANY, NAME, is_known
 
 BACKUP_SUFFIX = re.compile(r"^(-[A-Za-z0-9]*i)[.~_].*")
-DIFF_HEADER = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+)", re.MULTILINE)
+DIFF_HEADER = re.compile(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+)", re.MULTILINE)
 
 
 class Writer:
@@ -66,7 +65,7 @@ class WriteFinder(Listener):
             elif name == "eval":
                 self.script(" ".join(words[1:]))
             elif name in RULES and RULES[name].then in WRAPPERS:
-                if RULES[name].then == "shell" and not any(re.fullmatch(r"-\w*c\w*|[^-].*", w) for w in words[1:]):
+                if RULES[name].then == "shell" and all(word.startswith("-") for word in words[1:]):
                     self.input_is = "script"
                 WRAPPERS[RULES[name].then](self, name, RULES[name], words[1:], stdin)
             elif name in WRITERS:
@@ -140,6 +139,9 @@ class WriteFinder(Listener):
 
     def assignment(self, name: str, value: str, *, exported: bool) -> None:
         self.assumed.pop(name, None)
+
+    def function(self, name: str) -> None:
+        """Its body counts as run."""
 
     def doubt(self, refusal: Refusal) -> None:
         """Only what is evident is collected."""

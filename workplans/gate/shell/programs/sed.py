@@ -2,9 +2,9 @@
 
 import re
 
-from .refusal import Refusal, quote, unresolved
-from .rules import Call
-from .values import NAME, NUMBER, is_known
+from workplans.gate.shell.programs.rules import Call
+from workplans.gate.shell.refusal import Refusal, quote, unresolved
+from workplans.gate.shell.values import NAME, NUMBER, is_known
 
 BRACKET = r"\[\^?+\]?+(?:\[:[a-z]+:\]|\[(?![:.=])|[^][\n])*+\]"
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable
 
-from .listener import Listener
-from .outputs import output_of
-from .refusal import Refusal, quote, unresolved
-from .rules import Rule
-from .script import Script
-from .values import ANY, MANY, NAME, could_be_option, is_known, kind_of, one_of
-from .variables import Variables
+from workplans.gate.shell.programs.outputs import output_of
+from workplans.gate.shell.programs.rules import Rule
+from workplans.gate.shell.refusal import Refusal, quote, unresolved
+from workplans.gate.shell.syntax.listener import Listener
+from workplans.gate.shell.syntax.script import Script
+from workplans.gate.shell.syntax.variables import Variables
+from workplans.gate.shell.values import ANY, MANY, NAME, could_be_option, is_known, kind_of, one_of
 
 # Where `sh` is dash, these are other things: `[[ a > b ]]` writes b, and `ls &>x rm y` runs rm.
 BASH_ONLY = re.compile(r"\[\[\s|(?<!\$)\(\(|\$'|&>|\bfunction\s")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from .refusal import Refusal
+from workplans.gate.shell.refusal import Refusal
 
 MAX_STEPS = 20_000
 MAX_DEPTH = 32
@@ -26,6 +26,10 @@ class Listener(ABC):
     @abstractmethod
     def assignment(self, name: str, value: str, *, exported: bool) -> None:
         """A variable is set."""
+
+    @abstractmethod
+    def function(self, name: str) -> None:
+        """A function is defined."""
 
     @abstractmethod
     def heredoc(self, body: str) -> None:

@@ -2,10 +2,10 @@
 
 import re
 
-from .listener import Listener
-from .parsing import parse
-from .refusal import Refusal, quote
-from .variables import Variables
+from workplans.gate.shell.refusal import Refusal, quote
+from workplans.gate.shell.syntax.listener import Listener
+from workplans.gate.shell.syntax.parsing import MAX_PIPES, parse
+from workplans.gate.shell.syntax.variables import Variables
 
 CHARACTERS_PER_STEP = 64
 
@@ -41,6 +41,8 @@ class Cursor:
         return found
 
     def unclear(self) -> Refusal:
+        if self.text.startswith("|", self.at) and self.text.count("|", 0, self.at) >= MAX_PIPES:
+            return Refusal(f"The command has a pipe after its first {MAX_PIPES:,} `|` characters: split it up.")
         near = self.text[max(0, self.at - 15) : self.at + 25].strip()
         return Refusal(f"The shell syntax near {quote(near)} can't be checked: write it more plainly.")
 

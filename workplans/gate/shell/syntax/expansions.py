@@ -3,9 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 
-from .cursor import CHARACTERS_PER_STEP, Cursor
-from .refusal import Refusal, quote
-from .values import ANY, MANY, NUMBER, NUMERIC, either, is_known, kind_of
+from workplans.gate.shell.refusal import Refusal, quote
+from workplans.gate.shell.syntax.cursor import CHARACTERS_PER_STEP, Cursor
+from workplans.gate.shell.values import ANY, MANY, NUMBER, NUMERIC, either, is_known, kind_of
 
 IDENTIFIER = "[A-Za-z_][A-Za-z0-9_]*+"
 QUOTED_TEXT = re.compile(r'(?:[^"\\$`]|\\.)++', re.DOTALL)

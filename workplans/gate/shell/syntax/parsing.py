@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from .refusal import Refusal
+from workplans.gate.shell.refusal import Refusal
 
 BASH = Language(tree_sitter_bash.language())
 MAX_LENGTH = 256 * 1024
@@ -15,7 +15,7 @@ MAX_LENGTH = 256 * 1024
 SHORT = 512
 MAX_PARSE_SECONDS = 0.1
 # An error after a long pipeline takes quadratic time and memory in a single step, which the clock can't stop.
-MAX_PIPES = 500
+MAX_PIPES = 1000
 # The scanner copies the delimiters of open here-documents to a 1 KiB buffer, and can overrun it.
 HEREDOC_ROOM = 900
 HEREDOC = re.compile(rb"""<<(?=-?\s*((?:'(?:\\.|[^'\n])*|"(?:\\.|[^"\n])*|(?:\\.|\S)*)))""", re.DOTALL)

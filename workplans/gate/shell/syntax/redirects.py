@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from .cursor import CHARACTERS_PER_STEP
-from .refusal import Refusal, quote
-from .values import ANY, kind_of
-from .words import PIPE, Words
+from workplans.gate.shell.refusal import Refusal, quote
+from workplans.gate.shell.syntax.cursor import CHARACTERS_PER_STEP
+from workplans.gate.shell.syntax.words import PIPE, Words
+from workplans.gate.shell.values import ANY, kind_of
 
 BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
 REDIRECT = re.compile(r"(?:([0-9]*)(<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|(&>>?))(?:[ \t]|\\\n)*+")

@@ -9,19 +9,15 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from .commands import Commands, variable_name
-from .parsing import in_a_row
-from .redirects import BLANKS, Streams
-from .refusal import Refusal, quote
-from .rules import PROGRAMS
-from .values import ANY, MANY, either, kind_of, one_of
-from .variables import Variables
+from workplans.gate.shell.refusal import Refusal
+from workplans.gate.shell.syntax.commands import variable_name
+from workplans.gate.shell.syntax.redirects import BLANKS, Streams
+from workplans.gate.shell.syntax.sequences import KEYWORD_END, Sequences
+from workplans.gate.shell.syntax.variables import Variables
+from workplans.gate.shell.values import ANY, either, one_of
 
 SIMPLE = {"command", "variable_assignment", "variable_assignments", "declaration_command", "unset_command"}
 SIMPLE |= {"file_redirect", "herestring_redirect", "test_command"}
-BRANCHES = {"elif", "else", ";;", ";&", ";;&"}
-LINE_SPACE = re.compile(r"(?:[ \t]|\\\n|#[^\n]*)*+")
-KEYWORD_END = re.compile(r"(?![^ \t\n;&|<>()])")
 DOUBLE_PARENTHESIS = re.compile(r"\((?:\\\n)*\(")
 FOR = re.compile(r"for[ \t]+(?:(\(\()|(\w+)(\s+in(?=[ \t\n;]))?)", re.ASCII)
 CASE = re.compile(r"case[ \t]+")
@@ -30,7 +26,7 @@ FUNCTION = re.compile(r"(?:function[ \t]+)?([a-z_][a-z0-9_]*)[ \t]*(?:\([ \t]*\)
 MOST_ROUNDS = 24
 
 
-class Script(Commands):
+class Script(Sequences):
     def read_all(self, stdin: str = ANY) -> str:
         """Returns what is known of the script's output."""
         if self.root.has_error:
@@ -52,47 +48,6 @@ class Script(Commands):
         if self.at != len(self.text) or self.heredocs:
             raise self.unclear()
         return output
-
-    def sequence(self, nodes: list[Node], stdin: str) -> str:
-        """Reads commands with the operators and keywords between them."""
-        outputs: list[str] = []
-        operator = ""  # What joins the next command to the one before.
-        first = chain = conditional = pipeline = self.variables.mark()
-        folder = self.listener.folder
-        for node in in_a_row(nodes):
-            if not self.reach(node):
-                continue
-            kind = node.type
-            if not node.is_named:
-                self.token(node)
-                if kind in ("|", "|&", "&"):  # What came before ran in a subshell.
-                    self.blur(chain if kind == "&" else pipeline)
-                    self.listener.folder = folder
-                elif kind == "||" or kind in BRANCHES:
-                    self.blur(conditional if kind == "||" else first)
-                if kind != "!":
-                    operator = kind
-                continue
-            if operator in ("|", "|&") and outputs:
-                piped = outputs.pop()
-                outputs.append(self.statement(node, piped if operator == "|" else ANY))
-                self.blur(pipeline)
-                self.listener.folder = folder
-            else:
-                starts_chain = operator not in ("&&", "||")
-                if starts_chain:
-                    self.blur(conditional)
-                    chain = self.variables.mark()
-                pipeline, folder = self.variables.mark(), self.listener.folder
-                outputs.append(self.statement(node, stdin))
-                if starts_chain:
-                    conditional = self.variables.mark()
-                elif operator == "||":
-                    self.blur(pipeline)
-            operator = ""
-        self.blur(first)
-        printed = [output for output in outputs if output]
-        return "".join(printed) if len(printed) < 2 else kind_of(*printed, MANY)
 
     def statement(self, node: Node, stdin: str) -> str:
         if node.type in SIMPLE and not self.text.startswith(("[[", "(("), self.at):
@@ -188,8 +143,7 @@ class Script(Commands):
     def function(self, node: Node) -> None:
         """The body is checked here, for any arguments, since a call may come in a later command."""
         name = self.expect(FUNCTION)[1]
-        if name in PROGRAMS:
-            self.listener.doubt(Refusal(f"The function {quote(name)} would replace the program: rename it."))
+        self.listener.function(name)
         variables, self.variables = self.variables, Variables(inherits=True)
         self.sequence([child for child in node.children if child.start_byte >= self.at], ANY)
         self.variables = variables
@@ -216,27 +170,6 @@ class Script(Commands):
         output = Script(text, self.listener, self.variables).read_all()
         self.listener.folder = folder
         return output or ANY
-
-    def reach(self, node: Node) -> bool:
-        """Moves to the node. False if it was already read, as part of a command or a here-document."""
-        if self.at < node.start_byte or node.type.startswith("heredoc"):
-            self.advance(node.end_byte if node.type.startswith("heredoc") else node.start_byte)
-        if self.at == node.start_byte < node.end_byte:
-            return True
-        if self.at < node.end_byte:
-            raise self.unclear()
-        return False
-
-    def advance(self, position: int) -> None:
-        """Moves towards a position, over what bash doesn't run: blanks, comments and here-documents."""
-        while self.at < position and self.take(LINE_SPACE) and self.at < position and self.skip("\n"):
-            self.heredoc_bodies()
-
-    def token(self, node: Node) -> None:
-        if not self.skip(node.type) or node.type == "\n":
-            raise self.unclear()
-        if node.type[0] not in ";&|()":
-            self.expect(KEYWORD_END)
 
 
 def _first_error(node: Node) -> Node:

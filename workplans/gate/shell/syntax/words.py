@@ -4,9 +4,9 @@ import itertools
 import math
 import re
 
-from .cursor import CHARACTERS_PER_STEP
-from .expansions import Expansions
-from .values import ANY, MANY, NUMBER
+from workplans.gate.shell.syntax.cursor import CHARACTERS_PER_STEP
+from workplans.gate.shell.syntax.expansions import Expansions
+from workplans.gate.shell.values import ANY, MANY, NUMBER
 
 # Marks that last only while a word is being read: unquoted braces and commas, a break, an empty quote.
 OPEN, COMMA, CLOSE, BREAK, KEEP = "\ufde0", "\ufde1", "\ufde2", "\ufde3", "\ufde4"

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from .refusal import Refusal
-from .rules import Rule, load, names_in
-from .values import ANY, MANY, NAME, NUMBER, kind_of, one_of
+from workplans.gate.shell.programs.rules import Rule, load, names_in
+from workplans.gate.shell.refusal import Refusal
+from workplans.gate.shell.values import ANY, MANY, NAME, NUMBER, kind_of, one_of
 
 KINDS = {
     "nothing": "",

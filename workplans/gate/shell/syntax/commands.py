@@ -3,11 +3,11 @@
 import re
 from itertools import pairwise
 
-from .expansions import IDENTIFIER
-from .options import Options, split_options
-from .redirects import BLANKS, Redirects, Streams
-from .refusal import Refusal, quote, unresolved
-from .values import ANY, MANY, could_be_any_words, could_be_option, either, kind_of, one_of
+from workplans.gate.shell.options import Options, split_options
+from workplans.gate.shell.refusal import Refusal, quote, unresolved
+from workplans.gate.shell.syntax.expansions import IDENTIFIER
+from workplans.gate.shell.syntax.redirects import BLANKS, Redirects, Streams
+from workplans.gate.shell.values import ANY, MANY, could_be_any_words, could_be_option, either, kind_of, one_of
 
 # Most arguments need no expanding, and a run of them is read at once.
 PLAIN_WORDS = re.compile(r"(?:[-\w./:=,+@%^~]++(?:[ \t]+|(?=[\n;|)])|\Z))++")

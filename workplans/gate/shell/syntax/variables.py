@@ -1,6 +1,6 @@
 """What is known about the shell's variables at one point of a script."""
 
-from .values import ANY, NAME, NUMBER, either
+from workplans.gate.shell.values import ANY, NAME, NUMBER, either
 
 LONGEST_VALUE = 4096
 DEFINED = "defined"

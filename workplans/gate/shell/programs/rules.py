@@ -1,4 +1,4 @@
-"""Loads the allow-list from the TOML files beside this module. docs/shell.md describes their fields."""
+"""Loads the allow-list from the TOML files in tables/. docs/shell.md describes their fields."""
 
 import re
 import tomllib
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from .options import Options, split_options
-from .refusal import Refusal, quote, unresolved
-from .values import MANY, is_known
+from workplans.gate.shell.options import Options, split_options
+from workplans.gate.shell.refusal import Refusal, quote, unresolved
+from workplans.gate.shell.values import MANY, is_known
 
+TABLES = files("workplans.gate.shell") / "tables"
 SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
 
 
@@ -116,7 +117,7 @@ def _not_listed(name: str) -> Refusal:
 
 
 def load(name: str) -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+    return tomllib.loads(TABLES.joinpath(name).read_text(encoding="utf-8"))
 
 
 def names_in(text: str) -> list[str]:
@@ -128,7 +129,7 @@ def names_in(text: str) -> list[str]:
 
 def _load_rules() -> dict[str, Rule]:
     rules: dict[str, Rule] = {}
-    for file in files(__package__).joinpath("allowed").iterdir():
+    for file in TABLES.joinpath("allowed").iterdir():
         tables = load(f"allowed/{file.name}")
         named = [(names, {}) for names in tables.pop("any_arguments", [])] + list(tables.items())
         for names, fields in named:
