@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from workplans.accounts import agents
-from workplans.admin.base import BaseAdmin, OfPlanAdmin, actor_of, checked
+from workplans.admin.base import BaseAdmin, OfPlanAdmin, RecordAdmin, actor_of, checked
 from workplans.gate import marks
 from workplans.models import Agent, ReadOnlyTool, Session
 
@@ -78,11 +78,12 @@ class SessionAdmin(OfPlanAdmin):
 
 
 @admin.register(ReadOnlyTool)
-class ReadOnlyToolAdmin(BaseAdmin):
+class ReadOnlyToolAdmin(RecordAdmin):
     list_display = ["name", "project"]
     list_select_related = ["project"]
     list_filter = ["project"]
     search_fields = ["name"]
+    add_fields = ["project", "name"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True

@@ -5,7 +5,7 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from workplans.admin.base import BaseAdmin, OfPlanAdmin, actor_of, checked
+from workplans.admin.base import OfPlanAdmin, RecordAdmin, actor_of, checked
 from workplans.alerts import destinations, outbox
 from workplans.models import Alert, Destination
 
@@ -24,12 +24,14 @@ class DestinationForm(forms.ModelForm[Destination]):
 
 
 @admin.register(Destination)
-class DestinationAdmin(BaseAdmin):
+class DestinationAdmin(RecordAdmin):
     form = DestinationForm
     list_display = ["service", "label", "project", "last_attempt", "created_at"]
     list_select_related = ["project"]
     list_filter = ["project", "created_at"]
     search_fields = ["label", "service", "project__name"]
+    fields = ["project", "service", "label", "last_attempt", "created_at"]
+    add_fields = ["project", "label", "apprise_url"]
     secret_fields = ("url",)
     actions = ["send_test"]
 
@@ -40,12 +42,6 @@ class DestinationAdmin(BaseAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Destination]:
         return destinations.with_health(Destination.objects.all())
-
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["project", "label", *(self.get_readonly_fields(request, obj) or ["apprise_url"])]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["service", "last_attempt", "created_at"] if obj else []
 
     def last_attempt(self, destination: Destination) -> str:
         return destinations.health(destination)

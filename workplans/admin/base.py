@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -59,6 +60,10 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     def get_list_display(self, request: HttpRequest) -> Any:
         return [display.shown(self.model, name, display.CELL_CHARACTERS) for name in self.list_display]
 
+    def action_checkbox(self, obj: Model) -> str:
+        label = {"class": "action-select", "aria-label": f"Select {visible(str(obj))}"}
+        return forms.CheckboxInput(label, lambda value: False).render(ACTION_CHECKBOX_NAME, str(obj.pk))
+
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         return lookup.split("__")[0] not in self.secret_fields and super().lookup_allowed(lookup, value, request)
 
@@ -107,7 +112,9 @@ class BaseAdmin(admin.ModelAdmin[Any]):
 
 
 class RecordAdmin(BaseAdmin):
-    """Read-only for everyone. Unless it lists `fields`, it shows all but the secret ones."""
+    """Its rows never change. Unless it lists `fields`, it shows all but the secret ones."""
+
+    add_fields: list[str] = []
 
     def __init__(self, model: type[Model], site: admin.AdminSite) -> None:
         super().__init__(model, site)
@@ -115,9 +122,10 @@ class RecordAdmin(BaseAdmin):
         self._shown = [display.shown(model, name) for name in self.fields or every]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return self._shown
+        return self._shown if obj else self.add_fields
 
-    get_readonly_fields = get_fields
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self._shown if obj else []
 
 
 class OfPlanAdmin(RecordAdmin):

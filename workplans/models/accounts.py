@@ -2,6 +2,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
+from tidepool.hidden import visible
 from workplans import limits
 
 
@@ -97,4 +98,4 @@ class ReadOnlyTool(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_mark_per_tool")]
 
     def __str__(self) -> str:
-        return self.name
+        return visible(self.name)

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from tidepool.hidden import visible
 from workplans.models.accounts import Project
 from workplans.models.plans import Plan
 
@@ -19,7 +20,7 @@ class Destination(models.Model):
         verbose_name = "alert destination"
 
     def __str__(self) -> str:
-        return f"{self.label or self.service} ({self.pk})"
+        return f"{visible(self.label) or self.service} ({self.pk})"
 
 
 class Alert(models.Model):

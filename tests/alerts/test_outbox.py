@@ -1,0 +1,151 @@
+import threading
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from tests.support.callers import PLAN
+from tests.support.cast import new_agent
+from tests.support.operating import OPERATOR, tidepool
+from tests.support.receivers import SECRET, Receiver
+from tests.support.states import everything_stored, plan_in
+from workplans.alerts import destinations, drain, outbox
+from workplans.models import Alert, Destination, Event, Plan
+
+
+@pytest.fixture
+def receiver(db):
+    with Receiver() as running:
+        running.destination = destinations.add(OPERATOR, running.url, "default")
+        yield running
+
+
+def send(receiver):
+    drain.send_due(receiver.destination.pk, threading.Event())
+
+
+def kinds():
+    return list(Alert.objects.order_by("pk").values_list("kind", flat=True))
+
+
+def go_quiet(minutes=16):
+    Plan.objects.update(active_at=timezone.now() - timedelta(minutes=minutes))
+
+
+def test_an_alert_has_the_goal_the_agent_and_the_link(receiver, agent):
+    plan_id = agent.submit(goal="Tell <!channel> and @here")
+    agent.call("plan_exit", plan=PLAN).ok()
+    send(receiver)
+    send(receiver)
+    [message] = receiver.requests
+    assert message["title"] == "A plan waits for approval: builder"
+    assert message["message"].splitlines() == [
+        "Goal: Tell ‹!channel› and ＠here",
+        "Agent: builder, in default",
+        f"http://127.0.0.1:8000/plans/{plan_id}/",
+    ]
+
+
+@pytest.mark.parametrize("status", ["completed", "rejected", "cancelled"])
+def test_each_ending_is_an_alert(status, receiver, agent, reviewer):
+    plan_in(status, agent, reviewer)
+    assert kinds() == ["plan.submitted", f"plan.{status}"]
+
+
+def test_a_modification_and_a_new_revision_wait_too(receiver, agent, reviewer):
+    plan_id = agent.submit()
+    agent.call("plan_exit", plan={**PLAN, "summary": "Another."}).ok()
+    reviewer.decide(plan_id, "approve", 2).ok()
+    for _ in range(2):
+        agent.call("plan_modify", step_id=1, reason="R", new_description="D").ok()
+    assert kinds() == ["plan.submitted", "plan.submitted", "modification.requested"]
+
+
+def test_only_the_projects_own_destinations_hear(receiver):
+    destinations.add(OPERATOR, receiver.url, "default")
+    new_agent("far", project="elsewhere").submit()
+    assert (kinds(), Destination.objects.count()) == ([], 1)
+
+
+def test_a_todo_write_never_looks_at_the_outbox(receiver, agent):
+    with CaptureQueriesContext(connection) as queries:
+        agent.call("todo_write", todos=[{"content": "Read", "status": "pending"}]).ok()
+    assert not [query for query in queries if "destination" in query["sql"] or "alert" in query["sql"]]
+
+
+def test_a_stall_is_announced_once_until_the_agent_is_heard_from(receiver, agent, reviewer):
+    plan_id = agent.submit()
+    go_quiet()
+    outbox.add_stalls()  # it waits for a person, which is no stall
+    reviewer.decide(plan_id, "approve").ok()
+    go_quiet(14)
+    outbox.add_stalls()
+    assert kinds().count("plan.stalled") == 0
+    for stalls in (1, 2):
+        go_quiet()
+        outbox.add_stalls()
+        outbox.add_stalls()
+        assert kinds().count("plan.stalled") == stalls
+        agent.call("plan_status").ok()
+
+
+def test_failures_back_off_and_end_in_view(receiver, agent, admin, client):
+    receiver.status = 500
+    agent.submit()
+    pauses = []
+    for _ in range(3):
+        send(receiver)
+        send(receiver)
+        pauses.append(Alert.objects.get().due_at - timezone.now())
+        outbox.hurry_all()
+    assert (len(receiver.requests), pauses) == (3, sorted(pauses))
+    Alert.objects.update(attempts=outbox.MOST_ATTEMPTS - 1)
+    send(receiver)
+    assert Alert.objects.values_list("status", "due_at").get() == ("failed", None)
+    client.force_login(admin.user)
+    for shown in (
+        client.get("/admin/workplans/alert/?status__in=retrying,failed").text,
+        client.get("/admin/workplans/destination/").text,
+        tidepool("notify", "list").stdout,
+    ):
+        assert "HTTP status 500" in shown
+        assert SECRET not in shown
+    receiver.status = 200
+    client.post("/admin/workplans/alert/", {"action": "retry", "_selected_action": Alert.objects.get().pk})
+    send(receiver)
+    assert Alert.objects.values_list("status", "error").get() == ("sent", "")
+
+
+def test_a_receiver_that_is_back_gets_its_backlog_at_once(receiver, agent, reviewer):
+    receiver.status = 503
+    plan_id = agent.submit()
+    send(receiver)
+    Alert.objects.update(due_at=timezone.now() + timedelta(minutes=5))
+    receiver.status = 200
+    reviewer.decide(plan_id, "reject").ok()
+    send(receiver)
+    assert sorted(receiver.titles) == ["A plan waits for approval", "A plan was rejected"]
+
+
+def test_the_command_adds_tries_and_removes_a_destination(agent):
+    with Receiver() as receiver:
+        added = tidepool("notify", "add", "-", "--label", "Team chat", input=f"{receiver.url}\r\n")
+        number = Destination.objects.get().pk
+        assert tidepool("notify", "test", number).exit_code == 0
+        assert receiver.titles == ["A test from Tidepool"]
+    failed = tidepool("notify", "test", number)
+    assert (failed.exit_code, "could not be reached" in failed.stderr) == (1, True)
+    agent.submit()
+    assert tidepool("notify", "remove", number).exit_code == 0
+    assert (Destination.objects.count(), kinds()) == (0, [])
+    assert SECRET not in added.output + failed.output + repr([*Event.objects.values()])
+
+
+@pytest.mark.parametrize("url", ["", SECRET, f"nosuch://{SECRET}", f"slack://{SECRET}!", f"http://127.0.0.1/{SECRET}"])
+def test_a_url_that_cannot_work_is_refused_without_being_repeated(url, db):
+    before = everything_stored()
+    refused = tidepool("notify", "add", url)
+    assert (refused.exit_code, len(refused.stderr.splitlines()), everything_stored()) == (1, 1, before)
+    assert SECRET not in refused.output
