@@ -58,7 +58,7 @@ def _version(folder: Path, name: str) -> str | None:
 def backlog(commands: Path, folder: Path, todos: list[Json]) -> Iterator[ListProbes]:
     """Without git, which is its fastest way to run."""
     env = scratch_environment(folder)
-    setting_up = [commands / "backlog", "init", "benchmark", "--defaults", "--no-git", "--integration-mode", "none"]
+    setting_up = [f"{commands}/backlog", "init", "benchmark", "--defaults", "--no-git", "--integration-mode", "none"]
     subprocess.run(setting_up, env=env, cwd=folder, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     tasks = folder / "backlog" / "tasks"
     for todo in todos:

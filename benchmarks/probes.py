@@ -10,7 +10,7 @@ from benchmarks import inputs
 from benchmarks.timing import Probe
 from benchmarks.wire import Answer, Door, Http, Json
 
-SHELL_CALL = {"tool": "run_command", "input": {"command": inputs.SHELL_COMMAND}, "cwd": "/work/app"}
+SHELL_CALL: Json = {"tool": "run_command", "input": {"command": inputs.SHELL_COMMAND}, "cwd": "/work/app"}
 
 
 def change_todo(door: Door, todos: list[Json]) -> Probe:

@@ -36,7 +36,7 @@ class Http:
         self.socket = socket.create_connection(("127.0.0.1", port), _ANSWER_SECONDS)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._headers = {"Host": f"127.0.0.1:{port}", **headers}
-        self._parser = httptools.HttpResponseParser(self)  # type: ignore[arg-type]
+        self._parser = httptools.HttpResponseParser(self)
         self._chunks: list[bytes] = []
         self._complete = False
 

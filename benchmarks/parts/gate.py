@@ -30,7 +30,7 @@ def measure(run: Run) -> None:
     run.report.ratio("Gate, with a shell command to parse", alone[_GATE], _REFERENCE, alone[_REFERENCE], 1.25)
     run.report.ratio("The same under 32 writers", busy, "that view on an idle server", alone[_REFERENCE], 5)
     rows = [
-        *([name, ms(time), counts[name]] for name, time in alone.items()),
+        *([name, ms(time), str(counts[name])] for name, time in alone.items()),
         ["Gate under 32 writers", ms(busy), ""],
         ["Those writers, median", ms(percentile(writes, 50)), ""],
         ["Those writers, 99th percentile", ms(percentile(writes, 99)), ""],

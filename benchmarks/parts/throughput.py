@@ -11,7 +11,7 @@ from benchmarks.report import ms
 from benchmarks.run import Run
 from benchmarks.server import Server
 from benchmarks.timing import percentile, require
-from benchmarks.wire import Http
+from benchmarks.wire import Http, Json
 
 _AGENTS = 100
 _RATES = (250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000)
@@ -67,7 +67,9 @@ def _figures(run: Run, servers: Sequence[Server]) -> list[str]:
 def _mix(http: Http, number: int) -> list[bytes]:
     """Of ten calls, eight ask the gate, one reads the plan and one changes a todo."""
     planned = inputs.plan(10)["steps"][0]["files"][0]
-    files = [{"tool": tool, "input": {"path": planned}, "cwd": "/work/app"} for tool in ("read_file", "edit_file")]
+    files: list[Json] = [
+        {"tool": tool, "input": {"path": planned}, "cwd": "/work/app"} for tool in ("read_file", "edit_file")
+    ]
     gated = [http.request("/api/v1/gate", call) for call in [*files * 2, *[probes.SHELL_CALL] * 4]]
     status = http.request("/api/v1/tools/plan_status", {})
     turns = [request for write in load.todo_writes(http) for request in (*gated, status, write)]

@@ -42,7 +42,7 @@ class Reference(APIView):
         token = request.headers["Authorization"].removeprefix("Bearer ")
         agent = Agent.objects.get(token_digest=tokens.digest(token))
         plan = Plan.objects.filter(agent=agent, in_force=True).first()
-        return JsonResponse({"allow": True, "held": plan is not None, "reason": request.data["tool"]})
+        return JsonResponse({"allow": True, "held": plan is not None, "reason": f"{len(request.data)} fields"})
 
 
 def count(request: HttpRequest) -> HttpResponse:

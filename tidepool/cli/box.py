@@ -1,24 +1,36 @@
 """A todo list, drawn in a box."""
 
+import re
+import sys
+
 from rich.console import Console
+from rich.control import Control
+from rich.segment import Segment, SegmentLines
+from rich.style import Style
 from rich.text import Text
 
-from tidepool.cli.terminal import hanging, one_line, plain
+from tidepool.cli.terminal import cells, hanging, most_cells, one_line, plain
 from tidepool.client import Json
 
 _NARROWEST = 44
 _FRAME_COLUMNS = 4
-_BORDER = "dim"
+_BORDER = Style(dim=True)
+# Terminals disagree on the width of Indic scripts and composed emoji, so after those the border is placed by column.
+_DISPUTED = re.compile("[\u0900-\u0dff\u1000-\u109f\u1780-\u17ff\u200d\ufe0f\U0001f1e6-\U0001f3ff]")
 # The mark, its style, and the style of the content.
 _LOOKS = {
-    "completed": ("✓", "green", "dim strike"),
+    "completed": ("✓", "green", "strike"),
     "in_progress": ("▶", "bold cyan", "bold"),
     "pending": ("○", "", ""),
     "dropped": ("✗", "dim", "dim"),
 }
 
 
-def todo_box(out: Console, title: str, todos: list[Json], height: int | None = None) -> list[Text]:
+def show_box(out: Console, title: str, todos: list[Json]) -> None:
+    out.print(SegmentLines(todo_box(out, title, todos), new_lines=True), crop=False)
+
+
+def todo_box(out: Console, title: str, todos: list[Json], height: int | None = None) -> list[list[Segment]]:
     """Its lines. With a `height`, finished items give way first, so that the work in hand stays in view."""
     room = max(out.width - _FRAME_COLUMNS, 8)
     items = [_item(out, todo, room) for todo in todos] or [[Text("No todos yet.", "dim")]]
@@ -26,11 +38,13 @@ def todo_box(out: Console, title: str, todos: list[Json], height: int | None = N
     if height and len(lines) > height - 2:
         lines = _cropped(todos, items, max(height - 2, 3))
     heading, tally = one_line(title, "bold"), Text(_tally(todos))
-    inner = min(room, max(_NARROWEST, heading.cell_len + tally.cell_len + 6, *(line.cell_len for line in lines)))
+    inner = min(
+        room, max(_NARROWEST, heading.cell_len + tally.cell_len + 6, *(most_cells(line.plain) for line in lines))
+    )
     return [
-        _top(heading, tally, inner),
-        *(Text.assemble(("│ ", _BORDER), _fitted(line, inner), (" │", _BORDER)) for line in lines),
-        Text(f"╰{'─' * (inner + 2)}╯", _BORDER),
+        [*_top(heading, tally, inner).render(out)],
+        *(_row(out, line, inner) for line in lines),
+        [Segment(f"╰{'─' * (inner + 2)}╯", _BORDER)],
     ]
 
 
@@ -71,6 +85,8 @@ def _top(heading: Text, tally: Text, inner: int) -> Text:
     return Text.assemble(("╭─ ", _BORDER), heading, (f" {rule}", _BORDER), right, ("─╮", _BORDER))
 
 
-def _fitted(line: Text, width: int) -> Text:
-    line.truncate(width, overflow="ellipsis", pad=True)
-    return line
+def _row(out: Console, line: Text, inner: int) -> list[Segment]:
+    gap = [Segment(" " * (inner - cells(line.plain)))]
+    if _DISPUTED.search(line.plain) and out.is_terminal and sys.stdout.isatty():
+        gap = [Control.move_to_column(inner + 2).segment]
+    return [Segment("│ ", _BORDER), *Text.assemble(line).render(out), *gap, Segment(" │", _BORDER)]

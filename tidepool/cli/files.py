@@ -6,9 +6,9 @@ import json
 import click
 
 from tidepool.client import ClientError
+from tidepool.client.api import LARGEST_BODY
 
-# The server takes a body of 2 MiB. UTF-32 spends at most four times as many bytes on the same text.
-_LARGEST_FILE = 4 * 2 * 1024 * 1024
+_LARGEST_FILE = 4 * LARGEST_BODY  # UTF-32 spends at most four times as many bytes on the same text
 
 
 def read_text(path: str, encoding: str | None = None) -> str:

@@ -8,6 +8,7 @@ from tidepool.cli import plan_text, terminal
 from tidepool.cli.files import read_text
 from tidepool.cli.waiting import post_until_answered
 from tidepool.client import LONGEST_WAIT_SECONDS, Client, ClientError, Json
+from tidepool.client.api import LARGEST_BODY, encoded
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n.*?\n\1[ \t]*\n", re.DOTALL)
 _TITLE_WITHIN = 8000
@@ -26,6 +27,9 @@ def submit(path: str, wait: bool, goal: str | None, session: str, encoding: str 
     While a plan is open and not yet approved, this submits its next revision.
     """
     markdown = _read_plan(path, encoding)
+    # Entering plan mode holds the agent's writes, so a plan that the server can't take must not get that far.
+    if len(encoded({"markdown": markdown, "session": session})) > LARGEST_BODY:
+        raise ClientError("The plan is past the limit of 2 MiB. Split it, or leave out pasted data.")
     client = Client.for_this_folder()
     answer = _submitted(client, markdown, goal, _title(markdown, path), session)
     plan = submitted = answer["plan"]

@@ -1,15 +1,19 @@
 """Writing to a terminal. Agents' and people's text goes through `plain` or `one_line`, and is never markup."""
 
 import os
+import re
 import shutil
 import sys
+import unicodedata
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from tidepool.hidden import visible
 
 _PIPE_COLUMNS = 120
+_SKIN_TONES = re.compile("[\U0001f3fb-\U0001f3ff]")
 
 
 def console() -> Console:
@@ -40,10 +44,34 @@ def one_line(text: str, style: str = "") -> Text:
 def hanging(out: Console, lead: Text, body: Text, width: int) -> list[Text]:
     """`body` wrapped to `width` cells, after `lead` on its first line and indented as far on the others."""
     room = max(width - lead.cell_len, 2)
-    lines = [body] if "\n" not in body.plain and body.cell_len <= room else body.wrap(out, room, overflow="fold")
-    for line in lines:
-        line.rstrip()
+    lines = [body] if "\n" not in body.plain and most_cells(body.plain) <= room else _wrapped(out, body, room)
     return [Text.assemble(" " * lead.cell_len if place else lead, line) for place, line in enumerate(lines)]
+
+
+def _wrapped(out: Console, body: Text, room: int) -> list[Text]:
+    fitting = []
+    for line in body.wrap(out, room, overflow="fold"):
+        line.rstrip()
+        parts, narrower = [line], room
+        while narrower > 2 and (widest := max(most_cells(part.plain) for part in parts)) > room:
+            narrower = max(narrower * room // widest, 2)
+            parts = list(line.wrap(out, narrower, overflow="fold"))
+        fitting += parts
+    for line in fitting:
+        line.rstrip()
+    return fitting
+
+
+def cells(text: str) -> int:
+    """Its width in most terminals. Rich gives none to the vowel signs of Tamil or Hindi, and they give one."""
+    if text.isascii():
+        return len(text)
+    return cell_len(text) + sum(unicodedata.category(mark) == "Mc" and not cell_len(mark) for mark in text)
+
+
+def most_cells(text: str) -> int:
+    """Its width in a terminal that draws each part of a composed emoji by itself."""
+    return cells(text) if text.isascii() else cells(text.replace("\u200d", "")) + 2 * len(_SKIN_TONES.findall(text))
 
 
 def say(out: Console, lead: Text | str, body: Text) -> None:

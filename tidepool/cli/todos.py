@@ -6,17 +6,17 @@ from contextlib import suppress
 import click
 from rich.console import Console
 from rich.live import Live
-from rich.text import Text
+from rich.segment import Segment, SegmentLines
+from rich.style import Style
 
 from tidepool.cli import terminal
-from tidepool.cli.box import todo_box
+from tidepool.cli.box import show_box, todo_box
 from tidepool.client import Client, ClientError, Json, Refused, is_passing
 
 Lists = dict[str, list[Json]]
 
-# A session that reads the list has seen it and may overwrite it. A person's glance must not count for the agent.
-_SESSION = "tidepool-todos"
 _POLL_SECONDS = 0.4
+_NONE: Lists = {"Todos": []}
 
 
 @click.command()
@@ -29,7 +29,7 @@ def todos(watch: bool, agent: str | None) -> None:
     """
     source, out = _Source(Client.for_this_folder(), agent), terminal.console()
     if not watch:
-        return terminal.show(out, _drawn(out, source.read()))
+        return _show(out, source.read())
     with suppress(KeyboardInterrupt):
         if out.is_terminal and sys.stdout.isatty():
             _redraw(out, source.follow())
@@ -45,7 +45,8 @@ class _Source:
     def read(self) -> Lists:
         if not self._is_person:
             try:
-                return {"Todos": self._client.call("todo_read", session=_SESSION, peek=True)["todos"]}
+                # A peek doesn't count as the agent having seen the list, or as a sign of life from it.
+                return {"Todos": self._client.call("todo_read", peek=True)["todos"]}
             except Refused as refusal:
                 if refusal.code != "agent_required":
                     raise
@@ -79,8 +80,9 @@ def _redraw(out: Console, readings: Iterator[tuple[Lists, str]]) -> None:
                 if shown and shown[2] != out.size:
                     out.clear()  # the terminal has rewrapped the old box
                 shown = lists, notice, out.size
-                footer = Text(notice, "bold") if notice else Text("Live. Ctrl-C to stop.", "dim")
-                live.update(Text("\n").join([*_drawn(out, lists, out.height - 2), footer]), refresh=True)
+                footer = Segment(notice or "Live. Ctrl-C to stop.", Style(bold=bool(notice), dim=not notice))
+                lines = [*_fitted(out, lists or _NONE, out.height - 2), [footer]]
+                live.update(SegmentLines(lines, new_lines=True), refresh=True)
 
 
 def _reprint(out: Console, readings: Iterator[tuple[Lists, str]]) -> None:
@@ -89,13 +91,17 @@ def _reprint(out: Console, readings: Iterator[tuple[Lists, str]]) -> None:
         if notice != last_notice:
             click.echo(notice or "Back online.", err=True)
         if lists != shown:
-            terminal.show(out, _drawn(out, lists))
+            _show(out, lists)
         shown, last_notice = lists, notice
 
 
-def _drawn(out: Console, lists: Lists, height: int | None = None) -> list[Text]:
-    lists = lists or {"Todos": []}
+def _show(out: Console, lists: Lists) -> None:
+    for title, items in (lists or _NONE).items():
+        show_box(out, title, items)
+
+
+def _fitted(out: Console, lists: Lists, height: int) -> list[list[Segment]]:
     boxes = [todo_box(out, title, items) for title, items in lists.items()]
-    if height and sum(map(len, boxes)) > height:
+    if sum(map(len, boxes)) > height:
         boxes = [todo_box(out, title, items, max(height // len(lists), 1)) for title, items in lists.items()]
     return [line for box in boxes for line in box]

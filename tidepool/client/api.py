@@ -15,6 +15,7 @@ Json = dict[str, Any]
 
 # The server answers the longest wait after 50 seconds, and coding agents give up on a call after 60.
 LONGEST_WAIT_SECONDS = 50
+LARGEST_BODY = 2 * 1024 * 1024
 _ANSWER_SECONDS = 15
 _CONNECT_SECONDS = 5
 _TRY_LATER = (429, 503)
@@ -44,6 +45,10 @@ def is_passing(error: ClientError) -> bool:
     return isinstance(error, Unreachable) or (isinstance(error, Refused) and error.status in _TRY_LATER)
 
 
+def encoded(body: Json) -> bytes:
+    return json.dumps(body, ensure_ascii=False).encode(errors="replace")
+
+
 def saved_credentials() -> tuple[str, str | None]:
     try:
         return credentials.find(os.getcwd())
@@ -69,10 +74,13 @@ class Client:
         return cls(url, token)
 
     def call(self, tool: str, **arguments: Any) -> Json:
-        return self.post(f"tools/{tool}", arguments, wait=arguments.get("wait", 0))
+        answer = self.post(f"tools/{tool}", arguments, wait=arguments.get("wait", 0))
+        if answer.keys().isdisjoint({"mode", "todos"}):
+            raise self.not_tidepool(200)
+        return answer
 
     def post(self, endpoint: str, body: Json | bytes, wait: float = 0) -> Json:
-        content = body if isinstance(body, bytes) else json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        content = body if isinstance(body, bytes) else encoded(body)
         return self.understood(*self.exchange("POST", f"/api/v1/{endpoint}", content, wait=wait))
 
     def get(self, endpoint: str) -> Json:
@@ -82,6 +90,8 @@ class Client:
         """Every item of a list. Only the query of `next` is used, so the token goes to no other address."""
         while query:
             page = self.get(f"{endpoint}?{query}")
+            if "results" not in page:
+                raise self.not_tidepool(200)
             yield from page["results"]
             query = urlsplit(page["next"] or "").query
 
@@ -155,7 +165,10 @@ class Client:
 
 
 def _connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
-    kinds = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
+    kinds: dict[str, type[http.client.HTTPConnection]] = {
+        "http": http.client.HTTPConnection,
+        "https": http.client.HTTPSConnection,
+    }
     with suppress(ValueError, KeyError, http.client.InvalidURL):
         address = urlsplit(url)
         kind = kinds[address.scheme]

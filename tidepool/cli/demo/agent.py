@@ -136,7 +136,7 @@ class ScriptedAgent:
         while True:
             others = [todo for todo in self._call("todo_read")["todos"] if not todo["id"].startswith(_TODO_PREFIX)]
             try:
-                return list(self._call("todo_write", todos=[*own, *others])["todos"])
+                return list(self._call("todo_write", todos=[*others, *own])["todos"])
             except Refused as refusal:
                 if refusal.code != "stale_list":
                     raise

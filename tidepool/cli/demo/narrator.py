@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tidepool.cli import plan_text
-from tidepool.cli.box import todo_box
+from tidepool.cli.box import show_box
 from tidepool.cli.terminal import one_line, plain, say, show
 from tidepool.client import Json
 
@@ -62,7 +62,7 @@ class Narrator:
 
     def end(self, todos: list[Json], title: str, advice: str, plan: Json) -> None:
         self._out.line()
-        show(self._out, todo_box(self._out, "Todos", todos))
+        show_box(self._out, "Todos", todos)
         self.heading(title)
         self.remark(advice)
         show(self._out, [Text.assemble("  ", one_line(plan["url"], "underline"))])

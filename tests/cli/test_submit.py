@@ -1,0 +1,118 @@
+import pytest
+
+from tests.support.commands import running
+from tests.support.server import Server
+from tidepool.cli.files import read_text
+from tidepool.client import ClientError
+
+PLAN = "---\n# not: a title\n---\n# Añadir `límites`\n\n## Steps\n\n1. Edit `api/limits.py`\n2. Test it\n"
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "plan.md").write_text(PLAN)
+    return tmp_path / "plan.md"
+
+
+@pytest.fixture
+def submit(server, live_agent, file):
+    return lambda *options: server.run("submit", str(file), *options, TIDEPOOL_TOKEN=live_agent.token)
+
+
+@pytest.fixture
+def waiting(server, live_agent, file):
+    with running(server, "submit", file, "--wait", TIDEPOOL_TOKEN=live_agent.token, FORCE_COLOR="") as command:
+        command.prints("is waiting")
+        yield command
+
+
+def current(agent, **arguments):
+    return agent.call("plan_status", peek=True, **arguments)["plan"]
+
+
+def test_it_enters_plan_mode_prints_the_link_and_is_safe_to_repeat(submit, live_agent):
+    first, again = submit(), submit()
+    state = live_agent.call("plan_status").ok()
+    assert first.stdout == again.stdout == f"{state['plan']['url']}\n"
+    assert (state["goal"], state["plan"]["revision"], len(state["plan"]["steps"])) == ("Añadir límites", 1, 2)
+
+
+def test_it_keeps_an_open_plans_goal_and_a_session_gets_a_plan_of_its_own(submit, live_agent):
+    live_agent.call("plan_enter", goal="The agent's own goal").ok()
+    assert submit().stdout != submit("--session", "other").stdout
+    assert live_agent.call("plan_status")["goal"] == "The agent's own goal"
+    assert live_agent.call("plan_status", session="other")["goal"] == "Añadir límites"
+
+
+@pytest.mark.parametrize(("decision", "code"), [("approve", 0), ("request_changes", 1), ("reject", 1), ("cancel", 1)])
+def test_wait_exits_0_only_on_approval_and_prints_the_feedback(waiting, live_agent, live_reviewer, decision, code):
+    comments = [{"text": "Use the cache.", "step_id": 1, "quote": "api/limits.py"}]
+    live_reviewer.decide(current(live_agent)["id"], decision, note="Mind \x1b[2J this.", comments=comments).ok()
+    assert waiting.ends() == code
+    for expected in ["Note: Mind <U+001B>[2J this.", "on step 1:", "> api/limits.py", "Use the cache."]:
+        assert expected in waiting.output
+
+
+def test_an_approval_of_a_later_revision_is_not_an_approval_of_this_file(waiting, live_agent, live_reviewer):
+    plan_id = live_agent.call("plan_exit", markdown="# Something else")["plan"]["id"]
+    live_reviewer.decide(plan_id, "approve", revision=2).ok()
+    assert waiting.ends() == 1
+    assert "Revision 2 has replaced" in waiting.output
+
+
+def test_after_requested_changes_only_a_changed_file_is_a_new_revision(submit, file, live_agent, live_reviewer):
+    link = submit().stdout
+    live_reviewer.decide(current(live_agent)["id"], "request_changes", note="Add docs.").ok()
+    unchanged = submit("--wait")
+    assert (unchanged.returncode, "Add docs." in unchanged.stdout) == (1, True)
+    file.write_text(PLAN.replace("Añadir", "Poner") + "3. Write docs\n")
+    assert submit().stdout == link
+    assert current(live_agent)["revision"] == 2
+
+
+def test_an_approved_file_stays_approved_and_a_changed_one_is_refused(submit, file, live_agent, live_reviewer):
+    submit()
+    live_reviewer.decide(current(live_agent)["id"], "approve").ok()
+    assert submit("--wait").returncode == 0
+    file.write_text(PLAN + "3. Drop the database\n")
+    changed = submit("--wait")
+    assert (changed.returncode, "the plan is executing" in changed.stderr) == (1, True)
+
+
+def test_waiting_survives_a_restart(tmp_path, file):
+    with Server(tmp_path / "server", workers=1) as server:
+        agent, reviewer = server.agent("builder"), server.person("ana")
+        with running(server, "submit", file, "--wait", TIDEPOOL_TOKEN=agent.token) as command:
+            command.prints("is waiting")
+            server.kill()
+            command.prints("Still waiting")
+            server.start()
+            reviewer.decide(current(agent)["id"], "approve").ok()
+            assert command.ends() == 0
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
+)
+def test_any_editors_file_is_the_same_text(file, newline, mark, encoding):
+    file.write_bytes((mark + PLAN.replace("\n", newline)).encode(encoding))
+    assert read_text(str(file)) == PLAN
+
+
+def test_a_legacy_code_page_is_not_guessed(file):
+    file.write_bytes(PLAN.encode("cp1252"))
+    with pytest.raises(ClientError, match=r"line 4.*Save it as UTF-8"):
+        read_text(str(file))
+    assert read_text(str(file), "cp1252") == PLAN
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(b" \n", "empty"), (b"a plan\0", "not text"), (b"x" * 3_000_000, "2 MiB")],
+    ids=["empty", "binary", "large"],
+)
+def test_a_file_that_is_refused_leaves_no_plan_to_hold_the_agent(submit, file, live_agent, content, words):
+    file.write_bytes(content)
+    done = submit()
+    assert (done.returncode, words in done.stderr, current(live_agent)) == (1, True, None)
