@@ -8,7 +8,9 @@ _VERBS = ("Add", "Check", "Document", "Extract", "Migrate", "Remove", "Rename", 
 _KINDS = ("billing", "cached", "legacy", "nightly", "outgoing", "public", "shared", "signed", "stale", "weekly")
 _THINGS = ("invoice", "session", "export", "webhook", "report", "upload", "schema", "account", "queue", "digest")
 
-SHELL_COMMAND = "git log --oneline -20 -- src/ | grep -i 'rate limit' | head -5 && ls -la tests/ 2>/dev/null"
+
+def shell_command(number: int | str) -> str:
+    return f"git log --oneline -20 -- src/ | grep -i 'ticket {number}' | head -5 && ls -la tests/ 2>/dev/null"
 
 
 def sentence(chance: random.Random) -> str:

@@ -14,12 +14,19 @@ from benchmarks.wire import Http
 
 Caller = tuple[Http, Sequence[bytes]]
 
+SERIAL = "#########"
+_serials = itertools.count(10 ** (len(SERIAL) - 1))
 
-def todo_writes(http: Http) -> list[bytes]:
-    """Two requests. Sent in turn, each changes one todo of ten."""
+
+def todo_write(http: Http) -> bytes:
+    """Each time that it is sent `fresh`, it changes one todo of ten."""
     first, *others = inputs.todos(10)
-    lists = ([{**first, "status": status}, *others] for status in ("in_progress", "pending"))
-    return [http.request("/api/v1/tools/todo_write", {"todos": todos}) for todos in lists]
+    return http.request("/api/v1/tools/todo_write", {"todos": [{**first, "content": f"Try {SERIAL}"}, *others]})
+
+
+def fresh(request: bytes) -> bytes:
+    """With a new number for SERIAL, so that no write is a repeat and no command is in a cache."""
+    return request.replace(SERIAL.encode(), b"%d" % next(_serials))
 
 
 def flat_out(callers: Sequence[Caller], seconds: float, stop: Connection | None = None) -> list[float]:
@@ -31,7 +38,7 @@ def flat_out(callers: Sequence[Caller], seconds: float, stop: Connection | None 
 
     def send(http: Http) -> None:
         sent_at[http] = time.perf_counter()
-        http.socket.sendall(next(requests[http]))
+        http.socket.sendall(fresh(next(requests[http])))
 
     with selectors.DefaultSelector() as selector:
         for http in requests:

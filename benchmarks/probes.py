@@ -10,8 +10,6 @@ from benchmarks import inputs
 from benchmarks.timing import Probe
 from benchmarks.wire import Answer, Door, Http, Json
 
-SHELL_CALL: Json = {"tool": "run_command", "input": {"command": inputs.SHELL_COMMAND}, "cwd": "/work/app"}
-
 
 def change_todo(door: Door, todos: list[Json]) -> Probe:
     """Each call sends the whole list, with one item's status changed."""
@@ -44,15 +42,15 @@ def gate(http: Http, path: str = "/api/v1/gate") -> Probe:
     """For an agent whose plan is held, so the command must be parsed. No two are alike, so no cache helps."""
     numbers = itertools.count(1)
 
-    def next_call() -> bytes:
-        command = inputs.SHELL_COMMAND.replace("-20", f"-{next(numbers)}")
-        return http.request(path, {**SHELL_CALL, "input": {"command": command}})
-
     def is_allowed(answer: Answer) -> bool:
         verdict = answer.json()
         return bool(verdict["allow"] and verdict["held"])
 
-    return Probe(http.exchange, is_allowed, next_call)
+    return Probe(http.exchange, is_allowed, lambda: http.request(path, shell_call(next(numbers))))
+
+
+def shell_call(number: int | str) -> Json:
+    return {"tool": "run_command", "input": {"command": inputs.shell_command(number)}, "cwd": "/srv/app"}
 
 
 def page(http: Http, path: str, showing: str) -> Probe:

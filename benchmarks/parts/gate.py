@@ -22,7 +22,7 @@ def measure(run: Run) -> None:
         alone = medians(contenders, run.size(1000, 100), warm_up=20)
         counts = {name: queries(http, probe) for name, probe in contenders.items()}
         require(counts[_REFERENCE] == 2, counts)
-        writers = [(writer, load.todo_writes(writer)) for writer in map(server.agent, range(_WRITERS))]
+        writers = [(writer, [load.todo_write(writer)]) for writer in map(server.agent, range(_WRITERS))]
         # The kernel shares connections out unevenly, so the gate is asked on several.
         askers = {number: probes.gate(server.agent(_WRITERS)) for number in range(8)}
         with load.in_background(writers) as writes:

@@ -22,7 +22,9 @@ def measure(run: Run) -> None:
             "Hook, a write that the gate refuses": hook.probe(
                 "PreToolUse", "/plans/", tool_name="Write", tool_input=write
             ),
-            _ASKING: hook.probe("PreToolUse", SILENCE, tool_name="Bash", tool_input={"command": inputs.SHELL_COMMAND}),
+            _ASKING: hook.probe(
+                "PreToolUse", SILENCE, tool_name="Bash", tool_input={"command": inputs.shell_command(1)}
+            ),
             _SILENT: hook.probe("PostToolUse", SILENCE, tool_name="Read", tool_input=read, tool_response={}),
             _PYTHON: probes.process([sys.executable, "-c", "pass"], hook.env, hook.project, lambda _: True),
             "`python -I -S -c pass`": probes.process(

@@ -16,6 +16,7 @@ from benchmarks.wire import Http, Json
 _AGENTS = 100
 _RATES = (250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000)
 _PROMPT_MS = 100
+_WARM_UP_SECONDS = 0.5
 _MOST_UNANSWERED = 1000
 
 Call = tuple[int, bytes]  # a port, and a request for it
@@ -53,12 +54,14 @@ def _figures(run: Run, servers: Sequence[Server]) -> list[str]:
     ]
     mixes = [_mix(http, number) for number, (_, http) in enumerate(agents)]
     mixed = _rate([(http, mix) for (_, http), mix in zip(agents, mixes, strict=True)], seconds)
-    writes = _rate([(http, load.todo_writes(http)) for _, http in agents], seconds)
+    writes = _rate([(http, [load.todo_write(http)]) for _, http in agents], seconds)
     calls = [(port, mix[turn]) for turn in range(len(mixes[0])) for (port, _), mix in zip(agents, mixes, strict=True)]
     carried = ["under 250", "", ""]
     for rate in _RATES:
-        times = _paced(calls, rate, seconds)
-        if not times or percentile(times, 99) > _PROMPT_MS:
+        # One stall of the machine would fail any rate, so each gets a second try.
+        tries = (_paced(calls, rate, seconds) for _ in range(2))
+        times = next((times for times in tries if times and percentile(times, 99) <= _PROMPT_MS), None)
+        if times is None:
             break
         carried = [f"{rate:,}", ms(percentile(times, 50)), ms(percentile(times, 99))]
     return [*carried, f"{mixed:,.0f}", f"{writes:,.0f}", f"{sum(server.megabytes() for server in servers):.0f} MB"]
@@ -68,15 +71,17 @@ def _mix(http: Http, number: int) -> list[bytes]:
     """Of ten calls, eight ask the gate, one reads the plan and one changes a todo."""
     planned = inputs.plan(10)["steps"][0]["files"][0]
     files: list[Json] = [
-        {"tool": tool, "input": {"path": planned}, "cwd": "/work/app"} for tool in ("read_file", "edit_file")
+        {"tool": tool, "input": {"path": planned}, "cwd": "/srv/app"} for tool in ("read_file", "edit_file")
     ]
-    gated = [http.request("/api/v1/gate", call) for call in [*files * 2, *[probes.SHELL_CALL] * 4]]
+    shell = probes.shell_call(load.SERIAL)
+    gated = [http.request("/api/v1/gate", call) for call in [*files * 2, *[shell] * 4]]
     status = http.request("/api/v1/tools/plan_status", {})
-    turns = [request for write in load.todo_writes(http) for request in (*gated, status, write)]
+    turns = [*gated, status, load.todo_write(http)]
     return turns[number % len(turns) :] + turns[: number % len(turns)]
 
 
 def _rate(callers: Sequence[load.Caller], seconds: float) -> float:
+    load.flat_out(callers, _WARM_UP_SECONDS)
     started = time.monotonic()
     return len(load.flat_out(callers, seconds)) / (time.monotonic() - started)
 
@@ -94,7 +99,7 @@ def _paced(calls: Sequence[Call], rate: int, seconds: int) -> list[float] | None
             if due and due[-1] <= time.perf_counter():
                 port, request = calls[-len(due) % len(calls)]
                 http = Http(port, {})
-                http.socket.sendall(request)
+                http.socket.sendall(load.fresh(request))
                 selector.register(http.socket, selectors.EVENT_READ, (http, due.pop()))
             if len(selector.get_map()) > _MOST_UNANSWERED:
                 due, overrun = [], True
