@@ -24,6 +24,11 @@ class Worker(UvicornWorker):  # type: ignore[misc]
         "timeout_graceful_shutdown": _STOP_SECONDS,
     }
 
+    def init_signals(self) -> None:
+        """Uvicorn raises Ctrl-C again once it has stopped, and gunicorn would warn of that as a death."""
+        super().init_signals()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
 
 class Server(BaseApplication):  # type: ignore[misc]
     """Django must be set up first. `on_ready` is called once the address is bound."""

@@ -28,7 +28,7 @@ def test_from_a_files_name_to_the_text_that_was_approved(file, site, agent, othe
     agent.gate("write_file", path="unplanned.txt")
     found = site.get(PLANS, {"q": file})
     [plan] = found.context["cl"].result_list
-    assert f"ana</bdi></a>, {plan.approved_at:%Y-%m-%d %H:%M:%S}" in found.text
+    assert f'ana</bdi></a>, <time class="nowrap">{plan.approved_at:%Y-%m-%d %H:%M:%S}' in found.text
     page = follow(site, found, plan_id)
     for expected in ("Keep the old flag.", "Add the bucket", "unplanned.txt was", "plan.submitted"):
         assert expected in page.text
@@ -37,6 +37,13 @@ def test_from_a_files_name_to_the_text_that_was_approved(file, site, agent, othe
     assert "matches the approved hash" in revision.text
     plan.revisions.update(text="altered")
     assert "altered or removed since it was approved" in follow(site, page, "Revision 1").text
+
+
+def test_a_file_under_a_planned_folder_leads_to_its_plan(site, agent, reviewer):
+    reviewer.decide(agent.submit(), "approve").ok()
+    Plan.objects.get().file_changes.create(path="docs/guide.md")
+    agent.call("plan_complete", summary="Done.").ok()
+    assert listed(site, PLANS, q="docs/guide.md") == [Plan.objects.get()]
 
 
 def test_a_long_plan_shows_its_first_rows_and_links_to_the_rest(site, agent):
@@ -51,6 +58,7 @@ def test_paging_reaches_every_row(site, agent):
         agent.call("todo_write", todos=[{"content": f"Item {number}", "status": "pending"}]).ok()
     first, second = (site.get(EVENTS, {"p": number}).context["cl"] for number in (1, 2))
     assert first.result_list + second.result_list == [*Event.objects.order_by("-pk")]
+    assert "results" not in re.sub("<[^>]+>", "", site.get(EVENTS).text)  # they were not counted
     assert (first.previous_url, first.next_url, second.next_url) == (None, "?p=2", None)
 
 

@@ -1,5 +1,8 @@
 """The outbox of a real server."""
 
+import sqlite3
+from contextlib import closing
+
 from tests.support.receivers import SECRET, Receiver
 from tests.support.server import Server, eventually
 
@@ -35,6 +38,19 @@ def test_a_receiver_that_hangs_holds_up_nothing(tmp_path):
         server.start()
         eventually(lambda: hanging.titles == [WAITS, WAITS])
         assert len(working.requests) == 2
+
+
+def test_the_server_notices_a_stall_by_itself(tmp_path):
+    with Server(tmp_path, DATABASE_URL="") as server, Receiver() as receiver:
+        server.run("notify", "add", receiver.url)
+        server.agent("builder").call("plan_enter", goal="Go quiet").ok()
+        server.kill()
+        with closing(sqlite3.connect(server.data / "tidepool.sqlite3", isolation_level=None)) as database:
+            database.execute("UPDATE workplans_plan SET active_at = datetime('now', '-16 minutes')")
+        server.start()
+        eventually(lambda: receiver.accepted)
+        assert server.stop() == 0
+    assert receiver.titles == ["A plan has stalled"]
 
 
 def test_several_workers_send_each_alert_once(server, project, live_reviewer):

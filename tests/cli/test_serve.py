@@ -1,8 +1,10 @@
 """Starting and stopping the real server, and what the server-side commands say when they can't."""
 
+import http.client
 import os
 import pty
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -121,6 +123,33 @@ def test_it_stops_cleanly_with_waits_and_streams_open_and_logs_no_token(tmp_path
     log = server.log.read_text()
     assert "[masked]" in log
     assert not re.search(r"tp[ap]_\w{8}|graceful|SIGKILL", log)
+
+
+def test_ctrl_c_stops_it_quietly(tmp_path):
+    with Server(tmp_path, workers=1) as server:
+        server.person("ana")
+        stream = signed_in(server, "ana").changes()
+        os.killpg(server.process.pid, signal.SIGINT)
+        assert (server.process.wait(30), set(stream) - {"anything"}) == (0, set())
+    assert not re.search("WARNING|ERROR|Traceback", server.log.read_text())
+
+
+def test_an_export_that_a_stop_cuts_short_is_seen_to_be(tmp_path):
+    with Server(tmp_path, workers=1) as server:
+        agent = server.agent("builder")
+        for number in range(30):  # far more than the sockets and queues between can hold
+            agent.call("plan_enter", goal=f"{number} {'x' * 1_000_000}").ok()
+        server.person("root", admin=True)
+        visitor = signed_in(server, "root")
+        download = visitor.submit("/admin/workplans/event/", action="export_csv", select_across=1, _selected_action=1)
+        download.read(1)
+        stream = visitor.changes()
+        server.process.terminate()
+        list(stream)
+        with pytest.raises(http.client.IncompleteRead):
+            download.read()
+        assert server.process.wait(30) == 0
+    assert "Traceback" not in server.log.read_text()
 
 
 def on_a_terminal(place, *arguments, typed=()):

@@ -22,9 +22,13 @@ class Visitor:
         return self._whole(self.open("GET", path))
 
     def post(self, path, **form):
+        return self._whole(self.submit(path, **form))
+
+    def submit(self, path, **form):
+        """The response, unread."""
         body = urlencode({"csrfmiddlewaretoken": self.cookies["csrftoken"].value, **form})
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Origin": self.url}
-        return self._whole(self.open("POST", path, body, headers))
+        return self.open("POST", path, body, headers)
 
     def changes(self):
         """The actions that the open stream announces. It ends when the server ends the stream."""

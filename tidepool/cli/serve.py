@@ -35,6 +35,8 @@ def serve(bind: str, workers: int) -> None:
         from workplans.accounts import first_admin
 
         url, link = settings.TIDEPOOL_URL, first_admin.new_link()
+    if os.environ.get("DATABASE_URL") and not os.environ.get("TIDEPOOL_SECRET_KEY"):
+        say("If other servers share this database, give them all one TIDEPOOL_SECRET_KEY.")
     greeting = _greeting(url, _joined(address, port), link)
     proxies = _trusted_proxies(url, port)
     Server(f"fd://{listener.detach()}", workers, lambda: click.echo(greeting), proxies).run()

@@ -17,7 +17,7 @@ FAILURES_FOR_A_NAME = 20
 FAILURES_FROM_AN_ADDRESS = 100
 
 
-class Handler(AxesDatabaseHandler):  # type: ignore[misc]
+class Handler(AxesDatabaseHandler):
     def is_locked(self, request: Any, credentials: dict[str, Any] | None = None) -> bool:
         return (
             super().is_locked(request, credentials)

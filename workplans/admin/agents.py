@@ -33,7 +33,7 @@ class AgentAdmin(BaseAdmin):
 
     has_change_permission = has_add_permission
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return ["name", "project", "strict", "relay", *(["created_at", "last_seen_at", "revoked_at"] if obj else [])]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:

@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
 from tidepool.hidden import visible
@@ -33,10 +34,21 @@ def checked(rule: Callable[[str], object], value: str) -> str:
     return value
 
 
+class TimeFilter(admin.DateFieldListFilter):
+    """For a field named `at`, which Django would title "By at"."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.title = "time"
+
+
+BY_TIME = ("at", TimeFilter)
+
+
 class BaseAdmin(admin.ModelAdmin[Any]):
     """It may only be looked at, until a subclass says otherwise and saves through a rule."""
 
-    ordering: Any = ["-pk"]
+    ordering = ["-pk"]
     list_per_page = 50
     sortable_by = ()
     show_facets = admin.ShowFacets.NEVER
@@ -60,11 +72,11 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     def get_list_display(self, request: HttpRequest) -> Any:
         return [display.shown(self.model, name, display.CELL_CHARACTERS) for name in self.list_display]
 
-    def action_checkbox(self, obj: Model) -> str:
+    def action_checkbox(self, obj: Model) -> SafeString:
         label = {"class": "action-select", "aria-label": f"Select {visible(str(obj))}"}
         return forms.CheckboxInput(label, lambda value: False).render(ACTION_CHECKBOX_NAME, str(obj.pk))
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         return lookup.split("__")[0] not in self.secret_fields and super().lookup_allowed(lookup, value, request)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -108,7 +120,11 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     def log_addition(self, *args: Any) -> Any:
         pass
 
-    log_change = log_deletions = log_addition
+    def log_change(self, *args: Any) -> Any:
+        pass
+
+    def log_deletions(self, *args: Any) -> Any:
+        pass
 
 
 class RecordAdmin(BaseAdmin):

@@ -1,10 +1,11 @@
 """Showing stored text as text, with nothing hidden in it."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import orjson
-from django.core.exceptions import FieldDoesNotExist
+from django.contrib import admin
 from django.db import models
 from django.urls import reverse
 from django.utils.html import format_html
@@ -14,34 +15,47 @@ from workplans.markdown.hidden import reveal
 from workplans.text import shortened
 
 CELL_CHARACTERS = 120
+_CODE_FIELDS = {"path", "root", "command", "verification", "detail", "digest", "hash", "previous_hash"}
 
 
 def shown(model: type[models.Model], name: Any, length: int | None = None) -> Any:
-    """What to list in place of the field `name`. Django's own display is kept where there is no free text."""
-    try:
-        field = model._meta.get_field(name)
-    except FieldDoesNotExist:
-        return name
-    render: Callable[[Any], str]
-    if isinstance(field, models.ForeignKey):
-        render = link
-    elif isinstance(field, models.JSONField):
-        render = lambda value: text(orjson.dumps(value).decode() if value else "", length, code=True)  # noqa: E731
-    elif isinstance(field, models.TextField | models.CharField) and not field.choices:
-        render = lambda value: text(value, length, code=name in _CODE)  # noqa: E731
-    else:
+    """What to list in place of the field `name`. Anything else that admin can list is left as it is."""
+    field = next((field for field in model._meta.fields if field.name == name), None)
+    render = _renderer(field, length) if field else None
+    if field is None or render is None:
         return name
 
+    @admin.display(description=field.verbose_name)
     def column(row: models.Model) -> str:
         value = getattr(row, name)
         return "-" if value is None else render(value)
 
     column.__name__ = name
-    column.short_description = field.verbose_name  # type: ignore[attr-defined]
     return column
 
 
-_CODE = {"path", "root", "command", "verification", "detail", "digest", "hash", "previous_hash"}
+def _renderer(field: "models.Field[Any, Any]", length: int | None) -> Callable[[Any], str] | None:
+    match field:
+        case models.ForeignKey():
+            return link
+        case models.DateTimeField():
+            return moment
+        case models.JSONField():
+            return lambda value: text(_listed(value), length, code=True)
+        case models.TextField() | models.CharField() if not field.choices:
+            return lambda value: text(value, length, code=field.name in _CODE_FIELDS)
+    return None
+
+
+def _listed(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(str, value))
+    return orjson.dumps(value).decode() if value else ""
+
+
+def moment(at: datetime) -> str:
+    """To the second, where Django's own format stops at the minute."""
+    return format_html('<time class="nowrap">{}</time>', f"{at:%Y-%m-%d %H:%M:%S}")
 
 
 def text(value: str, length: int | None = None, *, code: bool = False) -> str:

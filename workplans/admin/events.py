@@ -9,7 +9,7 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
 
 from workplans import database
-from workplans.admin.base import OfPlanAdmin
+from workplans.admin.base import BY_TIME, OfPlanAdmin
 from workplans.models import Agent, Event
 from workplans.models.events import COMMONEST_ACTION
 from workplans.record import export
@@ -62,12 +62,12 @@ class PersonFilter(admin.SimpleListFilter):
 class EventAdmin(OfPlanAdmin):
     list_display = ["at", "action", "actor", "via", "agent", "plan", "revision", "detail"]
     list_select_related = ["agent", "plan"]
-    list_filter = ["at", "project", PersonFilter, "agent", ActionFilter, "actor_kind"]
+    list_filter = [BY_TIME, "project", PersonFilter, "agent", ActionFilter, "actor_kind"]
     search_fields = ["actor", "action", "detail", "=hash"]
     search_help_text = "A plan's id, an agent, an action, a person, or any text in an event."
     actions = ["export_jsonl", "export_csv"]
 
-    def get_ordering(self, request: HttpRequest) -> list[str]:
+    def get_ordering(self, request: HttpRequest) -> list[Any]:
         """Within one agent's chain these are the same order, and only `sequence` is indexed."""
         return ["-sequence" if "agent__id__exact" in request.GET else "-pk"]
 

@@ -31,12 +31,12 @@ class UncountedList(ChangeList):
         except OverflowError:
             raise IncorrectLookupParameters from None
         self.result_list = rows[: self.list_per_page]
-        self.result_count = self.skipped + len(rows)  # at least; the templates never show it
+        # A lower bound. While the two are equal, Django's search box doesn't show it.
+        self.result_count = self.full_result_count = self.skipped + len(rows)
         self.previous_url = self._page_url(self.page_num - 1) if self.skipped else None
         self.next_url = self._page_url(self.page_num + 1) if len(rows) > self.list_per_page else None
         self.show_admin_actions = bool(rows)
         self.show_full_result_count = self.can_show_all = self.multi_page = False
-        self.full_result_count = None
 
     def _page_url(self, number: int) -> str:
         return self.get_query_string({PAGE_VAR: number})

@@ -63,7 +63,7 @@ class PersonAdmin(BaseAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return User.objects.prefetch_related("memberships__project")
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         existing = ["is_active", "date_joined", "last_login"] if obj else []
         return ["username", "password1", "password2", "is_superuser", *existing]
 

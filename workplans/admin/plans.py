@@ -11,7 +11,7 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.html import format_html, format_html_join
 
 from workplans.admin import display, events, inlines
-from workplans.admin.base import OfPlanAdmin, RecordAdmin
+from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
 from workplans.models import Decision, Event, Plan, PlanFile, PlanRevision
 from workplans.plans import revisions, search
 from workplans.record.approvals import APPROVALS
@@ -26,13 +26,13 @@ def _approval_cell(plan: Any) -> str:
         return "-"
     [approval, *_] = plan.approvals
     relayed = ", relayed" if approval.user_said else ""
-    return format_html("{}{}, {}", display.link(approval, approval.by), relayed, f"{approval.at:%Y-%m-%d %H:%M:%S}")
+    return format_html("{}{}, {}", display.link(approval, approval.by), relayed, display.moment(approval.at))
 
 
 def _approvals(plan: Plan, **which: int) -> list[dict[str, Any]]:
     """As the record has them, each with its revision and whether that still has the hash that was approved."""
-    found = list(plan.events.filter(action__in=APPROVALS, **which).order_by("pk"))
-    stored = {each.number: each for each in plan.revisions.filter(number__in=[event.revision for event in found])}
+    found = plan.events.filter(action__in=APPROVALS, **which).order_by("pk")
+    stored = {each.number: each for each in plan.revisions.filter(number__in=found.values("revision"))}
     return [
         {
             "event": event,
@@ -136,5 +136,5 @@ class FileAdmin(OfPlanAdmin):
 @admin.register(Decision)
 class DecisionAdmin(OfPlanAdmin):
     list_display = ["at", "kind", "by", "via", "plan", "revision", "note"]
-    list_filter = ["kind", "at", "plan__project"]
+    list_filter = ["kind", BY_TIME, "plan__project"]
     search_fields = ["by", "note", "user_said"]

@@ -2,7 +2,7 @@
 
 from django.contrib import admin
 
-from workplans.admin.base import OfPlanAdmin, RecordAdmin
+from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
 from workplans.models import CommandRun, Comment, Deviation, FileChange, PlanStep, TodoItem
 
 
@@ -23,7 +23,7 @@ class DeviationAdmin(OfPlanAdmin):
 @admin.register(Comment)
 class CommentAdmin(OfPlanAdmin):
     list_display = ["text", "by", "plan", "step_number", "at"]
-    list_filter = ["at", "plan__project"]
+    list_filter = [BY_TIME, "plan__project"]
     search_fields = ["text", "quote", "by"]
 
 
@@ -37,7 +37,7 @@ class FileChangeAdmin(OfPlanAdmin):
 @admin.register(CommandRun)
 class CommandRunAdmin(OfPlanAdmin):
     list_display = ["command", "succeeded", "plan", "at"]
-    list_filter = ["succeeded", "at", "plan__project"]
+    list_filter = ["succeeded", BY_TIME, "plan__project"]
     search_fields = ["command"]
 
 

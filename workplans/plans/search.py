@@ -59,6 +59,7 @@ def index(plan: Plan, content: Content | None = None) -> None:
     files = [*named_files(content)] if content else []
     if plan.approved_at:
         files += [path for paths in plan.deviations.values_list("files", flat=True) for path in paths]
+        files += plan.file_changes.values_list("path", flat=True)  # those under a folder or a glob
     texts = [plan.key, plan.goal, plan.outcome, *files, *_strings(content)]
     words = dict.fromkeys(_folded(" ".join(texts)).split())
     database.execute(f"DELETE FROM {TABLE} WHERE rowid = %s", [plan.pk])

@@ -25,12 +25,15 @@ def copy_from(file: Path, on_copied: Callable[[str, int], object]) -> None:
     target = connections[DEFAULT_DB_ALIAS]
     if target.vendor != "postgresql":
         raise WrongState("Set DATABASE_URL to the PostgreSQL database that the data should move to.")
-    models = [User, *(model for app in ("axes", "workplans") for model in apps.get_app_config(app).get_models())]
+    models: list[type[Model]] = [User]
+    for app in ("axes", "workplans"):
+        models += apps.get_app_config(app).get_models()
     with _opened(file), database.writing(None):
         if any(model._base_manager.exists() for model in models):
             raise WrongState("The database at DATABASE_URL already holds Tidepool data. Move into a new, empty one.")
         for model in models:
-            on_copied(str(model._meta.verbose_name_plural), _copy(model))
+            if count := _copy(model):
+                on_copied(str(model._meta.verbose_name_plural), count)
         for statement in target.ops.sequence_reset_sql(no_style(), models):
             database.execute(statement)
         for model in models:

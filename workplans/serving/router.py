@@ -4,9 +4,8 @@ import asyncio
 import signal
 from collections.abc import Callable
 from types import FrameType
-from typing import Any, cast
+from typing import cast
 
-from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
 
 from workplans.alerts import drain
@@ -14,14 +13,13 @@ from workplans.api.errors import as_refusal
 from workplans.serving import mcp, rest, streams
 from workplans.serving.changes import HUB
 from workplans.serving.exchange import Exchange, Gone, Message, Receive, Reply, Send
-
-_PAGE_THREADS = 4
+from workplans.serving.pages import Pages
 
 
 class Router:
     def __init__(self, django: WSGIHandler) -> None:
         self._django = django
-        self._pages = WSGIMiddleware(cast(Any, django), workers=_PAGE_THREADS)
+        self._pages = Pages(django)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -48,7 +46,7 @@ class Router:
         elif path == "/live/":
             await streams.serve(exchange, self._django)
         else:
-            await exchange.forward(self._pages)
+            await self._pages.serve(exchange)
 
 
 async def _lifespan(receive: Receive, send: Send) -> None:
