@@ -17,7 +17,8 @@ def measure(run: Run) -> None:
         requests = {size: _requests(server) for size, server in enumerate((small, large))}
         both = {(key, size): probe for size in requests for key, (_, probe) in requests[size].items()}
         times = medians(both, run.size(30, 6), burst=3, warm_up=8, seconds=2)
-        counts = {(key, size): queries(*requests[size][key]) for key, size in both}
+        # The lesser of two, because once a minute a call also notes that the agent was heard from.
+        counts = {(key, size): min(queries(*requests[size][key]) for _ in range(2)) for key, size in both}
         memory = [f"{server.megabytes():.0f} MB" for server in (small, large)]
     sizes = ["{plans:,} plans, {events:,} events".format_map(server.accounts) for server in (small, large)]
     ratios = {key: times[key, 1] / times[key, 0] for key in requests[0]}
@@ -59,7 +60,7 @@ def _requests(server: Server) -> dict[Key, tuple[Http, Probe]]:
         ("History search", "History, by a person who decided none"): (person, "/history/?person=admin", "admin"),
         ("History search", "History, by agent and word"): (person, "/history/?agent=author-9&q=saved", _NEWEST),
         ("History search", "History, before a date"): (person, "/history/?until=2020-01-01", "2020-01-01"),
-        ("", "History, two letters in no plan"): (person, "/history/?q=zq", "zq"),
+        ("History search for under three letters", "History, two letters in no plan"): (person, "/history/?q=zq", "zq"),
         ("Admin lists", "Admin, plans by status"): (admin, "/admin/workplans/plan/?status__exact=completed", "ticket0"),
         ("Admin lists", "Admin, events searched"): (
             admin,

@@ -25,6 +25,10 @@ def test_help_starts_with_serve_and_version_is_the_packages(server):
     assert server.run("--version").stdout == f"tidepool {version('tidepool-workplans')}\n"
 
 
+def test_a_mistyped_command_gets_a_suggestion(server):
+    assert "Did you mean 'todos'?" in server.run("todo").stderr
+
+
 def test_no_client_side_command_imports_django_or_what_windows_lacks():
     names = ["todos", "plans", "call", "submit", "demo", "connect", "mcp", "hook"]
     script = (

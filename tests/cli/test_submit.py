@@ -79,6 +79,14 @@ def test_an_approved_file_stays_approved_and_a_changed_one_is_refused(submit, fi
     assert (changed.returncode, "the plan is executing" in changed.stderr) == (1, True)
 
 
+def test_a_rejection_that_nobody_waited_for_is_shown_before_the_next_plan(submit, live_agent, live_reviewer):
+    link = submit().stdout
+    live_reviewer.decide(current(live_agent)["id"], "reject", note="Too risky.").ok()
+    again = submit()
+    assert again.stdout != link
+    assert "The last plan was rejected: Too risky." in again.stderr
+
+
 def test_waiting_survives_a_restart(tmp_path, file):
     with Server(tmp_path / "server", workers=1) as server:
         agent, reviewer = server.agent("builder"), server.person("ana")

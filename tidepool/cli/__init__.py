@@ -15,4 +15,4 @@ def main() -> None:
         sys.exit(serve())
     from tidepool.cli.group import tidepool
 
-    tidepool(prog_name="tidepool")
+    tidepool(prog_name="tidepool", windows_expand_args=False)  # expanding would rewrite a $ or % in JSON

@@ -6,8 +6,8 @@ from markdown_it import MarkdownIt
 
 from tidepool.cli import plan_text, terminal
 from tidepool.cli.files import read_text
-from tidepool.cli.waiting import post_until_answered
-from tidepool.client import LONGEST_WAIT_SECONDS, Client, ClientError, Json
+from tidepool.cli.waiting import WAIT_SECONDS, post_until_answered
+from tidepool.client import Client, ClientError, Json
 from tidepool.client.api import LARGEST_BODY, encoded
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n.*?\n\1[ \t]*\n", re.DOTALL)
@@ -69,17 +69,27 @@ def _submitted(client: Client, markdown: str, goal: str | None, title: str, sess
         # A session that never had a plan is shown the agent's sessionless one, which is not this one.
         shared = client.call("plan_status", peek=True)["plan"]
         goal = title if shared and shared["id"] == current["plan"]["id"] else None
+    if current["plan"] and current["plan"]["status"] in ("rejected", "cancelled"):
+        _recall(current["plan"])
     if goal or current["mode"] == "normal":
         client.call("plan_enter", goal=goal or title, session=session)
     return client.call("plan_exit", markdown=markdown, session=session)
 
 
+def _recall(stopped: Json) -> None:
+    """Starting a new plan collects the last one's outcome, which whoever didn't wait for it has not seen."""
+    note = stopped["decision"]["note"]
+    click.echo(
+        terminal.one_line(f"The last plan was {stopped['status']}{f': {note}' if note else '.'}").plain, err=True
+    )
+
+
 def _decided(client: Client, submitted: Json, session: str) -> Json:
     plan = submitted
     while plan["status"] in ("awaiting_approval", "paused"):
-        plan = post_until_answered(
-            client, "tools/plan_status", plan_id=plan["id"], session=session, wait=LONGEST_WAIT_SECONDS
-        )["plan"]
+        plan = post_until_answered(client, "tools/plan_status", plan_id=plan["id"], session=session, wait=WAIT_SECONDS)[
+            "plan"
+        ]
         decided = plan["decision"] and plan["decision"]["revision"]
         if submitted["revision"] not in (plan["revision"], decided):
             raise ClientError(f"Revision {plan['revision']} has replaced the one that was submitted. See the link.")

@@ -1,12 +1,15 @@
 """Calling a tool while a person takes their time, during which the server may restart."""
 
+import sys
 import time
 from typing import Any
 
 import click
 
-from tidepool.client import Client, ClientError, Json, is_passing
+from tidepool.client import LONGEST_WAIT_SECONDS, Client, ClientError, Json, is_passing
 
+# On Windows, Ctrl-C is not noticed until the socket answers.
+WAIT_SECONDS = 2 if sys.platform == "win32" else LONGEST_WAIT_SECONDS
 _RETRY_SECONDS = 0.5
 
 

@@ -7,8 +7,8 @@ from rich.console import Console
 
 from tidepool.cli.demo import script
 from tidepool.cli.demo.narrator import Narrator
-from tidepool.cli.waiting import post_until_answered
-from tidepool.client import LONGEST_WAIT_SECONDS, Client, Json, Refused
+from tidepool.cli.waiting import WAIT_SECONDS, post_until_answered
+from tidepool.client import Client, Json, Refused
 
 _SESSION = "tidepool-demo"
 _TODO_PREFIX = "demo-"
@@ -44,7 +44,7 @@ class ScriptedAgent:
         else:
             paused = plan["status"] == "paused"
             self._tell.ask("Resume the plan when you are ready:" if paused else "Your turn. Review the plan:", plan)
-            self._call("plan_status", wait=LONGEST_WAIT_SECONDS)
+            self._call("plan_status", wait=WAIT_SECONDS)
 
     def _explore(self) -> None:
         self._tell.heading("Planning", "it can read, and can't write until you approve")
@@ -94,7 +94,7 @@ class ScriptedAgent:
         self._tell.ask(f"Your turn. Approve or reject the change to step {script.MODIFICATION['step_id']}:", plan)
         deadline = time.monotonic() + self._patience
         while (left := deadline - time.monotonic()) > 0:
-            if self._call("plan_status", wait=min(left, LONGEST_WAIT_SECONDS))["plan"] != plan:
+            if self._call("plan_status", wait=min(left, WAIT_SECONDS))["plan"] != plan:
                 return True
         return False
 

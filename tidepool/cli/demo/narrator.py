@@ -39,6 +39,8 @@ class Narrator:
             self._out.line()
             say(self._out, Text("▶ ", "bold yellow"), Text(request, "bold yellow"))
             show(self._out, [Text.assemble("  ", one_line(plan["url"], "underline"))])
+            if not plan["decision"]:
+                say(self._out, "  ", Text("No account yet? Use the link that the server printed as it started.", "dim"))
 
     def news(self, plan: Json) -> None:
         """Whatever a person has decided or said since the last call."""
