@@ -46,6 +46,12 @@ class Delivery:
     def unplanned(self) -> list[Deviation]:
         return self._of_kind(Deviation.Kind.UNPLANNED_FILE)
 
+    @property
+    def knows_unplanned(self) -> bool:
+        """It takes a hook to see the writes, and a list of files to hold them against."""
+        has_list = bool(self.named_paths) or not self.plan.from_markdown
+        return bool(self.unplanned) or (has_list and (self.plan.enforced or self.plan.checkout_watched))
+
     @cached_property
     def admitted(self) -> list[Deviation]:
         return self._of_kind(Deviation.Kind.REPORTED)

@@ -1,5 +1,6 @@
-"""Agents' and people's text reaches a page only through `prose`, `literal` or `plain`."""
+"""The templates' filters. Agents' and people's text goes through one that shows what would hide in it."""
 
+import re
 import shlex
 from datetime import datetime
 
@@ -16,12 +17,15 @@ from workplans.markdown.render import render_text
 from workplans.models import Decision
 from workplans.plans.decisions import TRANSITIONS
 from workplans.reports.delivery import how_it_changed
+from workplans.review.diff import word_diff
 from workplans.text import shortened, timestamp
 
 register = template.Library()
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _DATED_AFTER_DAYS = 14
+_INSERTED = re.compile("<ins>.*?</ins>", re.DOTALL)
+_DELETED = re.compile("<del>.*?</del>", re.DOTALL)
 
 
 @register.filter
@@ -43,15 +47,27 @@ def plain(text: str, most: int = 200) -> str:
 
 
 @register.filter
+def losing(before: str, after: str) -> SafeString:
+    """The earlier text, with the words that went marked."""
+    return SafeString(_INSERTED.sub("", word_diff(before, after)))
+
+
+@register.filter
+def gaining(after: str, before: str) -> SafeString:
+    """The later text, with its new words marked."""
+    return SafeString(_DELETED.sub("", word_diff(before, after)))
+
+
+@register.filter
 def parts(remark: str | dict[str, object]) -> list[tuple[str, object]]:
     """A risk or an alternative, which is a string or a flat object, as (name, text) pairs."""
     return [("", remark)] if isinstance(remark, str) else list(remark.items())
 
 
 @register.filter
-def decided(decision: Decision) -> str:
+def decided(decision: Decision | None) -> str:
     """As in "approved" or "changes requested"."""
-    return TRANSITIONS[decision.kind].action.removeprefix("plan.").replace("_", " ")
+    return TRANSITIONS[decision.kind].action.removeprefix("plan.").replace("_", " ") if decision else ""
 
 
 @register.filter

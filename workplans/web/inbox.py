@@ -1,5 +1,7 @@
 """The inbox, and the parts of it that other pages borrow."""
 
+from typing import Any
+
 from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -46,12 +48,12 @@ def notification(request: HttpRequest, actor: PersonActor, plan_id: str) -> Http
     )
 
 
-def _queue(actor: PersonActor) -> dict[str, object]:
+def _queue(actor: PersonActor) -> dict[str, Any]:
     found = queue.of(actor)
     return {"queue": found, "waiting_count": found.waiting_count}
 
 
-def _todo_lists(actor: PersonActor) -> dict[str, object]:
+def _todo_lists(actor: PersonActor) -> dict[str, Any]:
     with_todos = access.agents_for(actor).filter(Exists(TodoItem.objects.filter(agent=OuterRef("pk"))), revoked_at=None)
     latest = list(with_todos.order_by(F("last_seen_at").desc(nulls_last=True))[: _MOST_LISTS + 1])
     by_name = sorted(latest[:_MOST_LISTS], key=lambda agent: agent.name)

@@ -22,6 +22,7 @@ from workplans.web.steps import Drawing, Row
 from workplans.web.timeline import RefusedCall, Timeline
 
 _CONTENTS_FROM_HEADINGS = 4
+_MOST_HEADINGS = 300
 _MOST_REVISIONS = 50
 
 
@@ -89,9 +90,9 @@ class PlanPage:
     def source(self) -> str:
         return as_saved_anywhere(self.content["markdown"])
 
-    @property
+    @cached_property
     def contents(self) -> list[Heading]:
-        headings = [heading for heading in self.document.contents if heading.level <= 3]
+        headings = [heading for heading in self.document.contents if heading.level <= 3][:_MOST_HEADINGS]
         return headings if len(headings) >= _CONTENTS_FROM_HEADINGS else []
 
     @cached_property
@@ -131,7 +132,7 @@ class PlanPage:
     @cached_property
     def graph(self) -> Drawing | None:
         layout = graph.layout({step.number: step.depends_on for step in self.steps})
-        return layout and steps.drawn(layout, self.step_rows)
+        return steps.drawn(layout, self.step_rows) if layout else None
 
     @cached_property
     def files(self) -> dict[str, str]:

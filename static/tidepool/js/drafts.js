@@ -108,17 +108,20 @@ function afterSaves(event) {
   Promise.all(saving.values()).then(() => setTimeout(() => event.submitter.isConnected && form.requestSubmit(event.submitter)));
 }
 
-function whenDecided() {
+function whenDecided({ detail: { xhr } }) {
   const sent = boxes.map((box) => [box, read(box).text]);
   const note = document.getElementById("note");
-  const settle = ({ detail }) => {
-    if (detail.xhr.status !== 200) return;
+  const forget = () => {
+    if (xhr.status !== 200) return;
     for (const [box, text] of sent) forgetSent(box, text);
     note.value = "";
-    remember(`${prefix}note`, null);
-    if (document.activeElement === document.body) document.getElementById("onward")?.focus({ preventScroll: true });
+    store(note);
   };
-  form.addEventListener("htmx:afterRequest", settle, { once: true });
+  // Before the page is updated, which leaves in place any box that has text in it.
+  xhr.addEventListener("readystatechange", () => xhr.readyState === XMLHttpRequest.DONE && forget());
+  xhr.addEventListener("loadend", () => {
+    if (document.activeElement === document.body) document.getElementById("onward")?.focus({ preventScroll: true });
+  });
 }
 
 // What was typed while the request was on its way has not been sent.

@@ -2,6 +2,12 @@
 
 const UNREACHABLE = "Tidepool didn’t answer, so this may not have gone through. What you typed is kept: try again.";
 
+// htmx guesses the button from clicks, and misses one that stands outside its form.
+document.addEventListener("htmx:configRequest", ({ detail: { parameters, triggeringEvent } }) => {
+  const button = triggeringEvent?.submitter;
+  if (button?.name) parameters[button.name] = button.value;
+});
+
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr, requestConfig } }) => {
   if (requestConfig.verb !== "post") return;
   const succeeded = xhr.status === 200;

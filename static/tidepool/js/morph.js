@@ -53,7 +53,7 @@ function morphChildren(parent, nextParent) {
     if (current || roamer) morph(current || roamer, next);
     if (!roamer) wanted.push(current ?? next);
   }
-  for (const node of [...spare.values()].flat()) node.remove();
+  for (const node of [...spare.values()].flat()) if (!holdsTypedText(node)) node.remove();
   arrange(parent, wanted);
 }
 
@@ -70,4 +70,5 @@ function arrange(parent, wanted) {
 
 const kind = (node) => (node.id ? `#${node.id}` : `${node.nodeName}.${node.classList?.[0] ?? isBlank(node)}`);
 const isClients = (node) => node.hasAttribute?.("data-client");
+const holdsTypedText = (node) => node.querySelector?.(":scope > textarea")?.value;
 const isBlank = (node) => node.nodeType === Node.TEXT_NODE && !node.nodeValue.trim();

@@ -1,0 +1,150 @@
+from playwright.sync_api import expect
+
+from tests.browser.scenes import small_plan, todos
+from tests.browser.tabs import OTHER_HOST, expect_status, press, select, sign_in, visit
+from tests.support.server import Server
+
+LONG_PLAN = small_plan("Many steps.", *((f"Change part {number}", f"part{number}.py") for number in range(1, 41)))
+
+
+def complete(agent, page, number):
+    agent.call("plan_step_complete", step_id=number, verification_result="Fine").ok()
+    expect(page.locator(f"#step-{number}.step-completed")).to_be_attached()
+
+
+def test_an_update_takes_nothing_from_the_reader(page, live_agent, live_reviewer):
+    key = live_agent.submit(LONG_PLAN)
+    live_agent.gate("write_file", path="early.py")
+    live_reviewer.decide(key, "approve").ok()
+    visit(page, f"/plans/{key}/")
+    page.locator("#refused summary").click()
+    page.get_by_label("Note").fill("Half a thought")
+    press(page, "Comment on step 20")
+    page.keyboard.type("Use cache")
+    for _ in "cache":
+        page.keyboard.press("ArrowLeft")
+    box = page.locator("#step-20 textarea")
+
+    complete(live_agent, page, 1)
+    complete(live_agent, page, 20)
+    page.keyboard.type("the ")
+    expect(box).to_have_value("Use the cache")
+    expect(page.get_by_label("Note")).to_have_value("Half a thought")
+    expect(page.locator("#refused details")).to_have_attribute("open", "")
+    place = box.bounding_box()["y"]
+
+    select(page.locator("#step-21"), "part 21")
+    complete(live_agent, page, 2)
+    assert page.evaluate("String(getSelection())") == "part 21"
+    assert abs(box.bounding_box()["y"] - place) < 2
+
+    live_agent.call("plan_complete", summary="Enough.").ok()
+    expect_status(page, "completed")
+    expect(box).to_have_value("Use the cache")
+    expect(page.get_by_label("Note")).to_have_value("Half a thought")
+
+
+def test_the_inbox_follows_plans_and_todos_and_keeps_the_focus(page, live_agent, live_reviewer):
+    visit(page, "/")
+    key = live_agent.submit()
+    expect(page.locator("#waiting-count")).to_have_text("1")
+    page.keyboard.press("j")
+    live_reviewer.decide(key, "approve").ok()
+    expect(page.locator("#working .plan-executing a")).to_be_focused()
+    expect(page).to_have_title("Inbox · Tidepool")
+    expect(page.locator("#waiting-count")).to_be_hidden()
+
+    items = [{"content": f"Item {number}", "status": "pending"} for number in range(10)]
+    live_agent.call("todo_write", todos=items).ok()
+    live_agent.call("todo_write", todos=items[4:5]).ok()
+    expect(page.locator(".todo-dropped", has_text="dropped")).to_have_count(9)
+    expect(page.get_by_label("0 of 1 done")).to_be_visible()
+
+
+def test_a_step_does_not_send_the_markdown_again(page, live_agent, live_reviewer):
+    key = live_agent.submit("# Limits\n\n## Context\n\nA rare word: quokka.\n\n## Steps\n\n1. Add it\n2. Test it\n")
+    live_reviewer.decide(key, "approve").ok()
+    visit(page, f"/plans/{key}/")
+    with page.expect_response("**/?seen=1*") as update:
+        complete(live_agent, page, 1)
+    assert "quokka" not in update.value.text()
+    expect(page.locator(".markdown")).to_contain_text("quokka")
+
+
+def test_a_busy_agent_does_not_make_a_page_hammer_the_server(page, live_agent):
+    page.clock.install()
+    visit(page, f"/agents/{live_agent.name}/")
+    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 5)
+    fetches = []
+    page.on("request", lambda request: fetches.append(request.url))
+    for number in range(60):
+        live_agent.call("todo_write", todos=todos(0, f"Item {number}")).ok()
+        page.evaluate("null")
+    assert len(fetches) <= 10
+    page.clock.resume()
+    expect(page.locator(".todo-active")).to_contain_text("Item 59")
+
+
+def test_ten_tabs_work_on_a_host_that_is_not_secure(new_context, tmp_path):
+    server = Server(tmp_path, workers=1)
+    server.env["TIDEPOOL_URL"] = address = f"http://{OTHER_HOST}:{server.port}"
+    with server:
+        agent, reviewer = server.agent("builder"), server.person("ana")
+        context = new_context(base_url=address)
+        tabs = [context.new_page() for _ in range(10)]
+        tabs[0].goto("/")
+        sign_in(tabs[0], reviewer.name)
+        expect(tabs[0]).to_have_title("Inbox · Tidepool")
+        assert not tabs[0].evaluate("isSecureContext")
+        key = agent.submit()
+        for tab in tabs:
+            visit(tab, f"/plans/{key}/")
+        tabs.pop(0).close()
+        press(tabs[-1], "Approve")
+        for tab in tabs:
+            expect_status(tab, "executing")
+
+
+def test_a_browser_without_shared_workers_is_live_too(page, live_agent):
+    page.add_init_script("delete window.SharedWorker")
+    visit(page, "/")
+    live_agent.submit()
+    expect(page.locator(".plan-awaiting_approval")).to_be_visible()
+
+
+def test_a_page_says_when_it_is_offline_and_catches_up(page, live_agent):
+    visit(page, "/")
+    page.context.set_offline(True)
+    expect(page.get_by_text("You are offline")).to_be_visible()
+    live_agent.submit()
+    page.context.set_offline(False)
+    expect(page.locator(".plan-awaiting_approval")).to_be_visible()
+    expect(page.get_by_text("You are offline")).to_be_hidden()
+
+
+def test_a_tab_says_when_another_has_signed_out(page):
+    other = page.context.new_page()
+    visit(page, "/")
+    visit(other, "/")
+    other.get_by_label("Menu for").click()
+    press(other, "Sign out")
+    expect(page.get_by_text("You have been signed out")).to_be_visible()
+
+
+def test_notifications_are_opt_in_and_open_the_plan(page, live_agent):
+    page.context.grant_permissions(["notifications"])
+    page.add_init_script(
+        "window.shown = []; window.Notification = class extends Notification {"
+        "constructor(...given) { super(...given); shown.push(this); } }"
+    )
+    visit(page, "/")
+    live_agent.submit(goal="Unasked", session="one")
+    expect(page.get_by_text("Unasked")).to_be_visible()
+    press(page, "Notify me")
+    expect(page.get_by_role("button", name="Notifications on")).to_be_visible()
+    key = live_agent.submit(session="two")
+    page.wait_for_function("() => shown.length")
+    assert page.evaluate("shown.map(one => one.body)") == ["Add rate limiting"]
+    with page.expect_popup() as opened:
+        page.evaluate("shown[0].dispatchEvent(new Event('click'))")
+    opened.value.wait_for_url(f"**/plans/{key}/")
