@@ -20,7 +20,7 @@ PROMPT = "Carry out the steps."
 class Stage:
     def __init__(self, client, folder):
         self.client = client
-        self.project, self.home = new_checkout(folder / "my project"), folder / "my home"
+        self.project, self.home = new_checkout(folder / "my project"), folder / "ana's home"
         self.driver = DRIVERS[client](self.project, self.home)
         self.server = Server(folder / "server", workers=1)
         programs = folder / "bin"

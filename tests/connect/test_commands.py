@@ -164,7 +164,7 @@ def test_on_the_servers_machine_no_token_is_needed(machine, server):
     assert machine.run("call", "todo_read").returncode == 0
 
 
-def test_the_installed_hook_needs_no_environment_and_follows_the_agent_about(machine, tmp_path):
+def test_the_installed_hook_needs_no_environment_and_follows_the_agent_about(machine, tmp_path, server, project):
     ran = machine.run(
         "connect",
         "claude",
@@ -176,11 +176,14 @@ def test_the_installed_hook_needs_no_environment_and_follows_the_agent_about(mac
     )
     assert ran.returncode == 0 and (tmp_path / "xdg/tidepool/connections.json").exists()
     machine.agent.call("plan_enter", goal="Hold every session").ok()
+    other = Machine(tmp_path / "other", server.agent(f"other-{project}"))
+    assert other.connect("claude", HOME=str(machine.home), XDG_CONFIG_HOME=str(tmp_path / "xdg")).returncode == 0
     git(machine.project, "worktree", "add", str(tmp_path / "worktree"))
     for ran in (
         machine.hook(),
         machine.hook(cwd=machine.project / "src/deep"),
         machine.hook(cwd=tmp_path / "worktree"),
+        machine.hook(cwd=other.project, CLAUDE_PROJECT_DIR=str(machine.project)),
         machine.hook(cwd="/tmp", CLAUDE_PROJECT_DIR=str(machine.project)),
     ):
         assert "plan_exit" in refusal(json.loads(ran.stdout))

@@ -77,6 +77,17 @@ def test_a_plan_file_passes_but_not_a_way_out_of_its_folder(hook):
     assert refusal(hook.before("plan-file-write", tool_input=escape))
 
 
+def test_a_plans_folder_that_the_user_moved_is_still_the_plans_folder(hook):
+    hook.call("plan_enter", goal="Add notes")
+    plan = {"file_path": f"{hook.project}/docs/plans/x.md"}
+    assert refusal(hook.before("write", tool_input=plan))
+    (hook.project / ".claude").mkdir()
+    (hook.project / ".claude/settings.json").write_text('{"plansDirectory": "./docs/plans"}')
+    assert hook.before("write", tool_input=plan) == {}
+    assert refusal(hook.before("write", tool_input={"file_path": f"{hook.project}/docs/plans/x.py"}))
+    assert refusal(hook.before("write", tool_input={"file_path": f"{hook.project}/docs/x.md"}))
+
+
 def test_a_bare_name_from_gemini_never_reaches_the_project(hook_of):
     hook = hook_of("gemini")
     plans = hook.env["GEMINI_PLANS_DIR"] = f"{hook.home}/.gemini/tmp/project/one/plans"

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -55,7 +56,7 @@ def test_a_damaged_event_gets_a_valid_answer_and_no_write_slips_through(held, pa
 
 @given(st.sampled_from(CLIENTS), st.binary() | JSON.map(json.dumps).map(str.encode))
 def test_what_is_not_an_event_is_refused(held, client, raw):
-    assert "ValueError: its input" in refusal(main.respond(client, lambda: raw))
+    assert re.search("its input|JSONDecodeError", refusal(main.respond(client, lambda: raw)))
 
 
 @pytest.mark.parametrize("raw", [b"", b"{", b'{"a": 1} x', b'{"a":' * 200_000], ids=len)

@@ -164,15 +164,16 @@ def test_the_briefing_has_the_plan_other_plans_and_open_todos(agent, report, sta
     assert "Long done" not in briefing
 
 
-def test_the_briefing_stays_short_whatever_there_is(agent, reviewer, report):
-    long = "word " * 2000
+@pytest.mark.parametrize("word", ["word ", "தமிழ்"])
+def test_the_briefing_stays_short_whatever_there_is(agent, reviewer, report, word):
+    long = word * 2000
     for session in range(20):
         agent.call("plan_enter", goal=long, session=str(session)).ok()
-    key = agent.submit(PLAN | {"steps": [{"description": long[:500]}] * 1000}, goal=long, session="one")
+    key = agent.submit(PLAN | {"steps": [{"description": long[:200]}] * 1000}, goal=long, session="one")
     reviewer.decide(key, "approve", note=long, comments=[{"text": long}] * 5).ok()
-    agent.call("todo_write", todos=[{"id": n, "content": long[:500], "status": "pending"} for n in range(1000)]).ok()
+    agent.call("todo_write", todos=[{"id": n, "content": long[:200], "status": "pending"} for n in range(1000)]).ok()
     briefing = report("start")["briefing"]
-    assert len(briefing) < 9500
+    assert len(briefing.encode()) < 9900
     assert "call plan_status to read it all" in briefing
 
 

@@ -76,7 +76,7 @@ def uninstall() -> None:
 
 def hook_command(client: str, *, gating: bool) -> str:
     """A line that sh, bash, zsh and fish all run. PowerShell finds no `sh`, and goes on past it."""
-    script = f'"$HOME/{LOCATION}"'
+    script = f"~/{LOCATION}"  # not $HOME, which Gemini CLI pastes in as text, quotes and all
     posix = f"sh -c '[ ! -f {script} ] || . {script}' tidepool {_arguments(client, gating)}"
     return f"exec {posix}\n{powershell_command(client, gating=gating)}" if WINDOWS else f"{posix}; exit"
 
@@ -89,7 +89,7 @@ def powershell_command(client: str, *, gating: bool) -> str:
 def mcp_command() -> list[str]:
     if WINDOWS:
         return [sys.executable, "-E", "-P", "-m", "tidepool", "mcp"]
-    return ["sh", "-c", f'exec sh "$HOME/{LOCATION}" mcp']
+    return ["sh", "-c", f"exec sh ~/{LOCATION} mcp"]
 
 
 def _arguments(client: str, gating: bool) -> str:

@@ -33,7 +33,13 @@ def written(event: Event) -> list[str]:
 def plan_files(event: Event) -> list[str]:
     """The files that the call writes, if all of them are in a client's plans folder."""
     paths = [os.path.normpath(os.path.join(event.cwd, path)) for path in written(event)]
-    return paths if all(is_plan_file(path.replace(os.sep, "/")) for path in paths) else []
+    return paths if all(_is_plan_file(path, event.plans_folder) for path in paths) else []
+
+
+def _is_plan_file(path: str, plans_folder: str) -> bool:
+    if plans_folder and os.path.dirname(path) == os.path.normpath(plans_folder):
+        return path.endswith(".md")
+    return is_plan_file(path.replace(os.sep, "/"))
 
 
 def _texts(event: Event, table: dict[str, tuple[str, ...]]) -> list[str]:

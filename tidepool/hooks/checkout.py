@@ -22,25 +22,20 @@ class TooSlow(GitFailed):
 
 class Checkout:
     def __init__(self, root: str, store: str) -> None:
-        self._root = root
+        self._root, self._store = root, store
         self._index = os.path.join(store, "index")
-        self._objects = os.path.join(store, "objects")
         self._deadline = time.monotonic() + GIT_SECONDS
         self._environment = dict(os.environ)
-        found = self._git("rev-parse", "--git-path", "index", "--git-path", "objects").splitlines()
-        self._real_index, real_objects = (os.path.join(root, os.fsdecode(path)) for path in found)
-        os.makedirs(store, mode=0o700, exist_ok=True)
-        os.makedirs(os.path.join(self._objects, "info"), exist_ok=True)
-        with open(os.path.join(self._objects, "info", "alternates"), "wb") as alternates:
-            alternates.write(os.fsencode(real_objects))
-        self._environment["GIT_OBJECT_DIRECTORY"] = self._objects
 
     def snapshot(self, as_of: float | None = None) -> str:
         """The id of a tree of every file that git does not ignore, less the edits made after `as_of`."""
+        objects = os.path.join(self._store, "objects")
+        index = self._index if os.path.exists(self._index) and not as_of else self._borrow(objects)
         # Each process works on a copy, so hooks that run at once never meet at git's lock.
-        draft = self._environment["GIT_INDEX_FILE"] = f"{self._index}.{os.getpid()}"
+        draft = f"{self._index}.{os.getpid()}"
+        self._environment |= {"GIT_OBJECT_DIRECTORY": objects, "GIT_INDEX_FILE": draft}
         with suppress(FileNotFoundError):  # a repository has no index before its first `git add`
-            shutil.copy2(self._real_index if as_of or not os.path.exists(self._index) else self._index, draft)
+            shutil.copy2(index, draft)
         listed = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")
         # A path that ends in a slash is a repository of its own.
         paths = [path for path in listed if path and not path.endswith(b"/")]
@@ -55,13 +50,23 @@ class Checkout:
         return tree
 
     def compare(self, before: str, after: str) -> dict[str, dict[str, int]]:
-        """Line counts by path, for each file that differs. A binary file has none."""
+        """After a `snapshot`: line counts by path, for each file that differs. A binary file has none."""
         rows = self._git("diff-tree", "-r", "-z", "--numstat", "--no-renames", "--relative", before, after)
         cells = (row.decode(errors="replace").split("\t", 2) for row in rows.split(b"\0") if row)
         return {
             path: {} if added == "-" else {"added": int(added), "removed": int(removed)}
             for added, removed, path in cells
         }
+
+    def _borrow(self, objects: str) -> str:
+        """Let our store see the repository's objects. Returns its index, to start from."""
+        found = self._git("rev-parse", "--git-path", "index", "--git-path", "objects").splitlines()
+        index, theirs = (os.path.join(self._root, os.fsdecode(path)) for path in found)
+        os.makedirs(self._store, mode=0o700, exist_ok=True)
+        os.makedirs(os.path.join(objects, "info"), exist_ok=True)
+        with open(os.path.join(objects, "info", "alternates"), "wb") as alternates:
+            alternates.write(os.fsencode(theirs))
+        return index
 
     def _modified_at(self, path: bytes) -> float:
         try:

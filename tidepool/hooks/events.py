@@ -20,6 +20,7 @@ class Event:
     plan: str | None = None  # a native plan being handed over; empty if its text was not found
     todos: list[dict[str, Any]] | None = None  # the native list, whole
     task: dict[str, Any] | None = None  # a change to one item of the native list
+    plans_folder = ""  # where this client is set to keep its plans; the gate knows only the usual places
     redirected = False  # `input` is not what the model wrote, and the client must be given it
     hint = ""  # added to a refusal
     wants_briefing = False

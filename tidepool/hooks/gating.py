@@ -16,6 +16,8 @@ _CLOSES_WORK = ("plan_step_complete", "plan_complete")
 
 
 def ask(session: Session, event: Event) -> Answer:
+    if calls.plan_files(event):
+        return _passed(session, event)
     if refusal := session.gate(event.tool, calls.for_the_gate(event), event.cwd):
         return Answer(block=f"{PREFIX}{refusal} {event.hint}".rstrip())
     try:

@@ -78,14 +78,16 @@ class _Scanning:
 
 
 def _decoded(raw: bytes) -> dict[str, Any]:
-    """The json module's own C scanner, without the module: importing that doubles the start-up time."""
-    from _json import make_scanner
-
+    """The json module's own C scanner, without the module: importing that brings in `re`, at 5 ms."""
     text = raw.decode(errors="replace").strip("\ufeff \t\r\n")
     try:
+        from _json import make_scanner
+
         payload, end = make_scanner(_Scanning)(text, 0)  # type: ignore[arg-type]
-    except Exception:
-        payload, end = None, 0
+    except Exception:  # bad JSON, or a Python whose scanner differs
+        import json
+
+        payload, end = json.loads(text), len(text)
     if not isinstance(payload, dict) or end != len(text):
         raise ValueError("its input is not a JSON object")
     return payload

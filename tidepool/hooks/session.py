@@ -29,9 +29,12 @@ class Session:
     @classmethod
     def of(cls, event: Event) -> Session | None:
         """None in a folder that this user has not connected, such as a teammate's copy."""
-        root, connection = credentials.locate(event.cwd)
-        if event.project and root is None:
-            root, connection = credentials.locate(event.project)
+        root, connection = credentials.locate(event.project or event.cwd)
+        if event.project and event.project != event.cwd:
+            # A worktree has a root of its own. Going into another project does not make it another agent.
+            current_root, current = credentials.locate(event.cwd)
+            if current and current == (connection or current):
+                root, connection = current_root, current
         url, token = credentials.with_environment(connection)
         return cls(event.session, root or event.project or event.cwd, url, token) if token else None
 

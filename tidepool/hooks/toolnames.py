@@ -55,7 +55,6 @@ WRITES: dict[str, tuple[str, ...]] = {
     "ExitWorktree": (),
     "CronCreate": (),
     "CronDelete": (),
-    "Skill": (),  # a skill's inline commands run without passing the hook
     # Codex
     "write_stdin": (),
     # OpenCode
@@ -95,6 +94,7 @@ _QUESTIONS = (
     *("AskUserQuestion", "ask_user", "question"),
     *("request_user_input", "request_user_input_async", "send_message_to_user_async"),
 )
+# Not Claude Code's Skill, whose inline commands bypass the hook. It stays unknown, for an admin to judge.
 _BOOKKEEPING = (
     *("ToolSearch", "ReportFindings", "ScheduleWakeup", "StructuredOutput"),
     *("tool_search", "get_goal", "create_goal", "update_goal", "curr_time", "sleep", "wait"),

@@ -45,9 +45,9 @@ def hand_over(session: Session, event: Event) -> Answer:
     markdown = event.plan or read_plan(session.memory["plan_file"])
     if not markdown.strip():
         return Answer(block=PREFIX + _NO_PLAN_TEXT)
-    _submit(session, markdown)
+    plan_id = _submit(session, markdown)
     outcome = _outcome(session)
-    if session.executing:
+    if session.executing == plan_id:
         return Answer(approved=True, input=event.input, context=_news(outcome))
     return Answer(block=_news(outcome) or f"{_still_waiting(outcome)} {_END_YOUR_TURN}")
 
@@ -84,9 +84,9 @@ def read_plan(path: str) -> str:
         return ""
 
 
-def _submit(session: Session, markdown: str) -> None:
+def _submit(session: Session, markdown: str) -> str:
     session.hold()
-    session.report("plan", markdown=markdown)
+    return str(session.report("plan", markdown=markdown)["plan"]["id"])
 
 
 def _outcome(session: Session, told: str = "", reminding: bool = True) -> dict[str, Any]:

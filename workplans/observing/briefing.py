@@ -8,7 +8,7 @@ from workplans.observing import news
 from workplans.text import shortened
 
 # With the longest `news.situation`, the whole stays under what any client cuts.
-_LIST_CHARACTERS = 600
+_LIST_BYTES = 800
 _LINE_CHARACTERS = 140
 
 _INTRODUCTION = (
@@ -52,10 +52,10 @@ def _open_todos(agent: Agent) -> str:
 
 def _listed(heading: str, items: Sequence[str]) -> str:
     lines: list[str] = []
-    room = _LIST_CHARACTERS
+    room = _LIST_BYTES
     for item in items:
         line = " ".join(shortened(item, _LINE_CHARACTERS).split())
-        if (room := room - len(line)) < 0:
+        if (room := room - len(line.encode()) - 1) < 0:
             lines.append(f"… and {len(items) - len(lines)} more")
             break
         lines.append(line)

@@ -10,8 +10,9 @@ from workplans.plans import answers, collection, wording
 from workplans.plans.answers import PlanObject
 from workplans.text import shortened
 
-# Claude Code cuts a hook's words at 10,000 characters, and Codex at about 2,500 tokens.
-LONGEST_REMARKS = 4000
+# Claude Code cuts a hook's words at 10,000 characters, and Codex at about 10,000 bytes.
+REVIEW_BYTES = 5000
+_CUT_SHORT = "…\nThat is cut short: call plan_status to read it all."
 
 
 class News(NamedTuple):
@@ -41,16 +42,8 @@ def situation(actor: AgentActor, plan: Plan) -> str:
     else:
         answer = answers.answer(actor, plan)
     progress = f", {plan.steps_done} of {plan.steps_total} steps done" if plan.approved_at else ""
-    remarks = "\n".join(_remarks(answer["plan"])) if answer["plan"] else ""
-    if len(remarks) > LONGEST_REMARKS or (plan.decision and len(plan.decision.note) > 2000):
-        remarks = f"{shortened(remarks, LONGEST_REMARKS)}\nThat is cut short: call plan_status to read it all."
-    lines = [
-        f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}{progress}: {plan.url}',
-        wording.last_decision(plan),
-        remarks,
-        answer["next"],
-    ]
-    return "\n".join(filter(None, lines))
+    heading = f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}{progress}: {plan.url}'
+    return "\n".join(filter(None, [heading, _review(plan, answer["plan"]), answer["next"]]))
 
 
 def move_on(actor: AgentActor, plan: Plan) -> None:
@@ -59,6 +52,13 @@ def move_on(actor: AgentActor, plan: Plan) -> None:
         with writing(plan.agent_id):
             plan.refresh_from_db()
             collection.collect(actor, plan)
+
+
+def _review(plan: Plan, described: PlanObject | None) -> str:
+    decision = wording.last_decision(plan)
+    said = "\n".join([decision, *(_remarks(described) if described else [])]).strip().encode()
+    whole = len(said) <= REVIEW_BYTES and (plan.decision is None or plan.decision.note in decision)
+    return said[:REVIEW_BYTES].decode(errors="ignore") + ("" if whole else _CUT_SHORT)
 
 
 def _remarks(plan: PlanObject) -> list[str]:

@@ -51,10 +51,13 @@ class CommandAdapter(Adapter):
         event = Event(self.kind, text(self.payload, "session_id"), text(self.payload, "cwd") or os.getcwd())
         event.subagent = text(self.payload, "agent_id")
         event.tool, event.input = self.tool, mapping(self.payload, "tool_input")
-        if self.kind == "prompt" and (event.subagent or not is_from_user(text(self.payload, "prompt"))):
+        if self.kind in ("start", "prompt", "stop") and (event.subagent or self._is_echo()):
             return None
         self.refine(event)
         return event
+
+    def _is_echo(self) -> bool:
+        return self.kind == "prompt" and not is_from_user(text(self.payload, "prompt"))
 
     def result_matters(self) -> bool:
         return result_matters(self.tool)

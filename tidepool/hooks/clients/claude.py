@@ -37,6 +37,8 @@ class Claude(CommandAdapter):
                 event.task = _task(mapping(response, "task").get("id"), event.input)
             case "after", "TaskUpdate":
                 event.task = _task(event.input.get("taskId"), event.input)
+            case _, "Write" | "Edit" if text(event.input, "file_path").endswith(".md"):
+                event.plans_folder = _plans_folder(event.project or event.cwd)
             case "after", "Bash":
                 event.succeeded = self._succeeded(response)
 
@@ -49,6 +51,20 @@ class Claude(CommandAdapter):
     def passing(self, answer: Answer) -> dict[str, Any]:
         # "allow" skips the person's own prompt, so it is only for what they have already approved.
         return {"updatedInput": answer.input, **({"permissionDecision": "allow"} if answer.approved else {})}
+
+
+def _plans_folder(project: str) -> str:
+    import json
+
+    user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    shared = os.path.join(project, ".claude")
+    for folder, name in ((shared, "settings.local.json"), (shared, "settings.json"), (user, "settings.json")):
+        try:
+            with open(os.path.join(folder, name), "rb") as file:
+                return os.path.join(project, str(json.load(file)["plansDirectory"]))
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+    return os.path.join(user, "plans")
 
 
 def _task(task_id: object, fields: dict[str, Any]) -> dict[str, Any] | None:

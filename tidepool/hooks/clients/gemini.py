@@ -31,6 +31,7 @@ class Gemini(CommandAdapter):
         from tidepool.hooks import memory, waiting
 
         plans, remembered = os.environ.get("GEMINI_PLANS_DIR", ""), memory.of_session(event.session)
+        event.plans_folder = plans
         match event.kind, self.tool:
             case "prompt", _:  # no event follows a compaction, so each prompt renews the briefing
                 event.wants_briefing = True

@@ -8,6 +8,7 @@ import { join } from "node:path";
 const windows = process.platform === "win32";
 const launcher = join(homedir(), ".config", "tidepool", windows ? "launch.cmd" : "launch");
 const SUBMISSIONS = ["tidepool_plan_exit", "tidepool_plan_modify"];
+const BRIEFING_AGE = "That was so at this session's start or last compaction. Tool results since then are newer.";
 
 function runHook(payload, signal) {
   return new Promise((resolve, reject) => {
@@ -18,7 +19,10 @@ function runHook(payload, signal) {
     child.stdout.on("data", (chunk) => output.push(chunk));
     child.stderr.resume();
     child.stdin.on("error", () => {});
-    child.on("error", reject);
+    child.on("error", (error) => {
+      child.stdout.destroy(); // how a waiting hook learns that nobody listens
+      reject(error);
+    });
     child.on("close", () => resolve(Buffer.concat(output).toString()));
     child.stdin.end(JSON.stringify(payload));
   }).then(JSON.parse);
@@ -78,7 +82,7 @@ export const Tidepool = async ({ directory, client }) => {
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       const briefing = sessionID && (await met(sessionID));
-      if (briefing) output.system.push(briefing);
+      if (briefing) output.system.push(`${briefing}\n\n${BRIEFING_AGE}`);
     },
     "chat.message": async (input, output) => {
       await met(input.sessionID);
