@@ -13,7 +13,7 @@ from workplans.api.objects import AgentObject, DeviationObject, EventObject, Pla
 from workplans.api.paging import Page, PageQuery, page
 from workplans.api.views import Endpoint, documented, json_response
 from workplans.arguments import one_of
-from workplans.models import Agent
+from workplans.models import Agent, Plan
 from workplans.plans import answers, decisions, modifications, search
 from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
 from workplans.text import storable
@@ -118,11 +118,12 @@ class EventListView(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         events = access.events_for(self.person).select_related("agent", "plan").order_by("-pk")
         query = EventQuery.read(_filled(request))
+        # Each is looked up first: given a join, PostgreSQL walks all the events and not the index.
         if query.plan:
-            events = events.filter(plan__key=query.plan)
+            events = events.filter(plan__in=list(Plan.objects.filter(key=query.plan)))
         if query.agent:
             # Within one chain this is the same order, and it has an index.
-            events = events.filter(agent__name=query.agent).order_by("-sequence")
+            events = events.filter(agent__in=list(Agent.objects.filter(name=query.agent))).order_by("-sequence")
         return json_response(page(events, query, request.path, lambda events: [*map(objects.event_object, events)]))
 
 
