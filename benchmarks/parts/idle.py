@@ -37,9 +37,9 @@ def measure(run: Run) -> None:
         samples, quiet, busy = run.size(300, 60), [], []
         before = server.threads(), server.megabytes()
         for _ in range(run.size(5, 1)):
-            quiet.append(medians(work, samples))
+            quiet.append(medians(work, samples, seconds=1))
             with _crowd(server):
-                busy.append(medians(work, samples))
+                busy.append(medians(work, samples, seconds=1))
                 during = server.threads(), server.megabytes()
     pairs = {name: [statistics.median(each[name] for each in phase) for phase in (quiet, busy)] for name in work}
     none_open, all_open = max(pairs.values(), key=lambda pair: pair[1] / pair[0])

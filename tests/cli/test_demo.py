@@ -1,5 +1,6 @@
 import contextlib
 import stat
+from urllib.request import Request, urlopen
 
 import pytest
 
@@ -28,7 +29,7 @@ def decide_modification(reviewer, decision):
 
 
 @pytest.mark.parametrize(("decision", "touches_cors"), [("approve", True), ("reject", False)])
-def test_the_whole_story(demo, live_reviewer, decision, touches_cors):
+def test_the_whole_story(server, demo, live_reviewer, decision, touches_cors):
     with demo() as command:
         plan_id = newest(live_reviewer)["id"]
         assert command.output.count("refused") == 2
@@ -47,6 +48,9 @@ def test_the_whole_story(demo, live_reviewer, decision, touches_cors):
     assert (plan["status"], plan["progress"], plan["enforced"]) == ("completed", {"done": 8, "total": 8}, True)
     assert [deviation["kind"] for deviation in plan["deviations"]] == ["modification", "unplanned_file"]
     assert {step["evidence"] for step in plan["steps"]} == {"observed", "reported"}
+    cookie = {"Cookie": server.sign_in(live_reviewer.name)}
+    with urlopen(Request(f"{plan['url']}report.md", headers=cookie)) as report:
+        assert "+74" in report.read().decode()
 
 
 @pytest.mark.parametrize("decision", ["reject", "cancel"])

@@ -102,14 +102,18 @@ class ScriptedAgent:
         scripted = script.STEPS.get(step["id"], script.REVIEW_STEP)
         self._show_progress(plan, step["id"])
         self._tell.heading(f"Step {step['id']}", scripted.todo)
-        for path in filter(None, [*step["files"], scripted.unplanned]):
+        for path in filter(script.LINES.__contains__, [*step["files"], scripted.unplanned]):
             note = "not in the plan, so it goes on the record" if path == scripted.unplanned else ""
             if self._attempt("write_file", {"path": path}, note)["held"]:
                 return
+            added, removed = script.LINES[path]
+            self._post(
+                "hook", event="changed", files=[{"path": path, "added": added, "removed": removed}], root=script.ROOT
+            )
         if command := step["verification"]:
             if self._attempt("run_command", {"command": command}, scripted.result)["held"]:
                 return
-            self._post("hook", event="ran", command=command, succeeded=True, root=script.ROOT)
+            self._post("hook", event="ran", command=command, succeeded=True, checkout_watched=True, root=script.ROOT)
         self._call("plan_step_complete", step_id=step["id"], verification_result=scripted.result)
 
     def _finish(self, plan: Json) -> None:

@@ -91,6 +91,21 @@ STEPS = {
         "312 passed in 18.6s",
     ),
 }
+# Lines added and removed, as the hook would learn them from git.
+LINES = {
+    "api/limits/bucket.py": (74, 0),
+    "tests/limits/test_bucket.py": (118, 0),
+    "api/limits/tiers.py": (23, 0),
+    "config/settings.py": (9, 0),
+    "api/middleware.py": (41, 3),
+    "tests/limits/test_middleware.py": (96, 0),
+    "api/responses.py": (17, 2),
+    "api/cors.py": (4, 1),
+    "api/metrics.py": (12, 0),
+    "ops/dashboards/api.json": (38, 1),
+    "docs/rate-limits.md": (52, 0),
+    "tests/limits/test_burst.py": (44, 0),
+}
 REVIEW_STEP = Step("Address the review", "", [], [], "pytest -q", "312 passed in 18.4s")
 
 MODIFICATION: Json = {
