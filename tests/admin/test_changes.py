@@ -90,6 +90,7 @@ def test_projects_and_roles(site, reviewer):
     site.post(
         f"{roles}add/", {"user": reviewer.user.pk, "project": Project.objects.get(name="web").pk, "role": "viewer"}
     )
+    assert site.get(f"{PEOPLE}{reviewer.user.pk}/change/?_to_field=id&_popup=1").status_code == 200
     membership = Membership.objects.get(role="viewer")
     site.post(f"{roles}{membership.pk}/change/", {"role": "reviewer"})
     assert last_event()[3] == {"person": "ana", "project": "web", "role": "reviewer", "before": "viewer"}

@@ -2,9 +2,11 @@ import gzip
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.db.models import F
 
 from tests.support.operating import tidepool
+from workplans import database
 from workplans.models import Event, Plan
 from workplans.plans import revisions
 from workplans.record.events import HASHED_FIELDS, event_hash
@@ -57,6 +59,16 @@ def test_an_edit_of_any_field_is_named(field, worked):
     assert f"Event {event.pk} (number" in problems().splitlines()[0]
     assert "was changed" in problems().splitlines()[0]
     assert tidepool("audit", "export").exit_code == 0
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite lets a column hold a value of any type")
+@pytest.mark.parametrize("damage", ["at = '2027-13-45 00:00:00'", "at = 7", "detail = x'ff00'", "sequence = 'six'"])
+def test_a_value_that_makes_no_sense_is_an_edit_too(damage, worked):
+    event = worked.events.get(action="step.completed")
+    database.execute(f"UPDATE workplans_event SET {damage} WHERE id = {event.pk}")
+    [problem] = problems().splitlines()
+    assert (problem.startswith(f"Event {event.pk} "), problem.endswith("was changed.")) == (True, True)
+    assert len(tidepool("audit", "export").stdout.splitlines()) == Event.objects.count()
 
 
 def test_an_edit_with_its_hash_made_to_fit_breaks_the_next_link(worked):

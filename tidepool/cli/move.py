@@ -15,6 +15,6 @@ def move(file: Path) -> None:
     with database():
         from workplans.record import moving
 
-        moving.copy_from(file, lambda name, count: say(f"{count:>11,} {name}"))
+        moving.copy_from(file, say)
         say("Moved. Checking the record in its new home.")
         check_record()

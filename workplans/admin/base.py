@@ -109,9 +109,6 @@ class BaseAdmin(admin.ModelAdmin[Any]):
         context["subtitle"] = context["subtitle"] and visible(context["subtitle"])
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
-        return None if from_field else super().get_object(request, object_id)
-
     # The record takes the place of Django's own log.
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:

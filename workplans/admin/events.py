@@ -60,7 +60,7 @@ class PersonFilter(admin.SimpleListFilter):
 
 @admin.register(Event)
 class EventAdmin(OfPlanAdmin):
-    list_display = ["at", "action", "actor", "via", "agent", "plan", "revision", "detail"]
+    list_display = ["at", "action", "actor", "via", "plan", "detail", "agent"]
     list_select_related = ["agent", "plan"]
     list_filter = [BY_TIME, "project", PersonFilter, "agent", ActionFilter, "actor_kind"]
     search_fields = ["actor", "action", "detail", "=hash"]

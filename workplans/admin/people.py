@@ -24,7 +24,7 @@ def _password_field(label: str, help_text: str = "") -> forms.CharField:
 class PersonForm(forms.ModelForm[User]):
     is_superuser = forms.BooleanField(label="Admin", required=False, help_text="Sees and manages every project.")
     is_active = forms.BooleanField(label="Enabled", required=False, help_text="Clear it to stop sessions and tokens.")
-    password1 = _password_field("New password", "Leave it empty to set none.")
+    password1 = _password_field("New password", "Fill it in only to set one.")
     password2 = _password_field("New password again")
 
     def clean_username(self) -> str:

@@ -14,11 +14,13 @@ from tidepool.hidden import visible
 from workplans.models import Event
 from workplans.record import approvals
 from workplans.record.events import hashed_time
-from workplans.record.snapshot import CHUNK, snapshot
+from workplans.record.snapshot import AT_AS_STORED, CHUNK, read_time, snapshot
 
 # Each column, and where it comes from. The numeric ids are there because the hash covers them.
-COLUMNS = {
-    **{name: name for name in ("id", "at", "action", "actor", "actor_kind", "via")},
+COLUMNS: dict[str, Any] = {
+    "id": "id",
+    "at": AT_AS_STORED,
+    **{name: name for name in ("action", "actor", "actor_kind", "via")},
     "project": "project__name",
     "agent": "agent__name",
     "plan": "plan__key",
@@ -38,18 +40,19 @@ def lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
     with snapshot(), closing(rows):
         for row in rows:
             event = dict(zip(COLUMNS, row, strict=True))
-            event["at"] = event["at"] and hashed_time(event["at"])
+            with suppress(OverflowError, ValueError):  # a damaged event is exported as it is
+                event["at"] = hashed_time(read_time(event["at"]))
             yield encode(event)
 
 
 def _json_line(event: dict[str, Any]) -> bytes:
-    with suppress(orjson.JSONDecodeError):  # a damaged event is exported as it is
+    with suppress(orjson.JSONDecodeError):
         event["detail"] = orjson.loads(event["detail"])
     if event["action"] in approvals.APPROVALS:
         event["approved_text"] = approvals.revision_text(event["plan_id"], event["revision"])
-    line = orjson.dumps(event)
+    line = orjson.dumps(event, default=repr)
     if not line.isascii() and visible(text := line.decode()) != text:
-        line = json.dumps(event, separators=(",", ":")).encode()  # the same value, in escapes that hide nothing
+        line = json.dumps(event, separators=(",", ":"), default=repr).encode()  # in escapes, which hide nothing
     return line + b"\n"
 
 

@@ -20,7 +20,7 @@ from workplans.record.snapshot import CHUNK
 _SOURCE = "source"
 
 
-def copy_from(file: Path, on_copied: Callable[[str, int], object]) -> None:
+def copy_from(file: Path, report: Callable[[str], object]) -> None:
     """All of it or nothing. The file is only read. Browser sessions are left behind."""
     target = connections[DEFAULT_DB_ALIAS]
     if target.vendor != "postgresql":
@@ -33,11 +33,12 @@ def copy_from(file: Path, on_copied: Callable[[str, int], object]) -> None:
             raise WrongState("The database at DATABASE_URL already holds Tidepool data. Move into a new, empty one.")
         for model in models:
             if count := _copy(model):
-                on_copied(str(model._meta.verbose_name_plural), count)
+                report(f"Copied {model._meta.verbose_name_plural}: {count:,}")
         for statement in target.ops.sequence_reset_sql(no_style(), models):
             database.execute(statement)
         for model in models:
             database.execute(f"ANALYZE {model._meta.db_table}")
+        report("Rebuilding the search index, which takes longest.")
         search.rebuild()
 
 

@@ -10,7 +10,7 @@ from workplans.models import Agent, Event
 from workplans.record import approvals
 from workplans.record.earlier import Exported
 from workplans.record.events import HASHED_FIELDS, event_hash
-from workplans.record.snapshot import CHUNK, snapshot
+from workplans.record.snapshot import AT_AS_STORED, CHUNK, read_time, snapshot
 
 _START = (0, "")
 _LOOKED_UP_AT_ONCE = 500
@@ -37,7 +37,8 @@ class Verification:
 
     def _in_chains(self) -> Iterator[str]:
         """A chain's lock is taken before an id is, so within a chain the ids rise on either database."""
-        events: Any = Event.objects.order_by("pk").values_list(*HASHED_FIELDS, "id", "hash", named=True).iterator(CHUNK)
+        in_order = Event.objects.annotate(time=AT_AS_STORED).order_by("pk")
+        events: Any = in_order.values_list("time", *HASHED_FIELDS[1:], "id", "hash", named=True).iterator(CHUNK)
         with closing(events):
             for event in events:
                 yield from self._of(event)
@@ -96,6 +97,6 @@ class Verification:
 
 def _is_intact(event: Any) -> bool:
     try:
-        return bool(event_hash(*event[: len(HASHED_FIELDS)]) == event.hash)
-    except (AttributeError, TypeError):  # SQLite lets a column hold a value of any type
+        return bool(event_hash(read_time(event.time), *event[1 : len(HASHED_FIELDS)]) == event.hash)
+    except (OverflowError, TypeError, ValueError):  # SQLite lets a column hold a value of any type
         return False
