@@ -13,6 +13,7 @@ import click
 import psutil
 
 from benchmarks.run import Run, Skipped
+from benchmarks.server import REPOSITORY
 
 PARTS = ("floors", "todos", "gate", "hook", "live", "scale", "steps", "idle", "matrix", "throughput")
 _OPEN_FILES = 8192
@@ -22,7 +23,8 @@ _OPEN_FILES = 8192
 @click.argument("names", nargs=-1, type=click.Choice(PARTS))
 @click.option("--quick", is_flag=True, help="Few samples and a small history: shows that it runs, not how fast.")
 @click.option("--postgres", is_flag=True, help="Measure the targets on PostgreSQL instead of SQLite.")
-def main(names: tuple[str, ...], quick: bool, postgres: bool) -> None:
+@click.option("--write", is_flag=True, help="Also put the tables in docs/performance.md.")
+def main(names: tuple[str, ...], quick: bool, postgres: bool, write: bool) -> None:
     """Run the named parts, or all, and print Markdown tables.
 
     With DATABASE_URL, `matrix` and `throughput` also run on that PostgreSQL server, in scratch databases.
@@ -34,9 +36,9 @@ def main(names: tuple[str, ...], quick: bool, postgres: bool) -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, _OPEN_FILES), most_files))
     started, failed = time.monotonic(), []
-    print(_machine(quick), flush=True)
     with tempfile.TemporaryDirectory(prefix="tidepool-bench-") as scratch:
         run = Run(Path(scratch), quick, database_url, postgres)
+        run.report.note(_machine(quick))
         for name in names or PARTS:
             print(f"[{time.monotonic() - started:.0f} s] {name}", file=sys.stderr, flush=True)
             try:
@@ -46,8 +48,11 @@ def main(names: tuple[str, ...], quick: bool, postgres: bool) -> None:
             except Exception:
                 traceback.print_exc()
                 failed.append(name)
+                run.report.note(f"Not measured: `{name}` failed.")
     run.report.summarise()
     run.report.note(f"The run took {time.monotonic() - started:.0f} s.")
+    if write:
+        run.report.write(REPOSITORY / "docs" / "performance.md")
     if failed:
         raise click.ClickException(f"These parts failed: {', '.join(failed)}.")
 

@@ -1,11 +1,15 @@
 """Figures as Markdown. Each part prints its tables as it ends; the targets come together at the end."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+_HEADING = "## Figures"
 
 
 class Report:
     def __init__(self) -> None:
         self._targets: list[Sequence[str]] = []
+        self._printed: list[str] = []
 
     def ratio(self, work: str, ours: float, reference: str, theirs: float, at_most: float) -> None:
         """A target for one time in milliseconds, as a multiple of another."""
@@ -19,13 +23,20 @@ class Report:
     def summarise(self) -> None:
         if self._targets:
             self.table("Targets", ("Work", "Tidepool", "Reference", "Ratio", "Target", "Result"), self._targets)
+            self._printed.insert(1, self._printed.pop())  # on the page they come first, after the machine
+
+    def write(self, page: Path) -> None:
+        """Replace all that follows the page's heading of figures."""
+        method = page.read_text().partition(_HEADING)[0]
+        page.write_text(method + "\n\n".join([_HEADING, *self._printed]) + "\n")
 
     def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         lines = [header, ["---"] * len(header), *rows]
         self.note(f"### {title}\n\n" + "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
 
     def note(self, text: str) -> None:
-        print(f"\n{text}", flush=True)
+        self._printed.append(text)
+        print(text, end="\n\n", flush=True)
 
 
 def ms(value: float) -> str:

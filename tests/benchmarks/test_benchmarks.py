@@ -30,7 +30,22 @@ def test_a_ratio_past_its_target_is_missed(capsys):
     report.ratio("At the limit", 1, "peer", 2, 0.5)
     report.ratio("Past it", 1.01, "peer", 2, 0.5)
     report.summarise()
-    assert [line.split("|")[-2].strip() for line in capsys.readouterr().out.splitlines()[-2:]] == ["met", "**missed**"]
+    assert [line.split("|")[-2].strip() for line in capsys.readouterr().out.strip().splitlines()[-2:]] == [
+        "met",
+        "**missed**",
+    ]
+
+
+def test_the_page_keeps_its_method_and_gets_the_targets_first(tmp_path):
+    page, report = tmp_path / "page.md", Report()
+    page.write_text("The method.\n\n## Figures\n\nOld ones.\n")
+    report.note("The machine.")
+    report.note("A part.")
+    report.ratio("Work", 1, "peer", 2, 0.5)
+    report.summarise()
+    report.write(page)
+    assert page.read_text().startswith("The method.\n\n## Figures\n\nThe machine.\n\n### Targets\n")
+    assert page.read_text().endswith("| met |\n\nA part.\n")
 
 
 def test_inputs_depend_only_on_their_seed():
