@@ -67,8 +67,10 @@ def test_an_unseen_revision_cannot_be_approved(page, key, live_agent):
 
 def test_the_first_revision_appears_by_itself(page, live_agent):
     visit(page, live_agent.call("plan_enter", goal="Add rate limiting")["plan"]["url"])
+    onward = page.get_by_role("link", name="Back to the inbox").bounding_box()
     live_agent.submit("# Limits\n\n1. Add the bucket\n2. Wire it in\n")
     expect(page.locator(".markdown")).to_contain_text("Add the bucket")
+    assert page.get_by_role("button", name="Approve").bounding_box()["x"] > onward["x"] + onward["width"]
     press(page, "Approve")
     expect_status(page, "executing")
 

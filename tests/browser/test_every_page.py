@@ -8,6 +8,15 @@ from tests.browser.tabs import press, signed_in
 from tests.support.server import Server
 
 UNBROKEN = "x" * 300
+AWKWARD = "\n\n".join(
+    [
+        f"# {UNBROKEN}",
+        "1. Left to right\n2. دائیں سے بائیں",
+        "\n".join(f"{'  ' * depth}- Deeper" for depth in range(9)),
+        f"```\n{UNBROKEN}\n```",
+        f"| A | B |\n|---|---|\n| {UNBROKEN} | [a](https://a.invalid/{UNBROKEN}) |",
+    ]
+)
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +33,7 @@ def site(browser, tmp_path_factory):
         }
         plans = scenes.every_state(server.agent, admin)
         plans["unbroken"] = _unbroken(server.agent("y" * 64, project="z" * 64), admin)
+        plans["awkward"] = server.agent("awkward").submit(AWKWARD)
         yield lambda: _tour(page, plans, stills)
 
 
@@ -62,15 +72,15 @@ def _tour(page, plans, stills):
         page.unroute_all()
 
 
-@pytest.mark.parametrize(("scheme", "rules"), [("light", {}), ("dark", {"runOnly": ["cat.color"]})])
-def test_axe_finds_nothing_serious(site, scheme, rules):
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_serious(site, scheme):
     axe, found = Axe(), []
     for name, page in site():
         page.set_viewport_size({"width": 1280, "height": 800})
         page.emulate_media(color_scheme=scheme)
         found += [
             (name, violation["id"], violation["nodes"][0]["html"][:200], violation["nodes"][0]["failureSummary"])
-            for violation in axe.run(page, options={"resultTypes": ["violations"], **rules}).response["violations"]
+            for violation in axe.run(page).response["violations"]
             if violation["impact"] in ("serious", "critical")
         ]
     assert found == []

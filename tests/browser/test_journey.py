@@ -80,7 +80,7 @@ def _work(page, server, agent):
 def _modify(page, agent, background):
     agent.call("plan_modify", step_id=2, reason="It is risky.", new_description="Wire it in behind a flag").ok()
     waking = background.submit(agent.call, "plan_status", wait=50)
-    expect(page.locator(".modification ins")).to_have_text(" behind a flag")
+    expect(page.locator(".modification .prose ins")).to_have_text(" behind a flag")
     page.get_by_label("Note").fill("Off by default.")
     press(page, "Approve change")
     [change] = waking.result()["plan"]["modifications"]

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.scenes import small_plan, todos
@@ -12,11 +13,14 @@ def complete(agent, page, number):
     expect(page.locator(f"#step-{number}.step-completed")).to_be_attached()
 
 
-def test_an_update_takes_nothing_from_the_reader(page, live_agent, live_reviewer):
+@pytest.mark.parametrize("anchors_by_itself", [True, False])
+def test_an_update_takes_nothing_from_the_reader(page, live_agent, live_reviewer, anchors_by_itself):
     key = live_agent.submit(LONG_PLAN)
     live_agent.gate("write_file", path="early.py")
     live_reviewer.decide(key, "approve").ok()
     visit(page, f"/plans/{key}/")
+    if not anchors_by_itself:
+        page.evaluate("() => { CSS.supports = () => false; document.body.style.overflowAnchor = 'none'; }")
     page.locator("#refused summary").click()
     page.get_by_label("Note").fill("Half a thought")
     press(page, "Comment on step 20")
@@ -42,6 +46,14 @@ def test_an_update_takes_nothing_from_the_reader(page, live_agent, live_reviewer
     expect_status(page, "completed")
     expect(box).to_have_value("Use the cache")
     expect(page.get_by_label("Note")).to_have_value("Half a thought")
+
+
+def test_writing_the_note_leaves_the_page_where_it_is(page, live_agent):
+    visit(page, f"/plans/{live_agent.submit(LONG_PLAN)}/")
+    page.evaluate("scrollTo(0, 900)")
+    page.keyboard.type("mA note\nof two lines")
+    page.keyboard.press("Tab")
+    assert page.evaluate("scrollY") == 900
 
 
 def test_the_inbox_follows_plans_and_todos_and_keeps_the_focus(page, live_agent, live_reviewer):

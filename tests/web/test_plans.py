@@ -109,6 +109,11 @@ def test_a_comment_on_a_passage_stands_beside_its_line_in_the_changes(browser, a
     assert page.index("** there.") < page.index("Which one?") < page.index("<ins>very")
 
 
+def test_a_flood_of_risks_is_all_shown_in_a_few_rows(browser, agent):
+    page = browser.get(f"/plans/{agent.submit({**PLAN, 'risks': [f'Peril {n}.' for n in range(5000)]})}/").text
+    assert page.count("Peril") == 5000 and page.count("<strong>Risk") == 51
+
+
 def test_the_page_says_whether_writes_are_gated(browser, agent, key):
     assert "its writes are not gated" in browser.get(f"/plans/{key}/").text
     agent.gate("read_file", path="a.py")

@@ -1,7 +1,7 @@
 """The templates' filters. Agents' and people's text goes through one that shows what would hide in it."""
 
-import re
 import shlex
+from collections.abc import Sequence
 from datetime import datetime
 
 from django import template
@@ -15,17 +15,16 @@ from tidepool.hooks.credentials import DEFAULT_URL
 from workplans.markdown.hidden import reveal
 from workplans.markdown.render import render_text
 from workplans.models import Decision
+from workplans.plans.content import remark_text
 from workplans.plans.decisions import TRANSITIONS
 from workplans.reports.delivery import how_it_changed
-from workplans.review.diff import word_diff
 from workplans.text import shortened, timestamp
 
 register = template.Library()
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _DATED_AFTER_DAYS = 14
-_INSERTED = re.compile("<ins>.*?</ins>", re.DOTALL)
-_DELETED = re.compile("<del>.*?</del>", re.DOTALL)
+_MOST_ROWS = 50
 
 
 @register.filter
@@ -47,21 +46,21 @@ def plain(text: str, most: int = 200) -> str:
 
 
 @register.filter
-def losing(before: str, after: str) -> SafeString:
-    """The earlier text, with the words that went marked."""
-    return SafeString(_INSERTED.sub("", word_diff(before, after)))
+def chips(paths: Sequence[str]) -> SafeString:
+    """A plan may list a hundred thousand, which is too many for a template's loop."""
+    shown = (path if isinstance(path, SafeString) else reveal(path) for path in paths)
+    return SafeString(" ".join(f"<code>{path}</code>" for path in shown))
 
 
 @register.filter
-def gaining(after: str, before: str) -> SafeString:
-    """The later text, with its new words marked."""
-    return SafeString(_DELETED.sub("", word_diff(before, after)))
-
-
-@register.filter
-def parts(remark: str | dict[str, object]) -> list[tuple[str, object]]:
-    """A risk or an alternative, which is a string or a flat object, as (name, text) pairs."""
-    return [("", remark)] if isinstance(remark, str) else list(remark.items())
+def remarks(given: Sequence[str | dict[str, object]]) -> list[list[tuple[str, object]]]:
+    """Risks or alternatives, each as (name, text) pairs. Past the first few, the rest share one row."""
+    rows: list[list[tuple[str, object]]] = [
+        [*remark.items()] if isinstance(remark, dict) and len(remark) <= _MOST_ROWS else [("", remark_text(remark))]
+        for remark in given[:_MOST_ROWS]
+    ]
+    rest = "\n".join(map(remark_text, given[_MOST_ROWS:]))
+    return [*rows, [("", rest)]] if rest else rows
 
 
 @register.filter

@@ -1,4 +1,4 @@
-"""Before and after: of two revisions, with the comments that led from one to the other, and of a modification."""
+"""What changed between two revisions, with the comments that led from one to the other."""
 
 import re
 from bisect import bisect_right
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from workplans.markdown.parsing import as_saved_anywhere
-from workplans.models import Comment, Deviation, PlanRevision
+from workplans.models import Comment, PlanRevision
 from workplans.plans.content import Content
 from workplans.review.diff import RevisionDiff, StepChange, diff_revisions
 from workplans.review.lines import LineChange
@@ -21,17 +21,6 @@ class Changes:
     diff: RevisionDiff
     steps: list[tuple[StepChange, list[Comment]]]
     lines: list[tuple[LineChange, list[Comment]]]
-
-
-@dataclass(frozen=True)
-class Request:
-    modification: Deviation
-    added_files: list[str]
-    removed_files: list[str]
-
-    @property
-    def is_pending(self) -> bool:
-        return self.modification.status == Deviation.Status.PENDING
 
 
 def between(old: PlanRevision, new: Content, comments: Sequence[Comment]) -> Changes:
@@ -53,11 +42,6 @@ def between(old: PlanRevision, new: Content, comments: Sequence[Comment]) -> Cha
         ],
         [(line, by_line.get(line.old_line or 0, []) if line.status != "folded" else []) for line in diff.lines],
     )
-
-
-def requested(modification: Deviation) -> Request:
-    before, after = set(modification.before["files"]), set(modification.files)
-    return Request(modification, sorted(after - before), sorted(before - after))
 
 
 def _by_line(markdown: str, comments: Sequence[Comment]) -> dict[int, list[Comment]]:

@@ -16,7 +16,7 @@ from workplans.reports.discussion import Discussion
 from workplans.reports.todos import TodoList
 from workplans.review import graph, tree
 from workplans.web import changes, steps, timeline
-from workplans.web.changes import Changes, Request
+from workplans.web.changes import Changes
 from workplans.web.reading import Reading
 from workplans.web.steps import Drawing, Row
 from workplans.web.timeline import RefusedCall, Timeline
@@ -58,7 +58,7 @@ class PlanPage:
             "seen": reading.revision,
             "since": self.since if reading.revision else None,
             "revision": reading.revision if reading.chosen else None,
-            "asked": [request.modification.pk for request in self.requests],
+            "asked": [request.pk for request in self.requests],
             "view": "source" if reading.as_source else None,
             "timeline": "all" if reading.whole_timeline else None,
         }
@@ -122,7 +122,7 @@ class PlanPage:
 
     @cached_property
     def step_rows(self) -> list[Row]:
-        asking = {request.modification.step_number for request in self.requests if request.is_pending}
+        asking = {request.step_number for request in self.requests if request.status == Deviation.Status.PENDING}
         return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == Plan.Status.EXECUTING)
 
     @property
@@ -173,10 +173,10 @@ class PlanPage:
         return list(self.plan.deviations.all())
 
     @cached_property
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[Deviation]:
         """One that is withdrawn while it is read keeps its place, so that no other slides under its buttons."""
         return [
-            changes.requested(asked)
+            asked
             for asked in self.deviations
             if asked.status == Deviation.Status.PENDING
             or (asked.status == Deviation.Status.WITHDRAWN and asked.pk in self.reading.modifications)

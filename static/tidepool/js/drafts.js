@@ -96,7 +96,7 @@ function save(box) {
   values.csrfmiddlewaretoken = form.elements.csrfmiddlewaretoken.value;
   const settle = ({ detail }) => detail.xhr.status === 200 && forgetSent(box, draft.text);
   box.addEventListener("htmx:afterRequest", settle, { once: true });
-  const request = htmx.ajax("POST", form.dataset.commentsUrl, { source: box, target: plan, values });
+  const request = htmx.ajax("POST", form.dataset.commentsUrl, { source: box, target: plan, swap: "morph", values });
   saving.set(box, request.catch(() => {}).then(() => saving.delete(box)));
 }
 

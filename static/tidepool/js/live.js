@@ -23,7 +23,8 @@ function receive({ state, change }) {
   if (!change) return;
   const urgent = NEEDS_A_PERSON.test(change.action);
   for (const region of document.querySelectorAll("[data-live]")) {
-    if (concerns(change, region.dataset)) refresh(region.id, urgent);
+    const ofAnotherPlan = region.dataset.plan && region.dataset.plan !== String(change.plan);
+    if (concerns(change, region.dataset)) refresh(region.id, urgent && !ofAnotherPlan);
   }
   if (urgent) document.dispatchEvent(new CustomEvent("tidepool:waiting", { detail: change }));
 }
@@ -45,7 +46,7 @@ async function fetchRegion(id) {
   let status = 0;
   const noteStatus = (event) => event.detail.elt === region && (status = event.detail.xhr.status);
   region.addEventListener("htmx:afterRequest", noteStatus);
-  await htmx.ajax("GET", region.dataset.live, { source: region, target: region }).catch(() => {});
+  await htmx.ajax("GET", region.dataset.live, { source: region, target: region, swap: "morph" }).catch(() => {});
   region.removeEventListener("htmx:afterRequest", noteStatus);
   const failed = status === 0 || status >= 500;
   showConnection(failed ? "offline" : status === 401 ? "signed-out" : streamState);

@@ -8,10 +8,12 @@ htmx.defineExtension("morph", {
   handleSwap(style, target, fragment) {
     if (style !== "morph") return false;
     const focused = document.activeElement;
+    const scrollBack = noteScroll();
     for (const next of [...fragment.children]) {
       const current = document.getElementById(next.id);
       if (current) morph(current, next);
     }
+    scrollBack();
     // An element that moves to another list is made anew.
     if (focused?.id && document.activeElement !== focused) {
       document.getElementById(focused.id)?.focus({ preventScroll: true });
@@ -20,6 +22,14 @@ htmx.defineExtension("morph", {
     return [target];
   },
 });
+
+// Most browsers hold the text still by themselves when something grows above it.
+function noteScroll() {
+  if (CSS.supports("overflow-anchor", "auto") || !scrollY) return () => {};
+  const anchor = document.elementFromPoint(innerWidth / 3, innerHeight / 3);
+  const top = anchor?.getBoundingClientRect().top;
+  return () => anchor?.isConnected && scrollBy(0, anchor.getBoundingClientRect().top - top);
+}
 
 function morph(current, next) {
   if (current.nodeType !== Node.ELEMENT_NODE) {

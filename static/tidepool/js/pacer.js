@@ -33,13 +33,12 @@ export class Pacer {
     const [lane] = [this.#urgent, this.#routine].filter((one) => one.asked).sort((a, b) => a.freeAt - b.freeAt);
     if (this.#running || !lane) return;
     const now = performance.now();
-    const gap = Math.max(document.hidden ? HIDDEN_GAP_MS : GAP_MS, this.#took * REST_PER_WORK);
     const wait = lane.freeAt - BURST * GAP_MS - now;
     if (wait > 0) {
       this.#timer = setTimeout(() => this.#runWhenDue(), wait);
       return;
     }
-    lane.freeAt = Math.max(lane.freeAt, now) + (lane === this.#urgent ? Math.max(GAP_MS / 2, this.#took * 2) : gap);
+    lane.freeAt = Math.max(lane.freeAt, now) + Math.max(document.hidden ? HIDDEN_GAP_MS : GAP_MS, this.#took * REST_PER_WORK);
     this.#urgent.asked = this.#routine.asked = false;
     this.#running = true;
     await this.#task();
