@@ -60,7 +60,7 @@ def _requests(server: Server) -> dict[Key, tuple[Http, Probe]]:
         ("History search", "History, by a person who decided none"): (person, "/history/?person=admin", "admin"),
         ("History search", "History, by agent and word"): (person, "/history/?agent=author-9&q=saved", _NEWEST),
         ("History search", "History, before a date"): (person, "/history/?until=2020-01-01", "2020-01-01"),
-        ("History search for under three letters", "History, two letters in no plan"): (person, "/history/?q=zq", "zq"),
+        ("History search", "History, two letters in no plan"): (person, "/history/?q=zq", "zq"),
         ("Admin lists", "Admin, plans by status"): (admin, "/admin/workplans/plan/?status__exact=completed", "ticket0"),
         ("Admin lists", "Admin, events searched"): (
             admin,

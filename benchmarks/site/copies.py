@@ -36,8 +36,8 @@ def multiply(more_plans: int) -> None:
                 [more_plans, more_plans],
             )
         database.execute(
-            f"{rounds} INSERT INTO {search.TABLE} (rowid, words, files)"
-            f" SELECT it.rowid + n * {plans}, words, files FROM rounds CROSS JOIN {search.TABLE} it"
+            f"{rounds} INSERT INTO {search.TABLE} (rowid, words, files, people)"
+            f" SELECT it.rowid + n * {plans}, words, files, people FROM rounds CROSS JOIN {search.TABLE} it"
             f" WHERE it.rowid + (n - 1) * {plans} <= %s",
             [more_plans, more_plans],
         )

@@ -71,24 +71,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Destination",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("url", models.TextField(editable=False)),
-                ("service", models.CharField(editable=False, max_length=100)),
-                (
-                    "label",
-                    models.CharField(
-                        blank=True, help_text="What to call it, since its URL is never shown.", max_length=100
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-            ],
-            options={
-                "verbose_name": "alert destination",
-            },
-        ),
-        migrations.CreateModel(
             name="Project",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -321,68 +303,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Alert",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("plan.submitted", "A plan waits for approval"),
-                            ("modification.requested", "A change to a step waits for approval"),
-                            ("plan.stalled", "A plan has stalled"),
-                            ("plan.completed", "A plan was completed"),
-                            ("plan.rejected", "A plan was rejected"),
-                            ("plan.cancelled", "A plan was cancelled"),
-                        ],
-                        max_length=30,
-                    ),
-                ),
-                ("title", models.TextField()),
-                ("body", models.TextField()),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("retrying", "Retrying"),
-                            ("sent", "Sent"),
-                            ("failed", "Failed"),
-                        ],
-                        db_index=True,
-                        default="queued",
-                        max_length=10,
-                    ),
-                ),
-                ("attempts", models.IntegerField(default=0)),
-                ("error", models.CharField(blank=True, help_text="Why the last attempt failed.", max_length=200)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "due_at",
-                    models.DateTimeField(
-                        blank=True, default=django.utils.timezone.now, null=True, verbose_name="next attempt"
-                    ),
-                ),
-                ("sent_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "quiet_since",
-                    models.DateTimeField(blank=True, help_text="For a stall, the plan's last sign of life.", null=True),
-                ),
-                (
-                    "destination",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="alerts", to="workplans.destination"
-                    ),
-                ),
-                (
-                    "plan",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="alerts", to="workplans.plan"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="PlanFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -402,67 +322,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="PlanRevision",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.IntegerField()),
-                ("digest", models.CharField(help_text="SHA-256 of the text, in UTF-8.", max_length=64)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("text", models.TextField(help_text="The plan as JSON, exactly as it is hashed.")),
-                (
-                    "plan",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="revisions",
-                        to="workplans.plan",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="PlanStep",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.IntegerField(help_text="The step's id within its plan.")),
-                ("position", models.IntegerField()),
-                ("description", models.TextField()),
-                ("files", models.JSONField(default=list)),
-                ("depends_on", models.JSONField(default=list)),
-                ("verification", models.TextField(blank=True)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[("pending", "Pending"), ("completed", "Completed"), ("skipped", "Skipped")],
-                        default="pending",
-                        max_length=10,
-                    ),
-                ),
-                ("verification_result", models.TextField(blank=True)),
-                (
-                    "evidence",
-                    models.CharField(
-                        blank=True,
-                        choices=[("observed", "Observed"), ("failed", "Failed"), ("reported", "Reported")],
-                        max_length=10,
-                    ),
-                ),
-                ("completed_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "plan",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="steps",
-                        to="workplans.plan",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["position"],
             },
         ),
         migrations.CreateModel(
@@ -544,12 +403,29 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.AddField(
-            model_name="destination",
-            name="project",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="destinations", to="workplans.project"
-            ),
+        migrations.CreateModel(
+            name="Destination",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", models.TextField(editable=False)),
+                ("service", models.CharField(editable=False, max_length=100)),
+                (
+                    "label",
+                    models.CharField(
+                        blank=True, help_text="What to call it, since its URL is never shown.", max_length=100
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="destinations", to="workplans.project"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "alert destination",
+            },
         ),
         migrations.AddField(
             model_name="agent",
@@ -646,25 +522,145 @@ class Migration(migrations.Migration):
                 "ordering": ["position"],
             },
         ),
-        migrations.AddIndex(
-            model_name="decision",
-            index=models.Index(fields=["by", "plan"], name="decisions_by_person"),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("plan.submitted", "A plan waits for approval"),
+                            ("modification.requested", "A change to a step waits for approval"),
+                            ("plan.stalled", "A plan has stalled"),
+                            ("plan.completed", "A plan was completed"),
+                            ("plan.rejected", "A plan was rejected"),
+                            ("plan.cancelled", "A plan was cancelled"),
+                        ],
+                        max_length=30,
+                    ),
+                ),
+                ("title", models.TextField()),
+                ("body", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("retrying", "Retrying"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.IntegerField(default=0)),
+                ("error", models.CharField(blank=True, help_text="Why the last attempt failed.", max_length=200)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        blank=True, default=django.utils.timezone.now, null=True, verbose_name="next attempt"
+                    ),
+                ),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "quiet_since",
+                    models.DateTimeField(blank=True, help_text="For a stall, the plan's last sign of life.", null=True),
+                ),
+                (
+                    "destination",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="alerts", to="workplans.destination"
+                    ),
+                ),
+                (
+                    "plan",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="alerts", to="workplans.plan"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="alerts_due")
+                ],
+            },
         ),
-        migrations.AddIndex(
-            model_name="alert",
-            index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="alerts_due"),
+        migrations.CreateModel(
+            name="PlanRevision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.IntegerField()),
+                ("digest", models.CharField(help_text="SHA-256 of the text, in UTF-8.", max_length=64)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("text", models.TextField(help_text="The plan as JSON, exactly as it is hashed.")),
+                (
+                    "plan",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="revisions",
+                        to="workplans.plan",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("plan", "number"), name="one_revision_per_number")],
+            },
         ),
-        migrations.AddConstraint(
-            model_name="planrevision",
-            constraint=models.UniqueConstraint(fields=("plan", "number"), name="one_revision_per_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="planstep",
-            constraint=models.UniqueConstraint(fields=("plan", "number"), name="one_step_per_number"),
+        migrations.CreateModel(
+            name="PlanStep",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.IntegerField(help_text="The step's id within its plan.")),
+                ("position", models.IntegerField()),
+                ("description", models.TextField()),
+                ("files", models.JSONField(default=list)),
+                ("depends_on", models.JSONField(default=list)),
+                ("verification", models.TextField(blank=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("completed", "Completed"), ("skipped", "Skipped")],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("verification_result", models.TextField(blank=True)),
+                (
+                    "evidence",
+                    models.CharField(
+                        blank=True,
+                        choices=[("observed", "Observed"), ("failed", "Failed"), ("reported", "Reported")],
+                        max_length=10,
+                    ),
+                ),
+                ("completed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "plan",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="steps",
+                        to="workplans.plan",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["position"],
+                "constraints": [models.UniqueConstraint(fields=("plan", "number"), name="one_step_per_number")],
+            },
         ),
         migrations.AddIndex(
             model_name="plan",
             index=models.Index(condition=models.Q(("in_force", True)), fields=["agent"], name="plans_in_force"),
+        ),
+        migrations.AddIndex(
+            model_name="plan",
+            index=models.Index(fields=["project", "status"], name="plans_by_status"),
         ),
         migrations.AddConstraint(
             model_name="membership",

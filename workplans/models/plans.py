@@ -52,6 +52,7 @@ class Plan(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["agent"], condition=models.Q(in_force=True), name="plans_in_force"),
+            models.Index(fields=["project", "status"], name="plans_by_status"),
         ]
 
     def __str__(self) -> str:

@@ -27,7 +27,6 @@ class Decision(models.Model):
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["by", "plan"], name="decisions_by_person")]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} by {self.by}"

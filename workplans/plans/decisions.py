@@ -9,7 +9,7 @@ from workplans.actors import Actor, PersonActor
 from workplans.database import writing
 from workplans.errors import Invalid, StaleRevision, WrongState
 from workplans.models import Comment, Decision, Plan
-from workplans.plans import comments, status, wording
+from workplans.plans import comments, search, status, wording
 from workplans.plans.arguments import CommentDraft, DecisionArguments
 from workplans.record.events import record
 
@@ -80,6 +80,7 @@ def apply(actor: Actor, plan: Plan, kind: str, revision: int | None, *, note: st
         plan.approved_at = plan.decision.at
         detail["content_hash"] = plan.revisions.values_list("digest", flat=True).get(number=plan.revision)
     status.move(actor, plan, transition.target)
+    search.index(plan)
     record(actor, transition.action, plan, **detail)
 
 

@@ -6,7 +6,7 @@ from workplans.accounts import access
 from workplans.actors import Actor, PersonActor
 from workplans.errors import NotFound, WrongState
 from workplans.models import Decision, Deviation, Plan
-from workplans.plans import comments, decisions, revisions, status
+from workplans.plans import comments, decisions, revisions, search, status
 from workplans.plans.arguments import ModificationDecisionArguments
 from workplans.record.events import record
 
@@ -41,6 +41,8 @@ def apply(actor: Actor, plan: Plan, modification: Deviation, kind: str, *, note:
     detail = decisions.said(note, user_said)
     if kind == Decision.Kind.APPROVE:
         detail["content_hash"] = _change_step(plan, modification)
+    else:
+        search.index(plan)
     plan.active_at = now
     status.save_with_wait(plan)
     action = f"modification.{modification.status}"

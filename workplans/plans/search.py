@@ -1,15 +1,16 @@
 """Finding plans. The text index is an FTS5 table on SQLite and a pg_trgm one on PostgreSQL."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from workplans import database
-from workplans.models import Decision, Deviation, Plan
+from workplans.models import Plan
 from workplans.paths import normalised
 from workplans.plans.content import Content, named_files
 from workplans.text import storable
@@ -17,6 +18,10 @@ from workplans.text import storable
 TABLE = "workplans_search"
 _MOST_TERMS = 12
 _TRIGRAM = 3
+_SHORT_WORD = re.compile(r"(?<![^\W_])[^\W_]{1,2}(?![^\W_])")
+# In Chinese, Japanese and Korean, any one or two characters of a run may be a word.
+_UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
+_CLOCK_SLACK = timedelta(hours=1)
 
 
 def find(
@@ -36,36 +41,40 @@ def find(
         plans = plans.filter(agent__name=storable(agent))
     if status:
         plans = plans.filter(status=storable(status))
-    if person:
-        decided = Decision.objects.filter(plan=OuterRef("pk"), by=storable(person))
-        allowed = Deviation.objects.filter(plan=OuterRef("pk"), decided_by=storable(person))
-        plans = plans.filter(Q(Exists(decided)) | Q(Exists(allowed)))
-    if since:
-        plans = plans.filter(created_at__gte=datetime.combine(since, time.min, UTC))
-    if until:
-        plans = plans.filter(created_at__lte=datetime.combine(until, time.max, UTC))
+    if since or until:
+        plans = _started_between(plans, since, until)
     if before is not None:
         plans = plans.filter(pk__lt=before)
     terms = [("words", word) for word in _folded(text).split()[:_MOST_TERMS]]
     if file.strip():
         terms.append(("files", _folded(normalised(file.strip()))))
+    if person.strip():
+        terms.append(("people", f" {_folded(person.strip())} "))
     return _matching(plans, terms) if terms else plans.order_by("-pk")
 
 
 def index(plan: Plan, content: Content | None = None) -> None:
-    """Index a plan afresh: its goal, current revision and outcome, and the files that it named or touched."""
+    """Index a plan afresh: its text, the files that it named or touched, and the people who decided on it."""
     if content is None and plan.revision:
         content = plan.revisions.get(number=plan.revision).content
     files = [*named_files(content)] if content else []
+    people = set(plan.decisions.values_list("by", flat=True)) if plan.decision_id else set()
     if plan.approved_at:
-        files += [path for paths in plan.deviations.values_list("files", flat=True) for path in paths]
+        for paths, decided_by in plan.deviations.values_list("files", "decided_by"):
+            files += paths
+            people.add(decided_by)
         files += plan.file_changes.values_list("path", flat=True)  # those under a folder or a glob
     texts = [plan.key, plan.goal, plan.outcome, *files, *_strings(content)]
-    words = dict.fromkeys(_folded(" ".join(texts)).split())
+    words = " ".join(dict.fromkeys(_folded(" ".join(texts)).split()))
     database.execute(f"DELETE FROM {TABLE} WHERE rowid = %s", [plan.pk])
     database.execute(
-        f"INSERT INTO {TABLE} (rowid, words, files) VALUES (%s, %s, %s)",
-        [plan.pk, " ".join(words), _folded("\n".join(files))],
+        f"INSERT INTO {TABLE} (rowid, words, files, people) VALUES (%s, %s, %s, %s)",
+        [
+            plan.pk,
+            _with_short_words(words),
+            _with_short_words(_folded(" ".join(files))),
+            f" {_folded(' '.join(people))} ",
+        ],
     )
 
 
@@ -75,22 +84,39 @@ def rebuild() -> None:
         index(plan)
 
 
+def _started_between(plans: QuerySet[Plan], since: date | None, until: date | None) -> QuerySet[Plan]:
+    """Ids grow with time, give or take the servers' clocks, so bounds on them spare a walk through every plan."""
+    ids = Plan.objects.values_list("pk", flat=True)
+    if since and since > date.min:
+        start = datetime.combine(since, time.min, UTC)
+        earlier = ids.filter(created_at__lt=start - _CLOCK_SLACK).order_by("-created_at").first()
+        plans = plans.filter(created_at__gte=start, pk__gt=earlier or 0)
+    if until and until < date.max:
+        end = datetime.combine(until, time.max, UTC)
+        later = ids.filter(created_at__gt=end + _CLOCK_SLACK).order_by("created_at").first()
+        plans = plans.filter(created_at__lte=end, pk__lt=later or 2**62)
+    return plans
+
+
 def _matching(plans: QuerySet[Plan], terms: list[tuple[str, str]]) -> QuerySet[Plan]:
-    where, params = [f"{TABLE}.rowid = workplans_plan.id"], []
+    terms = [(column, term if len(term) >= _TRIGRAM else f" {term} ") for column, term in terms]
     if connection.vendor == "sqlite":
-        if phrases := [f'{column}:"{_quoted(term)}"' for column, term in terms if len(term) >= _TRIGRAM]:
-            where.append(f"{TABLE} MATCH %s")
-            params.append(" AND ".join(phrases))
-        for column, term in terms:
-            if len(term) < _TRIGRAM:
-                where.append(f"instr({TABLE}.{column}, %s)")
-                params.append(term)
+        where = [f"{TABLE} MATCH %s"]
+        params = [" AND ".join(f'{column}:"{_quoted(term)}"' for column, term in terms)]
     else:
-        for column, term in terms:
-            where.append(f"{TABLE}.{column} LIKE %s")
-            params.append(f"%{connection.ops.prep_for_like_query(term)}%")
+        where = [f"{TABLE}.{column} LIKE %s" for column, _ in terms]
+        params = [f"%{connection.ops.prep_for_like_query(term)}%" for _, term in terms]
     # A join in the index's own order stops at the end of the page; a subquery would list every match first.
+    where.append(f"{TABLE}.rowid = workplans_plan.id")
     return plans.extra(tables=[TABLE], where=where, params=params, order_by=[f"-{TABLE}.rowid"])
+
+
+def _with_short_words(text: str) -> str:
+    """The index needs three characters, so a shorter term is looked for as a whole word, between spaces."""
+    short = _SHORT_WORD.findall(text)
+    for run in _UNSPACED_SCRIPT.findall(text):
+        short += [*run, *map(str.__add__, run, run[1:])]
+    return f" {text} {' '.join(dict.fromkeys(short))} "
 
 
 def _quoted(term: str) -> str:

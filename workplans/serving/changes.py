@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from workplans.serving.watchers import ANYTHING, Change, watch
 
 _BACKLOG = 64
+_ROUTINE = "todos.written"  # the commonest change, and one that no wait depends on
+_REST_SECONDS = 0.25
 
 
 class Listener:
@@ -37,6 +39,8 @@ class Hub:
 
     def __init__(self) -> None:
         self.closing = False
+        self._routine: dict[Change, None] = {}
+        self._resting = False
         self._listeners: defaultdict[int | None, set[Listener]] = defaultdict(set)
         self._wanted = threading.Event()
         self._watcher: threading.Thread | None = None
@@ -73,6 +77,20 @@ class Hub:
             self._watcher.start()
 
     def _publish(self, changes: list[Change]) -> None:
+        self._tell([change for change in changes if change.action != _ROUTINE])
+        self._routine |= {change: None for change in changes if change.action == _ROUTINE}
+        if not self._resting:
+            self._tell_routine()
+
+    def _tell_routine(self) -> None:
+        """The first at once, and a run of them in batches: each telling costs a write to every stream."""
+        changes, self._routine = list(self._routine), {}
+        self._resting = bool(changes)
+        if changes:
+            self._tell(changes)
+            asyncio.get_running_loop().call_later(_REST_SECONDS, self._tell_routine)
+
+    def _tell(self, changes: list[Change]) -> None:
         for change in changes:
             for key in list(self._listeners) if change is ANYTHING else {None, change.agent_id}:
                 for listener in self._listeners.get(key, ()):
