@@ -114,7 +114,10 @@ def test_a_flood_of_risks_is_all_shown_in_a_few_rows(browser, agent):
     assert page.count("Peril") == 5000 and page.count("<strong>Risk") == 51
 
 
-def test_the_page_says_whether_writes_are_gated(browser, agent, key):
+def test_the_page_says_whether_writes_are_gated(browser, agent):
+    key = agent.call("plan_enter", goal="Add rate limiting")["plan"]["id"]
+    assert "its writes are not gated" in browser.get(f"/plans/{key}/").text
+    agent.submit()
     assert "its writes are not gated" in browser.get(f"/plans/{key}/").text
     agent.gate("read_file", path="a.py")
     page = browser.get(f"/plans/{key}/").text
