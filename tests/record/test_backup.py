@@ -40,10 +40,61 @@ def test_a_backup_taken_under_load_restores_whole(tmp_path):
         ("data/tidepool.sqlite3", "in use"),
         ("data/tidepool.sqlite3-wal", "in use"),
         ("data/secret-key", "not an earlier backup"),
+        ("other.sqlite3", "not an earlier backup"),
         ("missing/copy.sqlite3", "no folder"),
     ],
 )
 def test_a_backup_destroys_nothing(target, cause, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "other.sqlite3")) as another_programs:
+        another_programs.execute("CREATE TABLE recipes (name)")
     refused = Server(tmp_path, DATABASE_URL="").run("backup", tmp_path / target)
     assert (refused.returncode, len(refused.stderr.splitlines())) == (1, 1)
     assert cause in refused.stderr
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """The bytes of a backup that holds the agent `builder`."""
+    server = Server(tmp_path_factory.mktemp("saved"), DATABASE_URL="")
+    server.run("agent", "add", "builder")
+    server.run("backup", server.folder / "copy")
+    return (server.folder / "copy").read_bytes()
+
+
+def holding(folder, files):
+    server = Server(folder, DATABASE_URL="")
+    server.data.mkdir()
+    for name, content in files.items():
+        (server.data / name).write_bytes(content)
+    return server
+
+
+def test_a_backup_restores_under_any_name_and_only_once(saved, tmp_path):
+    server = holding(tmp_path, {"monday #1?.bak": saved, "notes.txt": b"From the old server"})
+    added = server.run("agent", "add", "second")
+    assert added.stderr == f"Restored the database from {server.data / 'monday #1?.bak'}.\n"
+    agents = server.run("agent", "list")
+    assert ([line.split()[0] for line in agents.stdout.splitlines()[1:]], agents.stderr) == (["builder", "second"], "")
+    assert (server.data / "monday #1?.bak").read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (lambda whole: {"a.db": whole, "b.db": whole}, "several backups: a.db, b.db"),
+        (lambda whole: {"a.db": whole[: len(whole) // 2]}, "cut short"),
+        (lambda whole: {"a.db": whole, "tidepool.sqlite3-wal": b"old"}, "left from another database"),
+    ],
+)
+def test_a_doubtful_restore_starts_no_empty_server(files, cause, saved, tmp_path):
+    server = holding(tmp_path, files(saved))
+    refused = server.run("agent", "list")
+    assert (refused.returncode, cause in refused.stderr) == (1, True)
+    assert not (server.data / "tidepool.sqlite3").exists()
+
+
+def test_a_mistyped_data_folder_does_not_replace_a_good_backup(saved, tmp_path):
+    (tmp_path / "nightly").write_bytes(saved)
+    refused = Server(tmp_path, DATABASE_URL="").run("backup", tmp_path / "nightly")
+    assert (refused.returncode, "TIDEPOOL_DATA" in refused.stderr) == (1, True)
+    assert (tmp_path / "nightly").read_bytes() == saved

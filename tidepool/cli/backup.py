@@ -21,6 +21,6 @@ def backup(file: Path) -> None:
         backup.write(file)
         say(f"Backed up {settings.TIDEPOOL_DATA / DATABASE_NAME} to {file}.")
         if Event.objects.exists():
-            say(f"To restore it, put it in an empty data folder as {DATABASE_NAME}.")
+            say("To restore it, put it in an empty data folder and start the server.")
         else:
             say("That database is empty. Is TIDEPOOL_DATA the server's?")

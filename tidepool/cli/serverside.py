@@ -33,7 +33,8 @@ def database() -> Iterator["SystemActor"]:
     from workplans.errors import Refusal
 
     try:
-        schema.bring_up_to_date()
+        if backup := schema.bring_up_to_date():
+            say(f"Restored the database from {backup}.")
         yield SystemActor("cli")
     except Refusal as refusal:
         raise Failure(refusal.message) from None
