@@ -7,7 +7,7 @@ from django.db.models import F
 
 from tests.support.operating import tidepool
 from workplans import database
-from workplans.models import Event, Plan
+from workplans.models import Agent, Event, Plan
 from workplans.plans import revisions
 from workplans.record.events import HASHED_FIELDS, event_hash
 
@@ -20,6 +20,10 @@ def problems(*arguments):
 
 def approval(plan):
     return plan.events.filter(action="plan.approved")
+
+
+def stranger():
+    return Agent.objects.get(name="stranger")
 
 
 @pytest.fixture(params=["jsonl", "csv"])
@@ -120,6 +124,11 @@ def test_an_altered_revision_is_named(number, fitting_digest, worked):
         (lambda plan: plan.steps.filter(number=1).update(position=9), "the order of the steps was altered"),
         (lambda plan: Plan.objects.filter(pk=plan.pk).update(goal="Other"), "the goal was altered"),
         (lambda plan: Plan.objects.filter(pk=plan.pk).update(revision=3), "but the plan shows revision 3"),
+        (lambda plan: plan.files.update(path="other.py"), "the list of files was altered"),
+        (lambda plan: Plan.objects.filter(pk=plan.pk).update(agent=stranger()), "moved to another agent"),
+        (lambda plan: plan.decisions.update(note="Drop it."), "no longer shown as it was given"),
+        (lambda plan: plan.decisions.update(kind="reject"), "no longer shown as it was given"),
+        (lambda plan: plan.deviations.update(user_said="Yes"), "no longer shown as it was given"),
         (lambda plan: plan.decisions.update(by="vik"), "an approval by vik that is not on the record"),
         (lambda plan: plan.deviations.update(decided_by="vik"), "a change approved by vik that is not on the record"),
     ],
@@ -129,6 +138,16 @@ def test_what_pages_show_of_an_approval_is_held_to_the_record(tamper, found, wor
     [problem] = problems().splitlines()
     assert problem.startswith(f"Plan {worked.key}")
     assert found in problem
+
+
+def test_a_plan_set_going_without_an_approval_is_named(agent):
+    key = agent.submit()
+    Plan.objects.update(status="executing")
+    assert problems() == f"Plan {key} is executing, but no approval of it is on the record.\n"
+
+
+def test_an_empty_record_is_pointed_out(db):
+    assert "The record is empty" in tidepool("audit", "verify").stderr
 
 
 def test_a_record_that_only_grew_agrees_with_an_export(export, agent):
@@ -152,6 +171,7 @@ def test_only_an_export_shows_a_chain_rebuilt(export, worked):
         event.detail, event.previous_hash = event.detail.replace("Keep", "Drop"), previous_hash
         previous_hash = event.hash = event_hash(*(getattr(event, name) for name in HASHED_FIELDS))
         event.save()
+    worked.decisions.update(note="Drop the old flag.")
     assert tidepool("audit", "verify").exit_code == 0
     first, summary = problems("--against", export).splitlines()
     assert first.startswith(f"Event {approval(worked).get().pk} ")

@@ -7,7 +7,7 @@ from typing import TextIO
 
 import click
 
-from tidepool.cli.serverside import Failure, database
+from tidepool.cli.serverside import Failure, database, say
 from tidepool.hidden import visible
 
 _EVENTS_PER_REDRAW = 2000
@@ -61,6 +61,8 @@ def check_record(against: TextIO | None = None) -> None:
             click.echo(visible(problem))
     if found:
         raise Failure(f"The record has been altered. Problems found: {found:,}, in {verification.checked:,} events.")
+    if not verification.checked:
+        say("The record is empty. Are TIDEPOOL_DATA and DATABASE_URL the server's?")
     compared = f", and all {verification.compared:,} in the export are still there" if against else ""
     click.echo(f"The record is intact: {verification.checked:,} events checked{compared}.")
 
