@@ -80,6 +80,8 @@ def test_the_export_is_an_action(format, site, agent, other_agent):
         assert response.streaming
         assert response["Content-Disposition"].endswith(f'.{format}"')
         text = response.getvalue().decode()
+        assert text.startswith("\ufeff") == (format == "csv")
+        text = text.removeprefix("\ufeff")
         rows = csv.DictReader(io.StringIO(text)) if format == "csv" else map(json.loads, text.splitlines())
         return [int(row["id"]) for row in rows]
 

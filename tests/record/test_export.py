@@ -68,6 +68,11 @@ def test_text_stays_text(name, agent):
         assert not re.search("[\x1b\u202e\u2028\x85]", tidepool("audit", "export", "--format", format).stdout)
 
 
+def test_a_spreadsheet_that_splits_at_semicolons_finds_no_formula(agent):
+    agent.call("plan_enter", goal="a;=1+1; @b; c").ok()
+    assert json.loads(exported("csv")[-1]["detail"])["goal"] == "a;'=1+1;' @b; c"
+
+
 @pytest.mark.parametrize(
     "read", [lambda: export.lines(Event.objects.all(), "jsonl"), lambda: Verification().problems()]
 )

@@ -1,3 +1,4 @@
+import codecs
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any
@@ -89,16 +90,17 @@ class EventAdmin(OfPlanAdmin):
 
 def download(events: QuerySet[Event], format: str) -> StreamingHttpResponse:
     name = f"tidepool-events-{timezone.now():%Y%m%d-%H%M%S}.{format}"
+    start = codecs.BOM_UTF8 if format == "csv" else b""  # without it, Excel doesn't read the file as UTF-8
     return StreamingHttpResponse(
-        _blocks(export.lines(events, format)),
+        _blocks(export.lines(events, format), start),
         content_type=f"{export.CONTENT_TYPES[format]}; charset=utf-8",
         headers={"Content-Disposition": f'attachment; filename="{name}"', "X-Accel-Buffering": "no"},
     )
 
 
-def _blocks(lines: Generator[bytes, None, None]) -> Iterator[bytes]:
+def _blocks(lines: Generator[bytes, None, None], start: bytes) -> Iterator[bytes]:
     """Each piece of a response is a hop to the event loop, which costs more than a line does."""
-    block = bytearray()
+    block = bytearray(start)
     with closing(lines):
         for line in lines:
             block += line

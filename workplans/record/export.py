@@ -29,7 +29,8 @@ COLUMNS: dict[str, Any] = {
 }
 CONTENT_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
+# Also after a semicolon, where spreadsheets in much of Europe start a new cell, quoted or not.
+_BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@＝＋－＠]|\t)")
 
 
 def lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
@@ -71,4 +72,4 @@ def _cell(value: object) -> object:
         return value
     if not (value.isascii() and value.isprintable()):
         value = visible(value)
-    return f"'{value}" if _FORMULA.match(value) else value
+    return _BEFORE_FORMULA.sub("'", value) if ";" in value or _BEFORE_FORMULA.match(value) else value
