@@ -100,7 +100,14 @@ TEMPLATES = [
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
-WHITENOISE_USE_FINDERS = True  # served from where they are installed, so there is no collectstatic step
+WHITENOISE_USE_FINDERS = True  # served from where they are installed, so nothing needs collectstatic
+# Where it writes if it is run anyway. As STATIC_ROOT, WhiteNoise would warn that the folder is missing.
+STORAGES = {
+    "staticfiles": {
+        "BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage",
+        "OPTIONS": {"location": TIDEPOOL_DATA / "static"},
+    },
+}
 
 _database: dict[str, Any]
 if env.str("DATABASE_URL", ""):

@@ -6,7 +6,7 @@ from django.db.models import F
 from django.test import Client
 
 from tests.support.callers import PASSWORD
-from tests.support.operating import tidepool
+from tests.support.operating import last_event, tidepool
 from tests.support.visitors import Visitor
 from workplans.accounts import throttle
 
@@ -43,6 +43,15 @@ def test_a_lock_ends_on_time_however_often_it_is_tried(reviewer):
     assert attempt("ana", "wrong").status_code == THROTTLED
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=1))
     assert attempt("ana", PASSWORD).status_code == SIGNED_IN
+
+
+@pytest.mark.parametrize(("name", "person"), [("ana", "ana"), ("a-password-by-mistake", None)])
+def test_an_admin_lifts_a_lock_on_the_record(name, person, admin, reviewer, client):
+    lock(name)
+    client.force_login(admin.user)
+    client.post("/admin/axes/accessattempt/", {"action": "unlock", "_selected_action": AccessAttempt.objects.get().pk})
+    assert last_event() == ("sign_in.unlocked", "root", "admin", {"person": person, "address": "192.0.2.1"})
+    assert attempt(name, "wrong").status_code == REFUSED
 
 
 def test_a_new_password_lifts_the_lock(reviewer):

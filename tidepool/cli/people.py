@@ -71,8 +71,6 @@ def revoke(name: str) -> None:
 def reset_password(name: str, password_stdin: bool) -> None:
     """Set a person's password, end their sessions and lift any sign-in lock."""
     with database() as operator:
-        from axes.utils import reset
-
         from workplans.accounts import people
 
         person = _find(name)
@@ -80,7 +78,6 @@ def reset_password(name: str, password_stdin: bool) -> None:
         if password is None:
             raise Failure("There is no terminal to ask for the password on. Pipe it in with --password-stdin.")
         people.set_password(operator, person, password)
-        reset(username=person.username)
     say(f"Changed the password of {name}.")
 
 

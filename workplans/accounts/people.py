@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from axes.models import AccessAttempt
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
@@ -95,11 +96,12 @@ def _changing_standing(actor: Actor, user: User, *, keeps_access: bool) -> Itera
 
 
 def set_password(actor: Actor, user: User, password: str) -> None:
-    """Ends all their sessions. A page keeps its own with `update_session_auth_hash`."""
+    """Lifts any sign-in lock, and ends all their sessions. A page keeps its own with `update_session_auth_hash`."""
     _require_self_or_admin(actor, user)
     user.password = _hashed(password)
     with writing(None):
         user.save(update_fields=["password"])
+        AccessAttempt.objects.filter(username=user.username).delete()
         record(actor, "person.password_changed", None, person=user.username)
 
 
@@ -116,6 +118,16 @@ def check_password_strength(password: str) -> None:
         validate_password(password)
     except ValidationError as error:
         raise Invalid.at({"password": " ".join(error.messages)}) from None
+
+
+def unlock(actor: Actor, failures: AccessAttempt) -> None:
+    """Forget one name's failed sign-ins from one address."""
+    access.require_admin(actor)
+    with writing(None):
+        failures.delete()
+        # A name that is nobody's may be a password typed in the wrong box, and the record is for ever.
+        person = User.objects.filter(username=failures.username).values_list("username", flat=True).first()
+        record(actor, "sign_in.unlocked", None, person=person, address=failures.ip_address)
 
 
 def create_token(actor: Actor, user: User, label: str = "") -> str:

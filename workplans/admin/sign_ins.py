@@ -5,7 +5,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from workplans.admin.base import RecordAdmin
+from workplans.accounts import people
+from workplans.admin.base import RecordAdmin, actor_of
 
 
 @admin.register(AccessLog)
@@ -26,5 +27,6 @@ class FailedSignInAdmin(RecordAdmin):
 
     @admin.action(description="Unlock: forget the selected failures")
     def unlock(self, request: HttpRequest, selected: QuerySet[AccessAttempt]) -> None:
-        selected.delete()
+        for failures in selected:
+            people.unlock(actor_of(request), failures)
         self.message_user(request, "Unlocked.")
