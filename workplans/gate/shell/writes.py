@@ -28,6 +28,7 @@ class Writer:
         but: str = "",
         output: str = "",
         script: str = "",
+        files: dict[str, str] | None = None,
         **options: Any,
     ) -> None:
         self.writes = writes
@@ -36,6 +37,7 @@ class Writer:
         self.but = but.split()
         self.output = output.split()
         self.script = script.split()
+        self.files = files or {}
         self.options = Options.of(**options)
 
     def applies_to(self, call: Call) -> bool:
@@ -85,6 +87,9 @@ class WriteFinder(Listener):
             # BSD's `sed -i '' SCRIPT` has an empty suffix first.
             operands = operands[2:] if operands[:1] == [""] else operands[1:]
         self.add(*call.values(*writer.output))
+        for operand, path in writer.files.items():
+            if any(word.lower() == operand or not is_known(word) for word in operands):
+                self.add(path)
         match writer.writes:
             case "operands":
                 self.add(*operands)

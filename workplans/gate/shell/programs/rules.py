@@ -12,6 +12,7 @@ from workplans.gate.shell.values import MANY, is_known
 
 TABLES = files("workplans.gate.shell") / "tables"
 SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
+OWN_FOLDERS = ("venv/bin", "/.local/bin")  # where `make`, pipx and uv put `tidepool`, often off the PATH
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def find_rule(words: list[str]) -> tuple[str, Rule, list[str]]:
 
 def program_name(word: str) -> str:
     folder, _, name = word.rpartition("/")
-    name = name if folder in SYSTEM_FOLDERS else word
+    is_own = name == "tidepool" and is_known(folder) and folder.endswith(OWN_FOLDERS)
+    name = name if folder in SYSTEM_FOLDERS or is_own else word
     # A space would pass a file for a subcommand, as in `"git log"`.
     return repr(name) if " " in name else ALIASES.get(name, name)
 
