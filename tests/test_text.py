@@ -9,6 +9,7 @@ from workplans.text import mask_secrets
         ("MY_TOKEN=abc pytest", "MY_TOKEN=[masked] pytest"),
         ("export DB_PASSWORD='a b'; ls", "export DB_PASSWORD=[masked]; ls"),
         ("AWS_SECRET_ACCESS_KEY=a/b+c", "AWS_SECRET_ACCESS_KEY=[masked]"),
+        (r'sh -c "MY_TOKEN=\"a b\" make"', 'sh -c "MY_TOKEN=[masked] make"'),
         ("GITHUB_TOKEN: abc123", "GITHUB_TOKEN: [masked]"),
         ("-H 'Authorization: Bearer secret'", "-H 'Authorization: Bearer [masked]'"),
         ("sent Bearer abc.def-123 to it", "sent Bearer [masked] to it"),

@@ -19,12 +19,17 @@ _ESCAPES = re.compile(
 )
 
 
+class _TooDeep(Invalid):
+    def __init__(self) -> None:
+        super().__init__(f"The JSON is nested past the limit of {limits.NESTING} levels. Send a flatter value.")
+
+
 def decode_json(raw: bytes) -> Any:
     try:
         return orjson.loads(storable_json(raw))
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg:
-            raise _too_deep() from None
+            raise _TooDeep from None
         raise Invalid(f"The body is not JSON in UTF-8: {error}. Mend it and send it again.") from None
 
 
@@ -46,11 +51,7 @@ def _check_nesting(value: Any) -> None:
         ]
         if not level:
             return
-    raise _too_deep()
-
-
-def _too_deep() -> Invalid:
-    return Invalid(f"The JSON is nested past the limit of {limits.NESTING} levels. Send a flatter value.")
+    raise _TooDeep
 
 
 def unpacked(value: Any) -> Any:
@@ -58,6 +59,8 @@ def unpacked(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
             value = decode_json(value.encode())
+        except _TooDeep:
+            raise
         except Invalid:
             return value
         _check_nesting(value)
@@ -68,7 +71,7 @@ def _listed(value: Any) -> Any:
     value = unpacked(value)
     if isinstance(value, str) and not value.strip():
         return []
-    return [value] if isinstance(value, str | int) else value
+    return [value] if isinstance(value, str | int | dict) else value
 
 
 def _not_blank(text: str) -> str:

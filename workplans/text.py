@@ -8,7 +8,7 @@ MASK = "[masked]"
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 # A value that starts with $ or ` is code, which a reviewer must see.
-_VALUE = r"""(?:"(?![$`])[^"\n]+"|'[^'\n]+'|(?![$`=])[^\s"'`;&|<>(),]+)"""
+_VALUE = r"""(?:\\?"(?![$`])[^"\n]+"|'[^'\n]+'|(?![$`=])[^\s"'`;&|<>(),]+)"""
 _SECRET_WORD = r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)[_-]?key|credentials)"
 _SECRETS = [
     re.compile(pattern)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.callers import Caller
+from tests.support.callers import PLAN, Caller
 from tests.support.states import everything_stored, plan_in
 from workplans import database, limits
 from workplans.api.tools import TOOLS
@@ -154,3 +154,22 @@ def test_a_database_that_cannot_write_is_a_503_and_the_hold_stands(agent, monkey
     answer = agent.call("todo_write", todos=[])
     assert (answer.status, answer.code, answer.headers["Retry-After"]) == (503, "unavailable", "2")
     assert not agent.gate("write_file", path="a.py")["allow"]
+
+
+def test_a_script_can_read_all_that_it_approves(agent, reviewer):
+    agent.submit({**PLAN, "summary": "Old"})
+    risk = {"risk": "Slow", "mitigation": "Cache"}
+    plan_id = agent.submit({**PLAN, "risks": risk, "files_to_modify": ["./api/app.py"]})
+    plan = reviewer.get(f"plans/{plan_id}").ok()
+    assert (plan["summary"], plan["approach"], plan["risks"]) == (PLAN["summary"], PLAN["approach"], [risk])
+    assert plan["files"] == ["api/app.py", "api/limits.py", "docs/"]
+    assert reviewer.get("plans")["results"] == [plan]
+    agent.submit("# Title\n\nSome prose.")
+    assert reviewer.get(f"plans/{plan_id}")["markdown"] == "# Title\n\nSome prose."
+
+
+@pytest.mark.parametrize("depth", [40, 5000])
+def test_nesting_inside_a_json_string_meets_the_same_limit(depth, agent):
+    answer = agent.call("todo_write", todos="[" * depth + "]" * depth)
+    assert answer.code == "invalid"
+    assert "limit of 32" in answer["error"]["message"]

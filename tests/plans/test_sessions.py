@@ -67,3 +67,38 @@ def test_a_new_plan_passes_on_the_outcome_that_was_never_collected(agent, review
     plan_id = agent.call("plan_exit", plan=PLAN)["plan"]["id"]
     reviewer.decide(plan_id, "approve")
     assert may_write(agent)
+
+
+def test_a_new_plan_passes_on_the_comments_of_the_rejected_one(agent, reviewer):
+    plan_id = agent.submit()
+    reviewer.decide(plan_id, "reject", comments=[{"text": "Not the cache.", "step_id": 1}]).ok()
+    previous = agent.call("plan_enter", goal="Next")["previous_plan"]
+    assert (previous["id"], previous["status"]) == (plan_id, "rejected")
+    assert [comment["text"] for comment in previous["comments"]] == ["Not the cache."]
+    assert "previous_plan" not in agent.call("plan_enter", goal="Next").ok()
+
+
+def test_naming_another_plan_does_not_shake_off_a_rejection(agent, reviewer):
+    running = plan_in("executing", agent, reviewer, session="a")
+    finished = plan_in("completed", agent, reviewer, session="c")
+    plan_in("rejected", agent, reviewer, session="b")
+    assert agent.call("plan_status", session="b", plan_id=finished)["plan"]["id"] == finished
+    refused = agent.call("plan_status", session="b", plan_id=running)
+    assert refused.code == "wrong_state"
+    assert "Note on reject." in refused["error"]["message"]
+    assert not may_write(agent, "b")
+    agent.call("plan_reject", session="b").ok()
+    assert agent.call("plan_status", session="b", plan_id=running)["mode"] == "executing"
+    assert may_write(agent, "b")
+
+
+def test_a_note_reaches_the_agent_even_if_another_decision_follows_it(agent, reviewer):
+    plan_id = agent.submit()
+    reviewer.decide(plan_id, "approve", note="Keep the old flag.").ok()
+    reviewer.decide(plan_id, "pause").ok()
+    reviewer.decide(plan_id, "resume", note="Go on.").ok()
+    for peek in (True, False):
+        plan = agent.call("plan_status", peek=peek)["plan"]
+        assert plan["decision"]["note"] == "Go on."
+        assert [(comment["by"], comment["text"]) for comment in plan["comments"]] == [("ana", "Keep the old flag.")]
+    assert agent.call("plan_status")["plan"]["comments"] == []

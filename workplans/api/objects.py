@@ -1,15 +1,15 @@
 """Plans, agents and events, as the people's endpoints show them."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import F, Prefetch, prefetch_related_objects
 from typing_extensions import TypedDict
 
-from workplans.models import Agent, Deviation, Event, Plan
-from workplans.plans import answers
+from workplans.models import Agent, Deviation, Event, Plan, PlanRevision
+from workplans.plans import answers, content
 from workplans.text import timestamp
 from workplans.todos.items import Todo
-
-PLAN_RELATIONS = ("comments", "deviations", "steps", "files")
 
 
 class DeviationObject(TypedDict):
@@ -29,6 +29,12 @@ class PlanDetail(answers.PlanObject):
     project: str
     goal: str
     scope: str | None
+    summary: str
+    approach: str
+    alternatives_considered: list[Any]
+    risks: list[Any]
+    estimated_complexity: str | None
+    markdown: str | None
     files: list[str]
     deviations: list[DeviationObject]
     outcome: str
@@ -60,7 +66,14 @@ class EventObject(TypedDict):
     hash: str
 
 
-def plan_detail(plan: Plan) -> PlanDetail:
+def plan_details(plans: Sequence[Plan]) -> list[PlanDetail]:
+    current = Prefetch("revisions", PlanRevision.objects.filter(number=F("plan__revision")))
+    prefetch_related_objects(plans, "comments", "deviations", "steps", current)
+    return [_plan_detail(plan) for plan in plans]
+
+
+def _plan_detail(plan: Plan) -> PlanDetail:
+    written = next((revision.content for revision in plan.revisions.all()), {})
     deviations = list(plan.deviations.all())
     return {
         **answers.plan_object(plan, plan.comments.all(), deviations),
@@ -68,8 +81,14 @@ def plan_detail(plan: Plan) -> PlanDetail:
         "project": plan.project.name,
         "goal": plan.goal,
         "scope": plan.scope or None,
+        "summary": written.get("summary", ""),
+        "approach": written.get("approach", ""),
+        "alternatives_considered": written.get("alternatives_considered", []),
+        "risks": written.get("risks", []),
+        "estimated_complexity": written.get("estimated_complexity"),
+        "markdown": written.get("markdown"),
         "steps": [answers.step_object(step) for step in plan.steps.all()],
-        "files": [file.path for file in plan.files.all()],
+        "files": content.listed_files(written) if written else [],
         "deviations": [deviation_object(deviation) for deviation in deviations],
         "outcome": plan.outcome,
         "enforced": plan.enforced,

@@ -45,27 +45,21 @@ class PlanListView(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         query = PlanQuery.read(_filled(request))
         plans = access.plans_for(self.actor).select_related("agent", "project", "decision")
-        found = search.find(
-            plans.prefetch_related(*objects.PLAN_RELATIONS),
-            text=query.q,
-            file=query.file,
-            agent=query.agent,
-            status=query.status or "",
-        )
-        return json_response(page(found, query, request.path, lambda plans: [*map(objects.plan_detail, plans)]))
+        found = search.find(plans, text=query.q, file=query.file, agent=query.agent, status=query.status or "")
+        return json_response(page(found, query, request.path, objects.plan_details))
 
 
 class PlanView(Endpoint):
     @documented("get_plan", "One plan, with its steps, files and deviations.", tag="plans", answer=PlanDetail)
     def get(self, request: Request, plan_id: str) -> HttpResponse:
-        return json_response(objects.plan_detail(access.get_plan(self.actor, plan_id)))
+        return json_response(objects.plan_details([access.get_plan(self.actor, plan_id)])[0])
 
 
 class DecisionView(Endpoint):
     @documented("decide_plan", "A reviewer's decision.", tag="plans", takes=DecisionArguments, answer=PlanDetail)
     def post(self, request: Request, plan_id: str) -> HttpResponse:
         plan = decisions.decide(self.person, plan_id, DecisionArguments.read(self.body))
-        return json_response(objects.plan_detail(plan))
+        return json_response(objects.plan_details([plan])[0])
 
 
 class CommentView(Endpoint):

@@ -78,6 +78,7 @@ class PlanAnswer(TypedDict):
     next: str
     plan: PlanObject | None
     scope_enforced: NotRequired[bool]
+    previous_plan: NotRequired[PlanObject]
 
 
 def delivered(actor: AgentActor, plan: Plan, *, with_steps: bool = False, outcome: bool = False) -> PlanAnswer:
@@ -158,9 +159,21 @@ def _described(plan: Plan, with_steps: bool) -> PlanObject:
     comments = plan.comments.filter(Q(revision__gte=plan.submitted_revision) | Q(collected_at=None))
     modifications = plan.deviations.filter(kind=Deviation.Kind.MODIFICATION) if plan.approved_at else ()
     described = plan_object(plan, comments, modifications)
+    described["comments"] += _overtaken_notes(plan)
     if with_steps:
         described["steps"] = [step_object(step) for step in plan.steps.all()]
     return described
+
+
+def _overtaken_notes(plan: Plan) -> list[CommentObject]:
+    """`decision` holds only the latest. The notes of earlier ones that the agent never heard go with the comments."""
+    if plan.decision is None or plan.decision.collected_at:
+        return []
+    overtaken = plan.decisions.filter(collected_at=None).exclude(pk=plan.decision.pk).exclude(note="").order_by("pk")
+    return [
+        {"step_id": None, "by": decision.by, "text": decision.note, "quote": "", "revision": decision.revision}
+        for decision in overtaken
+    ]
 
 
 def _decision_object(decision: Decision) -> DecisionObject:

@@ -14,6 +14,7 @@ from workplans.arguments import (
     Number,
     Text,
     ToolArguments,
+    Unpacked,
     one_of,
 )
 
@@ -49,7 +50,7 @@ class StepDraft(Arguments):
 class PlanDraft(Arguments):
     summary: Text = Field(description="What will change and why, in a sentence or two.")
     approach: Text = Field(description="How, and why this way.")
-    steps: Annotated[list[StepDraft], Field(min_length=1, max_length=limits.STEPS), Listed]
+    steps: Annotated[list[StepDraft], Field(min_length=1, max_length=limits.STEPS), Unpacked]
     alternatives_considered: Remarks = []
     risks: Remarks = []
     files_to_create: FilePaths = []

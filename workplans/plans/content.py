@@ -34,17 +34,29 @@ def submitted(arguments: ExitArguments) -> Content:
 
 def named_files(content: Content) -> dict[str, PlanFile.Kind]:
     """Every path in the three lists and the steps, with what is to be done to it."""
-    named = [(path, kind) for name, kind in _FILE_LISTS.items() for path in content[name]]
-    named += [(path, PlanFile.Kind.MODIFY) for step in content["steps"] for path in step["files"]]
     files: dict[str, PlanFile.Kind] = {}
-    for path, kind in named:
-        if path.strip():
-            files.setdefault(normalised(path.strip()), kind)
+    for path, kind in _mentions(content):
+        files.setdefault(normalised(path), kind)
     return files
+
+
+def listed_files(content: Content) -> list[str]:
+    """The same paths for a reader: a folder keeps its slash."""
+    files: dict[str, str] = {}
+    for path, _ in _mentions(content):
+        plain = normalised(path)
+        files.setdefault(plain, plain.rstrip("/") + "/" if path.endswith("/") else plain)
+    return list(files.values())
 
 
 def remark_text(remark: str | dict[str, Any]) -> str:
     return remark if isinstance(remark, str) else "; ".join(f"{name}: {part}" for name, part in remark.items())
+
+
+def _mentions(content: Content) -> list[tuple[str, PlanFile.Kind]]:
+    named = [(path, kind) for name, kind in _FILE_LISTS.items() for path in content[name]]
+    named += [(path, PlanFile.Kind.MODIFY) for step in content["steps"] for path in step["files"]]
+    return [(path.strip(), kind) for path, kind in named if path.strip()]
 
 
 def _structured(draft: PlanDraft) -> Content:

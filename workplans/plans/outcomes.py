@@ -95,7 +95,8 @@ def _pending_modification(plan: Plan, arguments: CollectArguments) -> Deviation 
 
 def _refuse_self_decision(actor: AgentActor, plan: Plan, tool: str) -> NoReturn:
     record(actor, "plan.self_decision_refused", plan, tool=tool)
-    relay = " If they decided in this conversation, send `revision` and `user_said`." if actor.agent.relay else ""
+    can_relay = actor.agent.relay and plan.status in (Plan.Status.AWAITING_APPROVAL, Plan.Status.EXECUTING)
+    relay = " If they decided in this conversation, send `revision` and `user_said`." if can_relay else ""
     raise PersonRequired(
         f"Only a person can decide this, at {plan.url} .{relay} {wording.next_action(plan)}", on_record=True
     )

@@ -19,7 +19,10 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
         if arguments.plan_id:
             sessions.joined(actor, arguments)
         plan = sessions.own_plan(actor.agent, arguments.session)
-        unheard = wording.last_decision(plan) if plan and plan.in_force and not plan.is_open else ""
+        previous = None
+        if plan and plan.in_force and not plan.is_open:
+            previous = answers.delivered(actor, plan, outcome=True)["plan"]
+            unheard = wording.last_decision(plan)
         if plan is None or not plan.is_open:
             plan = _start(actor, arguments)
         elif plan.goal != arguments.goal:
@@ -32,8 +35,9 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
     if plan.scope.strip() and plan.status == Plan.Status.PLANNING:
         answer["scope_enforced"] = bool(scope.scope_paths(plan.scope))
         answer["next"] += f" {scope.explained(plan.scope)}"
-    if unheard:
-        answer["next"] += f" About your previous plan: {unheard}"
+    if previous:
+        answer["previous_plan"] = previous
+        answer["next"] += f" About your previous plan, whose comments are in `previous_plan`: {unheard}"
     return answer
 
 

@@ -1,5 +1,7 @@
 """A scope of paths binds an agent's reads while it plans. Any other scope is advice."""
 
+import re
+
 from workplans.paths import normalised
 
 
@@ -7,7 +9,8 @@ def scope_paths(scope: str) -> list[str]:
     """The paths of an enforced scope; none for advice."""
     parts = [part for part in scope.split(",") if part.strip()]
     if all("/" in part or "*" in part for part in parts):
-        return [normalised(part.strip()) for part in parts]
+        # `src/*` covers all that is in `src`, so that folder may be listed and searched.
+        return [re.sub(r"(/\*\*)?/\*$", "", normalised(part.strip())) or "/" for part in parts]
     return []
 
 

@@ -11,7 +11,7 @@ from workplans.activity import changing_call
 from workplans.actors import AgentActor
 from workplans.errors import WrongState
 from workplans.models import Agent, Plan, Session
-from workplans.plans import collection, wording
+from workplans.plans import wording
 from workplans.plans.arguments import PlanArguments
 from workplans.record.events import record
 
@@ -46,7 +46,9 @@ def look_up(actor: AgentActor, arguments: PlanArguments) -> Plan | None:
         return plan_of(actor.agent, arguments.session)
     named = access.get_plan(actor, arguments.plan_id)
     own = own_plan(actor.agent, arguments.session)
-    if own and own.is_open and named.is_open and own != named:
+    if own and own.in_force and named.is_open and own != named:
+        if not own.is_open:
+            raise wording.wrong_state(own, f"join {named.key} before you have collected the outcome of {own.key}")
         raise WrongState(
             f"This session already has the open plan {own.key}, so it can't join {named.key}. "
             f"Leave out plan_id to go on with it: {own.url}"
@@ -58,13 +60,10 @@ def must_join(agent: Agent, arguments: PlanArguments, plan: Plan) -> bool:
     if not arguments.plan_id:
         return False
     own = own_plan(agent, arguments.session)
-    return own is None or (own != plan and not own.is_open)
+    return own is None or (own != plan and not own.in_force)
 
 
 def bind(actor: AgentActor, session: str, plan: Plan) -> None:
-    """A session that turns to another plan has moved on from the outcome of its last one."""
-    if previous := own_plan(actor.agent, session):
-        collection.collect(actor, previous)
     Session.objects.update_or_create(agent=actor.agent, key=session, defaults={"plan": plan})
 
 

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from workplans.models.events import COMMONEST_ACTION
 from workplans.serving.watchers import ANYTHING, Change, watch
 
 _BACKLOG = 64
-_ROUTINE = "todos.written"  # the commonest change, and one that no wait depends on
+_ROUTINE = COMMONEST_ACTION  # no wait depends on it
 _REST_SECONDS = 0.25
 
 

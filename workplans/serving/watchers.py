@@ -52,7 +52,8 @@ def _poll(publish: Publish, wanted: threading.Event, pause: threading.Event) -> 
     while wanted.is_set():
         pause.wait(_POLL_SECONDS)
         found = database.rows(
-            "SELECT id, action, project_id, agent_id, plan_id FROM workplans_event WHERE id > %s ORDER BY id LIMIT 5000",
+            "SELECT id, action, project_id, agent_id, plan_id FROM workplans_event"
+            " WHERE id > %s ORDER BY id LIMIT 5000",
             [newest],
         )
         if found:
