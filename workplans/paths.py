@@ -50,7 +50,11 @@ class Workspace:
     def patterns(self, named: Iterable[str]) -> "Patterns":
         """What a plan or a scope names, which is relative to the root whatever the cwd."""
         at_root = Workspace(self.root or self.cwd)
-        return Patterns(at_root.locate(path) if path.startswith("..") or is_absolute(path) else path for path in named)
+        located = [at_root.locate(path) if path.startswith("..") or is_absolute(path) else path for path in named]
+        root = at_root.absolute(".")
+        if any(root.startswith(path.rstrip("/") + "/") for path in located):
+            located.append(".")  # a folder above the root covers all of the project
+        return Patterns(located)
 
 
 class Patterns:
@@ -58,6 +62,7 @@ class Patterns:
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._literal = set(patterns)
+        self._depth = max((pattern.count("/") + 1 for pattern in self._literal), default=0)
         self._globs = [
             (pattern, _segments(choice))
             for pattern in sorted(self._literal)
@@ -71,8 +76,8 @@ class Patterns:
     def covering(self, path: str) -> str | None:
         """The pattern that covers a located path, the most exact one first."""
         segments = path.split("/")
-        for length in range(len(segments), 0, -1):
-            if (prefix := "/".join(segments[:length])) in self._literal:
+        for length in range(min(len(segments), self._depth), 0, -1):
+            if (prefix := "/".join(segments[:length]) or "/") in self._literal:
                 return prefix
         outside = is_absolute(path) or segments[0] == ".."
         for pattern, glob in self._globs:

@@ -3,6 +3,7 @@ import pytest
 from tests.support.callers import PLAN
 from tests.support.cast import new_agent
 from tests.support.states import everything_stored, plan_in
+from tidepool.hooks.toolnames import PROBE_SESSION
 from workplans.actors import PersonActor
 from workplans.errors import Forbidden
 from workplans.gate import marks
@@ -174,3 +175,59 @@ def test_a_markdown_plans_file_list_never_refuses(markdown, recorded, reviewer):
     plan_id = approved(agent, reviewer, markdown)
     assert agent.gate("write_file", path="b.py")["allow"]
     assert unplanned(reviewer, plan_id) == recorded
+
+
+@pytest.mark.parametrize(
+    "command", ["tidepool disconnect claude", 'tidepool disconnect "$client"', "rm -rf .claude*", "rm .mcp.*"]
+)
+def test_a_command_cannot_take_the_hook_out(command, agent, reviewer):
+    plan_in("executing", agent, reviewer)
+    assert "sets up Tidepool's hook" in agent.gate("Bash", command=command)["reason"]
+    assert agent.gate("Bash", command="rm *.json .*.swp; tidepool doctor claude")["allow"]
+
+
+def test_a_plan_that_names_the_settings_may_disconnect(agent, reviewer):
+    approved(agent, reviewer, {**PLAN, "files_to_modify": [".claude/settings.json"]})
+    assert agent.gate("Bash", command="tidepool disconnect claude")["allow"]
+
+
+def test_a_sessionless_call_respects_the_modifications_of_every_plan(agent, reviewer):
+    first = plan_in("executing", agent, reviewer, session="a")
+    plan_in("executing", agent, reviewer, session="b")
+    agent.call("plan_modify", session="a", step_id=1, reason="R", new_description="D", new_files=["db.py"]).ok()
+    verdict = agent.gate("write_file", path="db.py")
+    assert not verdict["allow"]
+    assert first in verdict["reason"]
+
+
+@pytest.mark.parametrize(
+    ("scope", "path", "allowed"),
+    [
+        ("src/*", "src", True),
+        ("src/**/*", "src", True),
+        ("src/*", "srcs", False),
+        ("src/*.py", "src", False),
+        ("../", "src", True),
+        ("/work/", ".", True),
+        ("/work/", "/etc", False),
+        ("/work/ap/", "src", False),
+        ("/", "/etc", True),
+    ],
+)
+def test_a_scope_covers_the_folders_that_it_takes_whole(scope, path, allowed, agent):
+    agent.call("plan_enter", goal="G", scope=scope).ok()
+    assert agent.gate("list_directory", path=path)["allow"] is allowed
+
+
+@pytest.mark.parametrize("folder", ["/", "/home/dev", ".."])
+def test_a_folder_high_above_the_settings_does_not_name_them(folder, agent, reviewer):
+    approved(agent, reviewer, {**PLAN, "files_to_modify": [folder]})
+    assert not agent.gate("Write", cwd="/home/dev/app", file_path="/home/dev/.claude/settings.json")["allow"]
+
+
+def test_a_probe_of_the_set_up_leaves_no_trace(agent, reviewer):
+    plan_id = plan_in("planning", agent, reviewer)
+    before = everything_stored()
+    assert not agent.gate("write_file", PROBE_SESSION, path="a.py")["allow"]
+    assert everything_stored() == before
+    assert reviewer.get(f"plans/{plan_id}")["enforced"] is False

@@ -1,5 +1,7 @@
 """What may be written once a plan is approved."""
 
+from fnmatch import fnmatchcase
+
 from tidepool.hooks.toolnames import HOOK_SETTINGS
 from workplans.gate.calls import Call, Kind
 from workplans.models import Agent, Plan
@@ -10,6 +12,7 @@ from workplans.text import shortened
 _SETTINGS = [f"/{ending.lower()}/" for ending in HOOK_SETTINGS]
 # Removing one of these folders removes the settings in it.
 _SETTINGS_FOLDERS = tuple({f"/{ending.rpartition('/')[0].lower()}" for ending in HOOK_SETTINGS if "/" in ending})
+_TOP_NAMES = {ending.partition("/")[0].lower() for ending in HOOK_SETTINGS}
 
 
 def unplanned(plans: list[Plan], call: Call) -> list[str]:
@@ -22,17 +25,18 @@ def unplanned(plans: list[Plan], call: Call) -> list[str]:
     return [path for path in located if not any(_names(patterns, path) for patterns in named)]
 
 
-def objection(agent: Agent, plan: Plan, call: Call, unplanned_paths: list[str]) -> str | None:
-    withheld = files.withheld(plan, call.workspace)
+def objection(agent: Agent, plans: list[Plan], call: Call, unplanned_paths: list[str]) -> str | None:
+    plan = plans[0]
+    withheld = {each: files.withheld(each, call.workspace) for each in plans}
     ask = "Call plan_modify with it in `new_files`, and wait for a person to approve."
     for path in unplanned_paths:
         shown = f"`{shortened(path)}`"
         if _installs_hook(path):
             return f"{shown} sets up Tidepool's hook, and the plan doesn't name it. {ask} Plan: {plan.url}"
-        if withheld.covers(path):
+        if asker := next((each for each, patterns in withheld.items() if patterns.covers(path)), None):
             return (
                 f"{shown} is named only by a modification that a person has not approved. "
-                f"Leave it alone, and call plan_status to see the decision. Plan: {plan.url}"
+                f"Leave it alone, and call plan_status to see the decision. Plan: {asker.url}"
             )
         if agent.strict and not plan.from_markdown and not _is_scratch(call, path):
             return f"This agent is strict, and the plan doesn't name {shown}. {ask} Plan: {plan.url}"
@@ -41,13 +45,15 @@ def objection(agent: Agent, plan: Plan, call: Call, unplanned_paths: list[str]) 
 
 def _names(patterns: Patterns, path: str) -> bool:
     pattern = patterns.covering(path)
-    # A catch-all such as `.` or `*.json` doesn't show a reviewer that the hook is at stake.
-    return pattern is not None and not (_installs_hook(path) and (pattern == "." or pattern.startswith("*")))
+    # A catch-all such as `.`, `~` or `*.json` doesn't show a reviewer that the hook is at stake.
+    return pattern is not None and (not _installs_hook(path) or _installs_hook(pattern))
 
 
 def _installs_hook(path: str) -> bool:
     path = f"/{path.lower()}"  # macOS and Windows ignore case
-    while is_glob(path.rpartition("/")[2]):
+    while is_glob(name := path.rpartition("/")[2]):
+        if not name.startswith("*") and any(fnmatchcase(top, name) for top in _TOP_NAMES):
+            return True
         path = path.rpartition("/")[0]
     return path.endswith(_SETTINGS_FOLDERS) or any(ending in f"{path}/" for ending in _SETTINGS)
 

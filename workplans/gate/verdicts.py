@@ -2,6 +2,7 @@
 
 from typing_extensions import TypedDict
 
+from tidepool.hooks.toolnames import PROBE_SESSION
 from workplans import database
 from workplans.activity import heard_from
 from workplans.actors import AgentActor
@@ -36,17 +37,18 @@ def check(actor: AgentActor, call: Call) -> Verdict:
     if is_held:
         objection = held.objection(agent, plan, call)
     elif plan and (unplanned := executing.unplanned(plans, call)):
-        objection = executing.objection(agent, plan, call, unplanned)
+        objection = executing.objection(agent, plans, call, unplanned)
         # What a command really wrote is for the hook to find in the checkout afterwards.
         if not objection and call.kind is Kind.WRITE and files.unrecorded(plan, unplanned):
             with database.writing(agent.pk):
                 plan.refresh_from_db()
                 files.record_unplanned(actor, plan, unplanned, "written")
-    if plan and plan.is_open:
-        _note_enforced(plan, call)
-    if objection:
-        _note_refusal(actor, plan, call, objection)
-    heard_from(agent, plan)
+    if call.session != PROBE_SESSION:  # a check of the set-up says nothing about the agent's own calls
+        if plan and plan.is_open:
+            _note_enforced(plan, call)
+        if objection:
+            _note_refusal(actor, plan, call, objection)
+        heard_from(agent, plan)
     return {
         "allow": objection is None,
         "reason": objection or "",
