@@ -63,8 +63,17 @@ def test_a_no_stops_it_and_ends_the_hold(demo, live_agent, live_reviewer, decisi
     assert live_agent.gate("write_file", path="a.py")["allow"]
 
 
+def test_a_script_that_only_approves_the_plan_sees_every_step_done(server, live_agent, live_reviewer):
+    with running(server, "demo", "--pace", 0, TIDEPOOL_TOKEN=live_agent.token) as command:
+        command.prints("Review the plan")
+        live_reviewer.decide(newest(live_reviewer)["id"], "approve").ok()
+        assert command.ends() == 0
+    plan = newest(live_reviewer)
+    assert (plan["status"], plan["progress"]) == ("completed", {"done": 7, "total": 7})
+
+
 def test_an_unanswered_modification_is_not_carried_out(demo, live_reviewer):
-    with demo(patience=0) as command:
+    with demo(patience=0.1) as command:
         live_reviewer.decide(newest(live_reviewer)["id"], "approve").ok()
         assert command.ends() == 0
     assert [step["id"] for step in newest(live_reviewer)["steps"] if step["status"] == "skipped"] == [4, 7]

@@ -15,7 +15,7 @@ from tidepool.client.api import saved_credentials
 from tidepool.client.registration import accepts
 from tidepool.hooks.folders import config_folder
 
-_UNATTENDED_SECONDS = 30
+_PATIENCE_SECONDS = 180
 
 
 @click.command()
@@ -31,8 +31,8 @@ _UNATTENDED_SECONDS = 30
     "--patience",
     type=click.FloatRange(min=0),
     metavar="SECONDS",
-    help="How long it waits for an answer to its modification before it finishes without that step. "
-    f"Default: for ever at a terminal, otherwise {_UNATTENDED_SECONDS}.",
+    help="How long it waits for an answer when it asks to change a step. With 0 it does not ask. "
+    f"Default: {_PATIENCE_SECONDS} at a terminal, otherwise 0.",
 )
 def demo(pace: float, patience: float | None) -> None:
     """Watch a scripted agent work through a plan that you approve.
@@ -41,7 +41,7 @@ def demo(pace: float, patience: float | None) -> None:
     it needs no token. Stopped and run again, it takes up the same plan.
     """
     if patience is None:
-        patience = float("inf") if sys.stdout.isatty() else _UNATTENDED_SECONDS
+        patience = _PATIENCE_SECONDS if sys.stdout.isatty() else 0
     ScriptedAgent(_client(), terminal.console(), pace, patience).run()
 
 

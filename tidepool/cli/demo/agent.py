@@ -71,7 +71,7 @@ class ScriptedAgent:
         undecided = {change["step_id"] for change in plan["modifications"] if change["status"] == "pending"}
         for number, step in open_steps.items():
             if number not in undecided and open_steps.keys().isdisjoint(step["depends_on"]):
-                if number == script.MODIFICATION["step_id"] and not plan["modifications"]:
+                if self._patience and number == script.MODIFICATION["step_id"] and not plan["modifications"]:
                     return self._ask_to_modify()
                 return self._do(plan, step)
         self._show_progress(plan)
