@@ -22,11 +22,10 @@ PLAN = {
 
 
 def until_decided(stage, submission, decision, note, comment=None):
-    """What the model hears next. It makes no call to ask: OpenCode's hook holds the submission itself."""
+    """What the model hears next. It ends its turn, and makes no call to ask."""
     stage.decide_soon(decision, note, comment)
     yield submission
-    if stage.client != "opencode":
-        yield Say("It waits for you.")
+    yield Say("It waits for you.")
     return stage.model.requests[-1]
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -161,7 +162,10 @@ def test_a_strict_agent_is_held_in_sessions_that_the_server_never_met(hook_of, s
     strict = server.agent(f"strict-{project}", project=project, strict=True)
     hook_of("claude", "earlier", strict).before("read")
     hook = hook_of("claude", "later", strict)
+    for remembered in (hook.home / ".config/tidepool/memory").iterdir():
+        os.utime(remembered, (0, 0))  # however long ago that was
     elsewhere(hook)
+    hook.send("SessionStart-startup")
     assert refusal(hook.before("write"))
 
 

@@ -84,7 +84,7 @@ def test_a_hook_that_hangs_refuses(held, monkeypatch):
 @pytest.mark.parametrize(
     ("event", "unwanted"),
     [
-        ("PreCompress-auto", {"json", "re", "socket"}),
+        ("PreCompress-auto", {"socket", "typing"}),
         ("BeforeTool-write", {"http", "ssl", "typing", "pathlib", "subprocess", "encodings.idna"}),
     ],
 )

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.checkouts import git
+from tests.support.hooks import CLIENTS, context
 
 CHECK = "grep -q first a.py"
 PLAN = {
@@ -49,6 +50,35 @@ def test_evidence_follows_what_really_ran(hook, approve, commands, expected, in_
     for command in commands:
         hook.shell(command)
     assert evidence(hook) == expected
+
+
+@pytest.mark.parametrize(("output", "expected"), [("3 passed", "observed"), ("1 failed", "failed"), ("", "reported")])
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_run_piped_into_tail_is_judged_by_its_summary(hook_of, approve, client, output, expected):
+    hook, call = hook_of(client), {"command": "pytest -q 2>&1 | tail -5"}
+    approve(hook, PLAN | {"steps": [{"description": "Test", "verification": "pytest -q"}]})
+    if client == "opencode":
+        ran = {"tool": "bash", "sessionID": hook.session, "args": call}
+        hook.send("tool.execute.after-shell-success", input=ran, output={"output": output, "metadata": {"exit": 0}})
+    elif client == "gemini":
+        hook.send("AfterTool-shell-success", tool_input=call, tool_response={"llmContent": f"Output: {output}"})
+    else:
+        response = {"stdout": output} if client == "claude" else output
+        hook.send("PostToolUse-shell-success", tool_input=call, tool_response=response)
+    assert evidence(hook) == expected
+
+
+def test_the_model_is_told_when_a_run_shows_nothing(hook, approve):
+    approve(hook)
+    answer = hook.send("PostToolUse-shell-success", tool_input={"command": f"{CHECK} || true"})
+    assert "on its own" in context(answer)
+
+
+def test_a_write_outdates_a_run_even_if_its_result_is_lost(hook, approve):
+    approve(hook)
+    hook.shell(CHECK)
+    hook.before("write")
+    assert evidence(hook) == "reported"
 
 
 def test_a_background_command_shows_nothing(hook, approve):
@@ -111,11 +141,12 @@ def test_committing_or_moving_a_file_hides_nothing(hook, approve):
     assert unplanned() == ["d.py"]
 
 
-def test_a_change_between_approval_and_the_next_event_counts(hook, approve):
+@pytest.mark.parametrize("event", ["PostToolUse-shell-success", "Stop-first"])
+def test_a_change_between_approval_and_the_next_event_counts(hook, approve, event):
     unplanned = approve(hook)
     time.sleep(0.5)
     (hook.project / "c.py").write_text("x\n")
-    hook.shell("true")
+    hook.send(event)
     assert unplanned() == ["c.py"]
 
 
@@ -127,7 +158,7 @@ def test_a_project_inside_a_larger_repository_with_no_commit_yet(hook, approve, 
     assert unplanned() == ["c.py"]
 
 
-@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize("client", CLIENTS)
 def test_a_native_list_feeds_the_agents(hook_of, client):
     hook = hook_of(client)
     assert hook.before("todo-write") == {}

@@ -6,6 +6,7 @@ from tests.support.hooks import context, notice, refusal
 from tests.support.server import eventually
 
 STOPS = {"claude": "Stop-first", "codex": "Stop-first", "gemini": "AfterAgent-first", "opencode": "event-session-idle"}
+PROMPTS = {"claude": "UserPromptSubmit-prompt", "gemini": "BeforeAgent-prompt", "opencode": "chat.message-prompt"}
 
 
 def waiting_plan(reviewer):
@@ -67,6 +68,17 @@ def test_a_rejection_holds_until_the_user_really_speaks(hook_of, client, event, 
     assert hook.before("write") == {}
 
 
+@pytest.mark.parametrize("decision", ["approve", "request_changes", "reject"])
+@pytest.mark.parametrize("client", PROMPTS)
+def test_a_decision_that_nobody_waited_for_comes_with_the_next_prompt(hook_of, client, decision, live_reviewer):
+    hook = hook_of(client)
+    plan = hook.agent.submit(session=hook.session)
+    live_reviewer.decide(plan, decision, note="Mind the cache.", comments=[{"text": "And the flag."}]).ok()
+    told = context(hook.send(PROMPTS[client]))
+    assert "Mind the cache." in told and "And the flag." in told
+    assert bool(refusal(hook.before("write"))) is (decision == "request_changes")
+
+
 def test_a_hook_whose_client_has_gone_leaves_the_decision_uncollected(hook, live_reviewer):
     plan = hook.agent.submit(session=hook.session)
     with hook.start("Stop-first") as stopping:
@@ -79,7 +91,8 @@ def test_a_hook_whose_client_has_gone_leaves_the_decision_uncollected(hook, live
 def test_a_native_plan_is_allowed_only_once_a_person_approves(hook, live_reviewer):
     handing_over = hook.start("PreToolUse-plan-handover")
     plan = waiting_plan(live_reviewer)
-    assert plan["goal"] == "Add notes" and plan["enforced"]
+    assert plan["goal"] == "Add notes"
+    eventually(lambda: waiting_plan(live_reviewer)["enforced"])
     live_reviewer.decide(plan["id"], "approve", note="Yes.").ok()
     for answer in (hook.answer(handing_over), hook.before("plan-handover")):
         assert answer["hookSpecificOutput"]["permissionDecision"] == "allow"

@@ -36,12 +36,37 @@ def todos(agent):
 
 @pytest.mark.parametrize(
     ("results", "expected"),
-    [([], "reported"), ([False, True], "observed"), ([True, False], "failed"), ([True, None], "reported")],
+    [
+        ([], "reported"),
+        ([False, True], "observed"),
+        ([True, False], "failed"),
+        ([True, None], "reported"),
+        ([False, None], "failed"),
+    ],
 )
 def test_the_last_run_counts(agent, report, start, results, expected):
     start()
     for succeeded in results:
         report("ran", command="pytest -q", succeeded=succeeded)
+    assert evidence(agent) == expected
+
+
+@pytest.mark.parametrize(
+    ("verification", "command", "says_passed", "expected"),
+    [
+        ("pytest -q", "pytest -q 2>&1 | tail -5", True, "observed"),
+        ("pytest -q", "pytest -q 2>&1 | tail -5", False, "failed"),
+        ("pytest -q", "pytest -q 2>&1 | tail -5", None, "reported"),
+        ("pytest -q", "pytest -q | grep passed", True, "reported"),
+        ("pytest -q", "pytest -q", False, "observed"),
+        ("pytest | tail", "pytest | tail", False, "failed"),
+        ("ls | tail", "ls | tail", None, "observed"),
+    ],
+)
+def test_output_speaks_only_for_a_trimmed_run(agent, report, start, verification, command, says_passed, expected):
+    start(verification)
+    answer = report("ran", command=command, succeeded=True, output_says_passed=says_passed)
+    assert ("no pipe" in answer.get("advice", "")) is (expected == "reported")
     assert evidence(agent) == expected
 
 

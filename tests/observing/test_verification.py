@@ -18,6 +18,11 @@ def shown(verification, command):
         ("pytest -q", "ruff check; pytest \\\n -q;"),
         ("pytest -q", "set -o pipefail; pytest -q | tail -5"),
         ("pytest", "pytest -v"),
+        ("pytest -q", "pytest"),
+        ("pytest -q tests", ".venv/bin/python3 -m pytest -x --tb=short tests"),
+        ("python -m pytest", "uv run pytest -vv"),
+        ("go test ./...", "go test -v ./..."),
+        ("pytest -q", "cd api && pytest -q 2>&1 | tee log | tail -5"),
         ("pytest -k 'a or b'", 'pytest -k "a or b"'),
         ("`pytest -q`", "pytest -q"),
         ("Run `pytest -q` and see that it passes.", "pytest -q"),
@@ -35,7 +40,9 @@ def test_a_run_whose_status_speaks_for_the_verification(verification, command):
 @pytest.mark.parametrize(
     "command",
     [
-        "pytest -q | tail -5",
+        "pytest -q | grep passed",
+        "pytest -q | head -5",
+        "ruff check; pytest -q | tail -5",
         "pytest -q || true",
         "pytest -q; echo done",
         "pytest -q\necho done",
@@ -54,7 +61,8 @@ def test_a_run_whose_status_is_hidden(command):
         "echo pytest -q",
         "echo 'x; pytest -q'",
         "pytest -q tests/one.py",
-        "pytest",
+        "pytest -q --collect-only",
+        "pytest -q -k one",
         "# pytest -q",
         "true # && pytest -q",
         "'",
@@ -63,6 +71,13 @@ def test_a_run_whose_status_is_hidden(command):
 )
 def test_what_is_not_a_run_of_it(command):
     assert shown("pytest -q", command) == []
+
+
+@pytest.mark.parametrize(
+    ("verification", "command"), [("grep x a", "grep x a -v"), ("test -s a", "test -x a"), ("make", "make -q")]
+)
+def test_only_a_test_runners_short_options_are_cosmetic(verification, command):
+    assert shown(verification, command) == []
 
 
 def test_no_verification_has_no_commands():

@@ -12,6 +12,7 @@ from tidepool.connect.documents import write_whole
 from tidepool.connect.errors import SetupError
 from tidepool.hooks import credentials, memory
 from tidepool.hooks.session import Session
+from tidepool.hooks.toolnames import PROBE_SESSION
 
 
 class Connection:
@@ -60,7 +61,7 @@ def disconnect(project: Path, client: str) -> list[Path]:
 
 def agent_name(url: str, token: str) -> str:
     """Whose token it is. The hook also learns whether that agent is strict, before any outage."""
-    session = Session("tidepool-connect", "", url, token)
+    session = Session(PROBE_SESSION, "", url, token)
     try:
         return str(session.report("state").get("agent"))
     finally:

@@ -12,20 +12,20 @@ from tidepool.connect import launcher
 from tidepool.connect.errors import SetupError
 from tidepool.hooks import memory
 from tidepool.hooks.deadline import within
+from tidepool.hooks.toolnames import PROBE_SESSION
 
 _SECONDS = 30
-_SESSION = "tidepool-doctor"
 _OWN_CALLS: dict[str, dict[str, Any]] = {
     "claude": {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"},
     "codex": {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"},
     "gemini": {"hook_event_name": "BeforeTool", "tool_name": "mcp_tidepool_plan_status"},
-    "opencode": {"input": {"tool": "tidepool_plan_status", "sessionID": _SESSION}},
+    "opencode": {"input": {"tool": "tidepool_plan_status", "sessionID": PROBE_SESSION}},
 }
 
 
 def try_hook(client: str, project: Path) -> None:
     """A call of Tidepool's own comes back with its session added only if the hook found the connection."""
-    event = {**_OWN_CALLS[client], "session_id": _SESSION, "cwd": str(project)}
+    event = {**_OWN_CALLS[client], "session_id": PROBE_SESSION, "cwd": str(project)}
     command = ["sh", "-c", launcher.hook_command(client, gating=True)]
     if launcher.WINDOWS:
         command = ["powershell", "-NoProfile", "-Command", launcher.powershell_command(client, gating=True)]
@@ -36,8 +36,8 @@ def try_hook(client: str, project: Path) -> None:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SetupError(f"The hook did not run: {error}.") from None
     finally:
-        memory.of_session(_SESSION).forget()
-    if _SESSION.encode() not in ran.stdout or b"[Tidepool]" in ran.stdout:
+        memory.of_session(PROBE_SESSION).forget()
+    if PROBE_SESSION.encode() not in ran.stdout or b"[Tidepool]" in ran.stdout:
         said = (ran.stderr + ran.stdout).decode(errors="replace").strip()[-400:] or "nothing"
         raise SetupError(f"The hook did not reach the gate. It said: {said}")
 
@@ -47,7 +47,7 @@ def try_mcp(project: Path) -> None:
     messages: list[dict[str, Any]] = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "todo_read", "arguments": {"session": _SESSION}}},
+        {"id": 2, "method": "tools/call", "params": {"name": "todo_read", "arguments": {"session": PROBE_SESSION}}},
     ]
     result = converse(launcher.mcp_command(), project, [{"jsonrpc": "2.0", **message} for message in messages])
     if result.get("isError"):

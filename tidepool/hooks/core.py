@@ -13,7 +13,7 @@ WORKING_SECONDS = 25
 
 
 def handle(event: Event) -> Answer:
-    may_wait = event.kind == "stop" or event.plan is not None or waiting.is_submission(event)
+    may_wait = event.kind == "stop" or event.plan is not None
     seconds = WORKING_SECONDS + (waiting.longest_wait() + waiting.ROUND_SECONDS if may_wait else 0)
     return within(seconds, lambda: _handle(event))
 
@@ -54,7 +54,8 @@ def _at_start(session: Session, event: Event) -> Answer:
 
 def _at_prompt(session: Session, event: Event) -> Answer:
     answer = session.report("prompt", brief=event.wants_briefing)
-    return Answer(context=PREFIX + str(answer["briefing"]) if answer.get("briefing") else "")
+    told = answer.get("briefing") or answer.get("news")
+    return Answer(context=f"{PREFIX}{told}" if told else "")
 
 
 def _before_tool(session: Session, event: Event) -> Answer:
@@ -65,9 +66,8 @@ def _before_tool(session: Session, event: Event) -> Answer:
 
 def _after_tool(session: Session, event: Event) -> Answer:
     if waiting.is_plan_call(event):
-        return waiting.after_plan_call(session, event)
-    reporting.report_call(session, event)
-    return Answer()
+        return waiting.after_plan_call(session)
+    return reporting.report_call(session, event)
 
 
 _HANDLERS = {

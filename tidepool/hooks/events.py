@@ -17,6 +17,7 @@ class Event:
     subagent = ""
     tool = ""
     succeeded: bool | None = None  # after a shell command; None if the client does not know
+    output = ""  # of that command; it stays on this machine
     plan: str | None = None  # a native plan being handed over; empty if its text was not found
     todos: list[dict[str, Any]] | None = None  # the native list, whole
     task: dict[str, Any] | None = None  # a change to one item of the native list
@@ -24,7 +25,7 @@ class Event:
     redirected = False  # `input` is not what the model wrote, and the client must be given it
     hint = ""  # added to a refusal
     wants_briefing = False
-    can_wait_at_stop = True
+    may_go_on = False  # at a stop: the turn may not be over, so unfinished steps are no news
 
     def __init__(self, kind: Kind, session: str, cwd: str) -> None:
         self.kind = kind

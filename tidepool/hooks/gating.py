@@ -27,6 +27,8 @@ def ask(session: Session, event: Event) -> Answer:
             reporting.report_drift(session)
         elif session.executing and not only_reads(event.tool):
             drift.begin(session)
+            if calls.written(event):  # earlier runs are out of date, even if its result is never reported
+                session.report("wrote")
     except (Outage, Refused):
         pass  # the gate has answered, and a lost report does not change that
     return _passed(session, event)

@@ -5,12 +5,14 @@ The clients let a call through when its hook crashes or hangs, so neither may es
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
 from tidepool.hooks import clients
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer
+from tidepool.hooks.toolnames import only_reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def main(argv: list[str]) -> int:
         asked = argv == ["--help"]
         print(usage, file=sys.stdout if asked else sys.stderr, flush=True)
         return 0 if asked else 2
-    print(_encoded(respond(argv[0], _read_stdin)), flush=True)
+    print(json.dumps(respond(argv[0], _read_stdin)), flush=True)
     return 0
 
 
@@ -40,7 +42,7 @@ def respond(client: str, read: Callable[[], bytes]) -> dict[str, Any]:
     try:
         return adapter.reply(_answer(adapter))
     except Exception as error:
-        harmless = adapter.kind != "before" or _cannot_write(adapter.tool)
+        harmless = adapter.kind != "before" or only_reads(adapter.tool)
         return adapter.reply(Answer(notice=_crashed(error)) if harmless else Answer(block=_crashed(error)))
 
 
@@ -51,12 +53,6 @@ def _answer(adapter: Adapter) -> Answer:
     from tidepool.hooks import core
 
     return core.handle(event)
-
-
-def _cannot_write(tool: str) -> bool:
-    from tidepool.hooks.toolnames import only_reads
-
-    return only_reads(tool)
 
 
 def _crashed(error: Exception) -> str:
@@ -71,31 +67,8 @@ def _read_stdin() -> bytes:
     return b"".join(iter(lambda: os.read(0, 1 << 20), b""))
 
 
-class _Scanning:
-    strict = True
-    object_hook = object_pairs_hook = None
-    parse_int, parse_float, parse_constant = int, float, float
-
-
 def _decoded(raw: bytes) -> dict[str, Any]:
-    """The json module's own C scanner, without the module: importing that brings in `re`, at 5 ms."""
-    text = raw.decode(errors="replace").strip("\ufeff \t\r\n")
-    try:
-        from _json import make_scanner
-
-        payload, end = make_scanner(_Scanning)(text, 0)  # type: ignore[arg-type]
-    except Exception:  # bad JSON, or a Python whose scanner differs
-        import json
-
-        payload, end = json.loads(text), len(text)
-    if not isinstance(payload, dict) or end != len(text):
+    payload = json.loads(raw.decode("utf-8-sig", errors="replace"))
+    if not isinstance(payload, dict):
         raise ValueError("its input is not a JSON object")
     return payload
-
-
-def _encoded(reply: dict[str, Any]) -> str:
-    if not reply:
-        return "{}"
-    import json
-
-    return json.dumps(reply)

@@ -45,9 +45,10 @@ def of_session(session: str) -> Memory:
 
 
 def forget_the_old() -> None:
+    """But not that an agent is strict, which is written once and must hold in any later outage."""
     if os.path.isdir(root()):
         for entry in os.scandir(root()):
-            if time.time() - entry.stat().st_mtime > KEPT_SECONDS:
+            if not entry.name.startswith("agent-") and time.time() - entry.stat().st_mtime > KEPT_SECONDS:
                 _remove(entry.path)
 
 

@@ -120,6 +120,9 @@ HOOK_SETTINGS: tuple[str, ...] = (
     ".config/tidepool",
 )
 
+# `connect` and `doctor` try the gate as this session, which says nothing of whether a real one is gated.
+PROBE_SESSION = "tidepool-doctor"
+
 OWN_TOOLS = (
     *("plan_enter", "plan_exit", "plan_status", "plan_approve", "plan_reject"),
     *("plan_step_complete", "plan_modify", "plan_complete", "todo_read", "todo_write"),

@@ -34,9 +34,9 @@ _END_YOUR_TURN = (
 def at_stop(session: Session, event: Event) -> Answer:
     if event.plan:
         _submit(session, event.plan)
-    elif session.executing:
+    else:
         reporting.report_drift(session)
-    outcome = _outcome(session, told=session.memory["told"])
+    outcome = _outcome(session, told=session.memory["told"], reminding=not event.may_go_on)
     return Answer(block=_news(outcome), notice=_still_waiting(outcome))
 
 
@@ -53,17 +53,10 @@ def hand_over(session: Session, event: Event) -> Answer:
 
 
 def is_plan_call(event: Event) -> bool:
-    return event.kind == "after" and (own_tool(event.tool) or "").startswith("plan_")
+    return (own_tool(event.tool) or "").startswith("plan_")
 
 
-def is_submission(event: Event) -> bool:
-    return event.kind == "after" and own_tool(event.tool) in ("plan_exit", "plan_modify")
-
-
-def after_plan_call(session: Session, event: Event) -> Answer:
-    if is_submission(event) and not event.can_wait_at_stop:
-        outcome = _outcome(session, reminding=False)
-        return Answer(context=_news(outcome) or _still_waiting(outcome))
+def after_plan_call(session: Session) -> Answer:
     snapshots = drift.memory_of(session)
     state = session.report("state")
     if not session.executing and not state["held"]:

@@ -12,6 +12,8 @@ from workplans.models import Plan
 from workplans.observing import briefing, native, news, work
 from workplans.observing.reports import Report
 
+_NATIVE = {"plan": native.hand_over, "todos": native.write_todos, "task": native.change_task}
+
 
 class HookAnswer(TypedDict):
     agent: str
@@ -23,12 +25,16 @@ class HookAnswer(TypedDict):
     briefing: NotRequired[str]
     news: NotRequired[str]
     told: NotRequired[str]
+    advice: NotRequired[str]
 
 
 def receive(actor: AgentActor, report: Report) -> HookAnswer:
-    _apply(actor, report)
+    if take_in := _NATIVE.get(report.event):
+        take_in(actor, report)
     plan = _plan_in_force(actor, report)
+    advice = work.note(actor, plan, report) if plan else None
     told = news.tell(actor, plan, report) if plan and report.event == "news" else None
+    unheard = news.at_prompt(actor, plan) if plan and report.event == "prompt" else None
     # Asking the gate also puts on the plan that its session's calls come through it.
     verdict = verdicts.check(actor, Call(tool="plan_status", session=report.session, root=report.root))
     answer: HookAnswer = {
@@ -40,25 +46,15 @@ def receive(actor: AgentActor, report: Report) -> HookAnswer:
     }
     if plan and plan.approved_at:
         answer["approved_seconds_ago"] = (timezone.now() - plan.approved_at).total_seconds()
+    if advice:
+        answer["advice"] = advice
     if told:
         answer["news"], answer["told"] = told
+    if unheard:
+        answer["news"] = unheard
     if report.event == "start" or report.brief:
         answer["briefing"] = briefing.compose(actor, plan, introducing=report.event == "start")
     return answer
-
-
-def _apply(actor: AgentActor, report: Report) -> None:
-    match report.event:
-        case "plan":
-            native.hand_over(actor, report)
-        case "todos":
-            native.write_todos(actor, report)
-        case "task":
-            native.change_task(actor, report)
-        case "prompt" if plan := _plan_in_force(actor, report):
-            news.move_on(actor, plan)
-        case "ran" | "wrote" | "changed" if plan := _plan_in_force(actor, report):
-            work.note(actor, plan, report)
 
 
 def _plan_in_force(actor: AgentActor, report: Report) -> Plan | None:

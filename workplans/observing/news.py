@@ -7,7 +7,7 @@ from workplans.database import writing
 from workplans.models import Deviation, Plan
 from workplans.observing.reports import Report
 from workplans.plans import answers, collection, wording
-from workplans.plans.answers import PlanObject
+from workplans.plans.answers import PlanAnswer, PlanObject
 from workplans.text import shortened
 
 # Claude Code cuts a hook's words at 10,000 characters, and Codex at about 10,000 bytes.
@@ -35,23 +35,26 @@ def tell(actor: AgentActor, plan: Plan, report: Report) -> News | None:
 
 def situation(actor: AgentActor, plan: Plan) -> str:
     """All that the model needs to go on. It counts as told, unless that would end a stopped plan's hold."""
-    if collection.has_news(plan):
-        with writing(plan.agent_id):
-            plan.refresh_from_db()
-            answer = answers.delivered(actor, plan)
-    else:
-        answer = answers.answer(actor, plan)
+    if not collection.has_news(plan):
+        return _worded(plan, answers.answer(actor, plan))
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        return _worded(plan, answers.delivered(actor, plan))
+
+
+def at_prompt(actor: AgentActor, plan: Plan) -> str | None:
+    """What was decided while nobody waited for it. The user's prompt also ends a stopped plan's hold."""
+    if not collection.has_news(plan):
+        return None
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        return _worded(plan, answers.delivered(actor, plan, outcome=True))
+
+
+def _worded(plan: Plan, answer: PlanAnswer) -> str:
     progress = f", {plan.steps_done} of {plan.steps_total} steps done" if plan.approved_at else ""
     heading = f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}{progress}: {plan.url}'
     return "\n".join(filter(None, [heading, _review(plan, answer["plan"]), answer["next"]]))
-
-
-def move_on(actor: AgentActor, plan: Plan) -> None:
-    """The user has spoken again, which ends the hold of a plan that was rejected or cancelled."""
-    if not plan.is_open:
-        with writing(plan.agent_id):
-            plan.refresh_from_db()
-            collection.collect(actor, plan)
 
 
 def _review(plan: Plan, described: PlanObject | None) -> str:

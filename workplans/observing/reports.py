@@ -38,6 +38,7 @@ class Report(ToolArguments):
 
     command: str = Field("", description="ran: a shell command that has run.")
     succeeded: bool | None = None
+    output_says_passed: bool | None = Field(None, description="ran: by a test runner's closing lines, if it has any.")
     checkout_watched: bool = Field(False, description="ran, wrote: `changed` events cover this folder.")
 
     paths: FilePaths = Field([], description="wrote: what a write tool changed.")

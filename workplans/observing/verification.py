@@ -3,6 +3,7 @@
 import re
 import shlex
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 LONGEST_COMMAND = 4000
@@ -21,7 +22,14 @@ _EXPECTATION = re.compile(r"(?i)[,;]? (should |must |still )?(pass(es)?|succeeds
 _COMMENT = re.compile(r"""('[^']*'|"(?:[^"\\]|\\.)*"|\\.)|(?<!\S)#.*""")
 _PREFIX = re.compile(r"[A-Za-z_]\w*=.*|time|env", re.DOTALL)
 _SEPARATORS = ("&&", "||", ";", "&", "")
-_CHATTINESS = {"-q", "-v", "-vv", "--quiet", "--verbose"}
+_LAUNCHERS = {("uv", "run"), ("poetry", "run"), ("pdm", "run"), ("bundle", "exec"), ("python", "-m"), ("npx",)}
+_PYTHON_PLACE = re.compile(r"^\S*env/bin/|(?<=\bpython)3$")
+_TEST_RUNNERS = (("pytest",), ("unittest",), ("go", "test"), ("cargo", "test"))
+# Options of a test runner that change neither which tests must pass nor its exit status.
+_COSMETIC = re.compile(
+    r"-[qvxs]+|-r[aAfEs]+|--(quiet|verbose|exitfirst|failfast|no-header|no-color|(tb|color|maxfail|durations)=.+)"
+)
+_TRIMMERS = ("tail", "tee", "cat")
 
 
 class _Part(NamedTuple):
@@ -29,28 +37,35 @@ class _Part(NamedTuple):
     separator: str  # the one after it
 
 
-def is_run_by(verification: str, command: str) -> bool:
-    return bool(outcomes(verification, command, None))
-
-
 def outcomes(verification: str, command: str, succeeded: bool | None) -> dict[Pipeline, bool | None]:
     """For each of the verification's commands that the line holds: whether it passed, or None if hidden.
 
-    `pytest | tail` and `pytest || true` succeed whatever pytest does, so they show nothing.
+    `pytest | grep x` and `pytest || true` succeed whatever pytest does, so they show nothing.
     """
     checks, parts = commands_in(verification), _parts(command)
-    if checks and checks == _pipelines(parts) and verification.strip("` ") == command.strip():
+    if is_verbatim(verification, command):
         return dict.fromkeys(checks, succeeded)
     found: dict[Pipeline, bool | None] = {}
     for place, (pipeline, _) in enumerate(parts):
         for check in checks:
-            if pipeline[: len(check)] != check:
-                continue
-            extra = [word for word in pipeline[len(check) :] if word not in _CHATTINESS]
-            if not extra or extra[0] == "|":
-                shown = _decides_status(parts, place) and (not extra or "pipefail" in command)
+            extra = pipeline[len(check) :]
+            if pipeline[: len(check)] == check and extra[:1] in ((), ("|",)):
+                shown = _decides_status(parts, place) and (not extra or "pipefail" in command or is_trimmed(command))
                 found[check] = succeeded if shown else None
     return found
+
+
+def is_verbatim(verification: str, command: str) -> bool:
+    return verification.strip("` ") == command.strip()
+
+
+def is_trimmed(command: str) -> bool:
+    """Whether the line is one command piped into `tail` or the like, so that it ends with that command's summary."""
+    pipelines = _pipelines(_parts(command))
+    if len(pipelines) != 1:
+        return False
+    filters = [word for before, word in pairwise(pipelines[0]) if before == "|"]
+    return bool(filters) and all(word in _TRIMMERS for word in filters)
 
 
 @lru_cache(maxsize=2048)
@@ -88,7 +103,7 @@ def _parts(line: str) -> tuple[_Part, ...]:
     words: list[str] = []
     for token in [*tokens, "\n"]:
         if token and (separator := token.strip("\n")) in _SEPARATORS:
-            if pipeline := _essentials(words):
+            if pipeline := _canonical(_essentials(words)):
                 parts.append(_Part(pipeline, separator))
             words = []
         else:
@@ -110,3 +125,14 @@ def _essentials(words: list[str]) -> Pipeline:
         elif kept or not _PREFIX.fullmatch(word):
             kept.append(word)
     return tuple(kept)
+
+
+def _canonical(words: Pipeline) -> Pipeline:
+    """One spelling for `uv run pytest -x`, `.venv/bin/python3 -m pytest -q` and `pytest`."""
+    words = tuple(_PYTHON_PLACE.sub("", word) for word in words)
+    while launcher := next((launcher for launcher in _LAUNCHERS if words[: len(launcher)] == launcher), None):
+        words = words[len(launcher) :]
+    if words[:1] not in _TEST_RUNNERS and words[:2] not in _TEST_RUNNERS:
+        return tuple(word for word in words if word != "--verbose")
+    end = words.index("|") if "|" in words else len(words)
+    return (*(word for word in words[:end] if not _COSMETIC.fullmatch(word)), *words[end:])

@@ -14,30 +14,49 @@ from workplans.plans import files
 from workplans.record.events import record
 from workplans.text import mask_secrets
 
+_NO_RESULT = (
+    "That run is no evidence for its step, because its exit status was hidden. Before plan_step_complete, run the "
+    "step's verification on its own: in the foreground, with no pipe or other command after it."
+)
 
-def note(actor: AgentActor, plan: Plan, report: Report) -> None:
+
+def note(actor: AgentActor, plan: Plan, report: Report) -> str | None:
+    """Returns any advice for the model."""
     if not (plan.is_open and plan.approved_at):
-        return
+        return None
     if not plan.checkout_watched and (report.checkout_watched or report.event == "changed"):
         with writing(plan.agent_id):
             Plan.objects.filter(pk=plan.pk).update(checkout_watched=True)
-    {"ran": _note_command, "wrote": _note_write, "changed": _note_changes}[report.event](actor, plan, report)
+    match report.event:
+        case "ran":
+            return _note_command(actor, plan, report)
+        case "wrote":
+            _note_write(actor, plan, report)
+        case "changed":
+            _note_changes(actor, plan, report)
+    return None
 
 
-def _note_command(actor: AgentActor, plan: Plan, report: Report) -> None:
+def _note_command(actor: AgentActor, plan: Plan, report: Report) -> str | None:
     """Only a step's verification is stored."""
     if len(report.command) <= verification.LONGEST_COMMAND:
         command = mask_secrets(report.command)
-        checks = plan.steps.filter(status=PlanStep.Status.PENDING).values_list("verification", flat=True)
-        if any(verification.is_run_by(check, command) for check in set(checks)):
+        checks = set(plan.steps.filter(status=PlanStep.Status.PENDING).values_list("verification", flat=True))
+        succeeded = report.succeeded
+        if succeeded and verification.is_trimmed(command):  # the exit status is then `tail`'s
+            succeeded = report.output_says_passed
+            if succeeded is None and any(verification.is_verbatim(check, command) for check in checks):
+                succeeded = True
+        if shown := [result for check in checks for result in verification.outcomes(check, command, True).values()]:
             with writing(plan.agent_id):
-                plan.command_runs.create(command=command, succeeded=report.succeeded)
-                record(actor, "command.observed", plan, command=command, succeeded=report.succeeded)
-            return
+                plan.command_runs.create(command=command, succeeded=succeeded)
+                record(actor, "command.observed", plan, command=command, succeeded=succeeded)
+            return _NO_RESULT if None in shown or (report.succeeded and succeeded is None) else None
     # With no git to say what changed, a command that could have written is taken to have.
     if not report.checkout_watched and _has_fresh_runs(plan) and why_not_read_only(report.command):
         with writing(plan.agent_id):
             _outdate_runs(plan)
+    return None
 
 
 def _note_write(actor: AgentActor, plan: Plan, report: Report) -> None:

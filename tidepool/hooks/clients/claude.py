@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from tidepool.hooks.clients.adapter import CommandAdapter, mapping, text, todo_list
@@ -41,6 +42,7 @@ class Claude(CommandAdapter):
                 event.plans_folder = _plans_folder(event.project or event.cwd)
             case "after", "Bash":
                 event.succeeded = self._succeeded(response)
+                event.output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
 
     def _succeeded(self, response: dict[str, Any]) -> bool | None:
         if self.payload.get("is_interrupt") or response.get("interrupted") or "backgroundTaskId" in response:
@@ -54,8 +56,6 @@ class Claude(CommandAdapter):
 
 
 def _plans_folder(project: str) -> str:
-    import json
-
     user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     shared = os.path.join(project, ".claude")
     for folder, name in ((shared, "settings.local.json"), (shared, "settings.json"), (user, "settings.json")):

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 
+from tidepool.hooks import summaries
 from tidepool.hooks.clients.adapter import CommandAdapter, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
 
@@ -22,11 +25,14 @@ class Codex(CommandAdapter):
             case "before", "update_plan":
                 event.todos = todo_list(event.input, "plan", "step")
             case "after", "Bash":
-                event.succeeded = self._succeeded()
+                event.output = text(self.payload, "tool_response")
+                event.succeeded = self._succeeded(event.output)
             case "stop", _:
                 event.plan = self._proposed_plan()
 
-    def _succeeded(self) -> bool | None:
+    def _succeeded(self, output: str) -> bool | None:
+        if not os.path.exists(text(self.payload, "transcript_path")):  # `codex exec --ephemeral` keeps none
+            return summaries.says_passed(output)
         call = text(self.payload, "tool_use_id")
         for entry in self._transcript(b"CommandExecution"):
             item = mapping(entry, "item")
@@ -36,8 +42,6 @@ class Codex(CommandAdapter):
 
     def _proposed_plan(self) -> str | None:
         """The plan block of the message that ends this turn."""
-        import re
-
         for entry in self._transcript(b'"assistant"', b'"task_started"'):
             if entry.get("type") == "task_started":
                 break
@@ -49,8 +53,6 @@ class Codex(CommandAdapter):
 
     def _transcript(self, *markers: bytes) -> Iterator[dict[str, Any]]:
         """The latest entries whose line holds a marker, newest first."""
-        import json
-
         try:
             with open(text(self.payload, "transcript_path"), "rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL_BYTES))

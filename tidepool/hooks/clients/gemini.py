@@ -48,7 +48,8 @@ class Gemini(CommandAdapter):
             case _, "write_file" | "replace" if plans:
                 _place_plan_file(event, plans, in_plan_mode=bool(remembered["plan_mode"]))
             case "after", "run_shell_command":
-                event.succeeded = _succeeded(text(mapping(self.payload, "tool_response"), "llmContent"))
+                result = text(mapping(self.payload, "tool_response"), "llmContent")
+                event.succeeded, event.output = _succeeded(result), result.partition("Output: ")[2]
 
     def reply(self, answer: Answer) -> dict[str, Any]:
         if answer.approved:  # a hook can only pass; the note follows the call

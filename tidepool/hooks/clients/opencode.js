@@ -7,8 +7,8 @@ import { join } from "node:path";
 
 const windows = process.platform === "win32";
 const launcher = join(homedir(), ".config", "tidepool", windows ? "launch.cmd" : "launch");
-const SUBMISSIONS = ["tidepool_plan_exit", "tidepool_plan_modify"];
-const BRIEFING_AGE = "That was so at this session's start or last compaction. Tool results since then are newer.";
+const headless = process.argv.includes("run");
+const BRIEFING_AGE = "That was so when it was written. Tool results since then are newer.";
 
 function runHook(payload, signal) {
   return new Promise((resolve, reject) => {
@@ -62,10 +62,15 @@ export const Tidepool = async ({ directory, client }) => {
     return briefings.get(session);
   }
 
-  async function resume(session, event) {
+  const authors = new Map(); // by session: the agent and model of the user's last prompt
+
+  // Waits while a person has to decide, then gives the model their words.
+  async function resume(session, mayGoOn) {
+    const event = { type: "session.idle", properties: { sessionID: session, mayGoOn } };
     const { reason } = await ask(session, { event });
     if (!reason) return;
-    await client.session.promptAsync({ path: { id: session }, body: { parts: [{ type: "text", text: reason }] } });
+    const body = { ...authors.get(session), noReply: mayGoOn, parts: [{ type: "text", text: reason }] };
+    await client.session.prompt({ path: { id: session }, body });
   }
 
   const interrupted = new Set();
@@ -77,17 +82,24 @@ export const Tidepool = async ({ directory, client }) => {
       if (event.type === "session.error") interrupted.add(session);
       if (event.type === "session.idle") {
         endWaits(session);
-        if (!interrupted.has(session)) resume(session, event).catch(() => {});
+        if (!headless && !interrupted.has(session)) resume(session, false).catch(() => {});
       }
+    },
+    // `opencode run` exits as soon as the session is idle, so it must wait when the model has spoken.
+    "experimental.text.complete": async ({ sessionID }) => {
+      if (headless) await resume(sessionID, true).catch(() => {});
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       const briefing = sessionID && (await met(sessionID));
       if (briefing) output.system.push(`${briefing}\n\n${BRIEFING_AGE}`);
     },
     "chat.message": async (input, output) => {
-      await met(input.sessionID);
+      const briefing = await met(input.sessionID);
       interrupted.delete(input.sessionID);
-      await ask(input.sessionID, { input, output: { parts: output.parts } });
+      const { agent, model } = output.message;
+      authors.set(input.sessionID, agent === "plan" ? { model } : { agent, model }); // "plan" could not carry it out
+      const { context } = await ask(input.sessionID, { input, output: { parts: output.parts } });
+      if (context) briefings.set(input.sessionID, Promise.resolve([briefing, context].filter(Boolean).join("\n\n")));
     },
     "tool.execute.before": async (input, output) => {
       await met(input.sessionID);
@@ -96,9 +108,8 @@ export const Tidepool = async ({ directory, client }) => {
       Object.assign(output.args, answer.args);
     },
     "tool.execute.after": async (input, output) => {
-      if (SUBMISSIONS.includes(input.tool)) toast("Waiting for a decision in Tidepool.");
-      const metadata = { exit: output?.metadata?.exit };
-      const { context } = await ask(input.sessionID, { input, output: { metadata } });
+      const result = input.tool === "bash" ? { output: output.output, metadata: { exit: output.metadata?.exit } } : {};
+      const { context } = await ask(input.sessionID, { input, output: result });
       if (!context) return;
       if (Array.isArray(output.content)) output.content.push({ type: "text", text: context });
       else output.output += `\n\n${context}`;

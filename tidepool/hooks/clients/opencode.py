@@ -38,10 +38,10 @@ class OpenCode(Adapter):
         own = text(self.input, "sessionID")
         event = Event(self.kind, self._conversation(own), self.directory or os.getcwd())
         event.subagent = own if own != event.session else ""
+        event.may_go_on = self.input.get("mayGoOn") is True
         if not self.tool:
             return None if event.subagent or (self.kind == "prompt" and not self._is_typed()) else event
         event.tool, event.input = self.tool, mapping(self.input, "args") or mapping(self.output, "args")
-        event.can_wait_at_stop = False  # `opencode run` exits as soon as the session is idle
         match event.kind, self.tool:
             case "before", "plan_exit":  # OpenCode's own, with no arguments: the core knows the plan file
                 event.plan = ""
@@ -54,6 +54,7 @@ class OpenCode(Adapter):
             case "after", "bash":
                 code = mapping(self.output, "metadata").get("exit")
                 event.succeeded = code == 0 if isinstance(code, int) else None
+                event.output = text(self.output, "output")
         return event
 
     def _conversation(self, session: str) -> str:
