@@ -1,4 +1,4 @@
-"""What agents, projects and people may be called."""
+"""What agents, projects, people, tokens and destinations may be called."""
 
 import re
 
@@ -6,9 +6,11 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
 from workplans.errors import Invalid
+from workplans.text import storable
 
 # No leading hyphen, which a command would take for an option.
 _SLUG = re.compile(r"\w[\w-]{0,63}", re.ASCII)
+LABEL_CHARACTERS = 100
 
 
 def check_slug(name: str, field: str) -> None:
@@ -24,3 +26,10 @@ def username(name: str) -> str:
     except ValidationError:
         raise Invalid.at({"username": "Use 1 to 150 letters, digits and @ . + - _, with no spaces."}) from None
     return normalised
+
+
+def label(text: str) -> str:
+    text = storable(text).strip()
+    if len(text) > LABEL_CHARACTERS:
+        raise Invalid.at({"label": f"Is longer than the limit of {LABEL_CHARACTERS} characters."})
+    return text

@@ -18,7 +18,6 @@ from workplans.models import Membership
 from workplans.record.events import record
 from workplans.text import storable
 
-LABEL_CHARACTERS = 100
 _HINT_CHARACTERS = 8
 
 
@@ -132,9 +131,7 @@ def unlock(actor: Actor, failures: AccessAttempt) -> None:
 
 def create_token(actor: Actor, user: User, label: str = "") -> str:
     _require_self_or_admin(actor, user)
-    label = storable(label).strip()
-    if len(label) > LABEL_CHARACTERS:
-        raise Invalid.at({"label": f"Is longer than the limit of {LABEL_CHARACTERS} characters."})
+    label = names.label(label)
     if not user.is_active:
         raise WrongState(f"{user} is disabled. Run `tidepool user enable {user}` first.")
     token = tokens.new_token(tokens.PERSON_PREFIX)

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from workplans.accounts import access, projects
+from workplans.accounts import access, names, projects
 from workplans.actors import Actor
 from workplans.alerts import delivery
 from workplans.database import writing
@@ -14,16 +14,12 @@ from workplans.models import Alert, Destination
 from workplans.record.events import record
 from workplans.text import storable
 
-LABEL_CHARACTERS = 100
-
 
 def add(actor: Actor, url: str, project: str, label: str = "") -> Destination:
     """A URL that the project already has is not added again."""
     access.require_admin(actor)
-    url, label = storable(url).strip(), storable(label).strip()
+    url, label = storable(url).strip(), names.label(label)
     service = service_of(url)
-    if len(label) > LABEL_CHARACTERS:
-        raise Invalid.at({"label": f"Is longer than the limit of {LABEL_CHARACTERS} characters."})
     with writing(None):
         destination, created = projects.named(actor, project).destinations.get_or_create(
             url=url, defaults={"service": service, "label": label}
