@@ -1,6 +1,7 @@
 """What every page shares: who is asking, and whether they get the whole page or its fragment."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any
 
@@ -15,13 +16,14 @@ from django_htmx.middleware import HtmxDetails
 from workplans.actors import PersonActor
 from workplans.errors import Unauthenticated
 from workplans.reports import queue
+from workplans.reports.snapshot import snapshot
 from workplans.text import storable
 
 View = Callable[..., HttpResponse]
 
 
 def for_people(*methods: str) -> Callable[[View], View]:
-    """The view needs sign-in, and takes the person as its second argument."""
+    """The view needs sign-in, and takes the person as its second argument. A GET reads one snapshot."""
 
     def decorate(view: View) -> View:
         @never_cache
@@ -29,7 +31,8 @@ def for_people(*methods: str) -> Callable[[View], View]:
         @wraps(view)
         def signed_in(request: HttpRequest, **path: Any) -> HttpResponse:
             if isinstance(request.user, User):
-                return view(request, PersonActor(request.user, "web"), **path)
+                with nullcontext() if request.method == "POST" else snapshot():
+                    return view(request, PersonActor(request.user, "web"), **path)
             if wants_fragment(request):
                 raise Unauthenticated("You have been signed out. Reload the page and sign in; your drafts are kept.")
             # An address that only takes a form's POST is nowhere to return to.

@@ -12,6 +12,7 @@ from workplans.gate import marks
 from workplans.plans import decisions, modifications
 from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
 from workplans.reports import delivery, delivery_markdown
+from workplans.reports.snapshot import snapshot
 from workplans.web.pages import for_people, show, typed, wants_fragment
 from workplans.web.plan_page import PlanPage
 from workplans.web.reading import Reading
@@ -79,9 +80,11 @@ def _after(
         if wants_fragment(request):
             raise
         kept = {name: typed(request.POST.get(name, "")) for name in ("note", "comment_text")}
-        return _page(request, actor, key, refusal.status, refusal=refusal, **kept)
+        with snapshot():
+            return _page(request, actor, key, refusal.status, refusal=refusal, **kept)
     if wants_fragment(request) or unsent_note:
-        return _page(request, actor, key, note=unsent_note)
+        with snapshot():
+            return _page(request, actor, key, note=unsent_note)
     return redirect(found)
 
 
