@@ -68,6 +68,7 @@ ROWS = [
     ("/agents/{agent}/", None, PROJECT_PAGE),
     ("/agents/{agent}/todos/", None, PROJECT_PAGE),
     ("/agents/{agent}/todos/", {"content": "More"}, REVIEWER_FORM),
+    ("/agents/{agent}/read-only/", {"tool": "lookup"}, (302, 302, 302, 404, 403, 403)),
     ("/add-agent/", None, ADMIN_PAGE),
     ("/add-agent/", {"name": "new"}, ADMIN_PAGE),
     ("/account/password/", NEW_PASSWORD, (302,) * 6),

@@ -89,6 +89,34 @@ def test_a_replaced_modification_does_not_slide_under_the_button(page, key, live
     assert [change["status"] for change in state(live_agent)["modifications"]] == ["withdrawn", "pending"]
 
 
+def test_nor_does_one_that_follows_a_colleagues_decision(page, key, server, live_agent):
+    press(page, "Approve")
+    expect_status(page, "executing")
+    for step in (1, 3):
+        asked = live_agent.call("plan_modify", step_id=step, reason="It is slow.", new_description="Use a counter")
+    buttons = page.get_by_role("button", name="Approve change")
+    expect(buttons).to_have_count(2)
+    first = min(change["id"] for change in asked["plan"]["modifications"])
+    before = buttons.last.bounding_box()
+    server.person(f"{live_agent.name}-lead", admin=True).post(
+        f"deviations/{first}/decision", {"decision": "approve"}
+    ).ok()
+    expect(page.locator(".modification").first).to_contain_text(f"Approved by {live_agent.name}-lead")
+    assert buttons.bounding_box()["y"] == pytest.approx(before["y"], abs=4)
+
+
+def test_what_is_typed_while_a_decision_is_on_its_way_is_kept(page, key, live_agent):
+    held = []
+    page.route("**/decision/*", lambda route: held.append(route))
+    page.get_by_label("Note").fill("Go.")
+    press(page, "Approve")
+    page.get_by_label("Note").fill("Go.But slowly.")
+    held[0].continue_()
+    expect_status(page, "executing")
+    expect(page.get_by_label("Note")).to_have_value("But slowly.")
+    assert state(live_agent)["decision"]["note"] == "Go."
+
+
 def test_a_double_click_decides_once(page, key, live_agent, live_reviewer):
     live_reviewer.decide(key, "approve").ok()
     page.get_by_role("button", name="Pause").click()

@@ -83,6 +83,33 @@ def test_a_step_does_not_send_the_markdown_again(page, live_agent, live_reviewer
     expect(page.locator(".markdown")).to_contain_text("quokka")
 
 
+def test_a_step_sends_only_the_rows_near_it_and_the_page_ends_up_whole(page, live_agent, live_reviewer):
+    steps = [{"description": f"Change part {n}.", "depends_on": [1] if n > 1 else []} for n in range(1, 81)]
+    key = live_agent.submit({**LONG_PLAN, "steps": steps})
+    live_reviewer.decide(key, "approve").ok()
+    visit(page, f"/plans/{key}/")
+    with page.expect_response("**/?seen=1*") as update:
+        complete(live_agent, page, 1)
+    assert "Change part 80." not in update.value.text()
+
+    def same_as_a_reload():
+        shown = (
+            "steps => [steps.innerText, ...[...steps.querySelectorAll('[class]')].map((one) => one.classList.value)]"
+        )
+        updated = page.locator("#steps").evaluate(shown)
+        visit(page, f"/plans/{key}/")
+        assert updated == page.locator("#steps").evaluate(shown)
+
+    complete(live_agent, page, 60)
+    live_reviewer.post(f"plans/{key}/comments", {"text": "Why?", "step_id": 30}).ok()
+    live_agent.call("plan_modify", step_id=79, reason="It is slow.", new_description="Skip it").ok()
+    expect(page.locator("#step-79")).to_contain_text("Change asked")
+    same_as_a_reload()
+    live_reviewer.decide(key, "cancel").ok()
+    expect_status(page, "cancelled")
+    same_as_a_reload()
+
+
 def test_a_busy_agent_does_not_make_a_page_hammer_the_server(page, live_agent):
     page.clock.install()
     visit(page, f"/agents/{live_agent.name}/")

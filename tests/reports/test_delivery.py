@@ -35,6 +35,13 @@ def test_a_folder_or_glob_is_touched_by_any_file_under_it(agent, reviewer):
     assert delivered().untouched == ["src/*.js", "lib"]
 
 
+def test_a_described_test_is_not_an_untouched_file(agent, reviewer):
+    plan = {**small_plan("One file.", ("Change it", "a.py")), "tests_to_write": ["It refuses a burst", "test_a.py"]}
+    reviewer.decide(agent.submit(plan), "approve").ok()
+    change(agent, "a.py")
+    assert delivered().untouched == ["test_a.py"]
+
+
 def test_nothing_is_claimed_of_files_that_nobody_watched(agent, reviewer):
     approved(agent, reviewer, "a.py")
     assert (delivered().untouched, delivered().knows_unplanned) == ([], False)

@@ -12,6 +12,7 @@ from tests.support.cast import new_agent
 from workplans.errors import Unavailable
 from workplans.models import Comment, Plan
 from workplans.plans import decisions
+from workplans.web import plan_page
 
 HTMX = {"HX-Request": "true"}
 APPROVAL = {"decision": "approve", "revision": 1}
@@ -112,6 +113,45 @@ def test_a_comment_on_a_passage_stands_beside_its_line_in_the_changes(browser, a
 def test_a_flood_of_risks_is_all_shown_in_a_few_rows(browser, agent):
     page = browser.get(f"/plans/{agent.submit({**PLAN, 'risks': [f'Peril {n}.' for n in range(5000)]})}/").text
     assert page.count("Peril") == 5000 and page.count("<strong>Risk") == 51
+
+
+def test_a_new_goal_is_not_passed_off_as_that_of_the_old_steps(browser, agent, key):
+    assert "changed its goal" not in browser.get(f"/plans/{key}/").text
+    agent.call("plan_enter", goal="Drop the table").ok()
+    update = browser.get(f"/plans/{key}/?seen=1", headers=HTMX).text
+    assert 'written for <q dir="auto">Add rate limiting</q>' in update and "<title>Drop the table" in update
+    assert browser.post(f"/plans/{key}/decision/", APPROVAL).status_code == 409
+    agent.call("plan_exit", plan=PLAN).ok()
+    assert browser.post(f"/plans/{key}/decision/", APPROVAL).status_code == 409
+    assert "changed its goal" not in browser.get(f"/plans/{key}/").text
+
+
+def test_folders_and_described_tests_are_not_shown_as_files(browser, agent):
+    key = agent.submit({**PLAN, "files_to_modify": ["."], "tests_to_write": ["Refuses a/../b calls", "tests/a.py"]})
+    page = browser.get(f"/plans/{key}/").text
+    tree = page.partition('<ul class="tree">')[2].partition("</ul>")[0]
+    assert ">docs/</code>" in tree and ">./</code>" in tree and ">a.py</code>" in tree and "calls" not in tree
+    assert "Refuses a/../b calls" in page.partition("Tests to write")[2]
+    assert "5 files" in browser.get("/").text and "Wide reach" in page
+
+
+def test_a_large_document_is_rendered_once(browser, agent):
+    key = agent.submit("# Large\n\n" + "Some *words* here.\n\n" * 3000)
+    plan_page._render_once.cache_clear()
+    for _ in range(2):
+        assert browser.get(f"/plans/{key}/").text.count("<em>words</em>") == 3000
+    assert plan_page._render_once.cache_info()[:2] == (1, 1)
+
+
+def test_a_refusal_made_with_no_plan_is_on_the_agents_page(browser, browser_of, admin):
+    strict = new_agent("careful", strict=True)
+    assert not strict.gate("write_file", path="early.py")["allow"]
+    assert not strict.gate("mcp__docs__look_up")["allow"]
+    page = browser.get("/agents/careful/").text
+    assert page.index("mcp__docs__look_up") < page.index("early.py") and "Mark as read-only" not in page
+    assert 'action="/agents/careful/read-only/"' in browser_of(admin).get("/agents/careful/").text
+    marked = browser_of(admin).post("/agents/careful/read-only/", {"tool": "mcp__docs__look_up"}, follow=True)
+    assert "Now marked as read-only" in marked.text and strict.gate("mcp__docs__look_up")["allow"]
 
 
 def test_the_page_says_whether_writes_are_gated(browser, agent):

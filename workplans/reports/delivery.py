@@ -6,6 +6,7 @@ from functools import cached_property
 
 from workplans.models import Decision, Deviation, FileChange, Plan, PlanStep
 from workplans.paths import Patterns, Workspace, is_glob
+from workplans.reports.files import DESCRIBED_TEST
 from workplans.reports.overlap import folders_of
 
 _MOST_GLOBS = 100  # each is tried on each changed file
@@ -95,7 +96,7 @@ def of(plan: Plan) -> Delivery:
         plan.decisions.filter(kind=Decision.Kind.APPROVE).last(),
         list(plan.steps.all()),
         list(plan.deviations.all()),
-        list(plan.files.values_list("path", flat=True)),
+        list(plan.files.exclude(DESCRIBED_TEST).values_list("path", flat=True)),
         list(plan.file_changes.order_by("path")),
     )
 

@@ -7,6 +7,7 @@ from django.db.models import Count, QuerySet
 from workplans.accounts import access
 from workplans.actors import PersonActor
 from workplans.models import Deviation, Plan, PlanFile
+from workplans.reports.files import DESCRIBED_TEST
 
 MOST_WAITING = 200
 MOST_WORKING = 50
@@ -35,7 +36,7 @@ def of(actor: PersonActor) -> Queue:
     waiting = [pk for _, pk in waits[:MOST_WAITING]]
     working = sorted(pk for _, pk in works[:MOST_WORKING])
     plans = Plan.objects.select_related("agent").in_bulk([*waiting, *working])
-    files = _counts(PlanFile.objects.filter(plan__in=waiting))
+    files = _counts(PlanFile.objects.filter(plan__in=waiting).exclude(DESCRIBED_TEST))
     modifications = _counts(Deviation.objects.filter(plan__in=waiting, status=Deviation.Status.PENDING))
     return Queue(
         [Entry(plans[pk], files.get(pk, 0), modifications.get(pk, 0)) for pk in waiting],

@@ -53,4 +53,4 @@ def _collapse(name: str, entry: _Entry) -> tuple[str, _Entry]:
 
 
 def _is_folder(entry: _Entry) -> bool:
-    return bool(entry.children) or entry.path.endswith("/")
+    return bool(entry.children) or entry.path.endswith("/") or entry.path in (".", "..")

@@ -12,8 +12,9 @@ from workplans.accounts import access
 from workplans.accounts.agents import add_agent
 from workplans.actors import PersonActor
 from workplans.errors import Invalid, WrongState
+from workplans.gate import marks
 from workplans.models import Project
-from workplans.reports import queue, todos
+from workplans.reports import queue, refusals, todos
 from workplans.todos import lists
 from workplans.web.pages import for_people, show, typed, wants_fragment
 
@@ -76,6 +77,13 @@ def todo_list(request: HttpRequest, actor: PersonActor, name: str) -> HttpRespon
     return _page(request, actor, name) if wants_fragment(request) else redirect(agent)
 
 
+@for_people("POST")
+def mark_read_only(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+    agent = access.get_agent(actor, name)
+    marks.mark_read_only(actor, agent.project, request.POST.get("tool", ""))
+    return _page(request, actor, name) if wants_fragment(request) else redirect(agent)
+
+
 def _page(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
     agent = access.get_agent(actor, name)
     return show(
@@ -85,5 +93,6 @@ def _page(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
         agent=agent,
         list=todos.of([agent], limits.TODOS)[0],
         plans=agent.plans.order_by("-pk")[:_MOST_PLANS],
+        refused_calls=refusals.of(agent),
         can_review=access.can_review(actor.user, agent.project_id),
     )

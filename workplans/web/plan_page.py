@@ -1,7 +1,7 @@
 """All that a plan's page shows. Each part is fetched when the template first asks for it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import urlencode
 
 from workplans.accounts import access
@@ -9,21 +9,26 @@ from workplans.actors import PersonActor
 from workplans.markdown.parsing import as_saved_anywhere
 from workplans.markdown.render import Heading, Rendered, render_plan
 from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
-from workplans.plans.content import Content, named_files
-from workplans.reports import discussion, overlap, queue, todos
+from workplans.plans.content import Content
+from workplans.reports import discussion, files, overlap, queue, refusals, todos
 from workplans.reports.delivery import Delivery
 from workplans.reports.discussion import Discussion
+from workplans.reports.refusals import RefusedCall
 from workplans.reports.todos import TodoList
 from workplans.review import graph, tree
 from workplans.web import changes, steps, timeline
 from workplans.web.changes import Changes
 from workplans.web.reading import Reading
 from workplans.web.steps import Drawing, Row
-from workplans.web.timeline import RefusedCall, Timeline
+from workplans.web.timeline import Timeline
 
 _CONTENTS_FROM_HEADINGS = 4
 _MOST_HEADINGS = 300
 _MOST_REVISIONS = 50
+_SLOW_TO_RENDER = 50_000  # characters
+
+# Few, because one rendering may be megabytes.
+_render_once = lru_cache(maxsize=4)(render_plan)
 
 
 @dataclass
@@ -84,7 +89,8 @@ class PlanPage:
 
     @cached_property
     def document(self) -> Rendered:
-        return render_plan(self.content["markdown"])
+        markdown = self.content["markdown"]
+        return _render_once(markdown) if len(markdown) > _SLOW_TO_RENDER else render_plan(markdown)
 
     @property
     def source(self) -> str:
@@ -125,6 +131,14 @@ class PlanPage:
         asking = {request.step_number for request in self.requests if request.status == Deviation.Status.PENDING}
         return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == Plan.Status.EXECUTING)
 
+    @cached_property
+    def row_marks(self) -> str:
+        return steps.marks(self.step_rows, can_comment=self.can_review and self.plan.is_open)
+
+    @cached_property
+    def rows_on_screen(self) -> set[int]:
+        return steps.unchanged(self.step_rows, self.row_marks, self.reading.row_marks)
+
     @property
     def unverified(self) -> list[PlanStep]:
         return [step for step in self.steps if not step.verification.strip()]
@@ -136,11 +150,19 @@ class PlanPage:
 
     @cached_property
     def files(self) -> dict[str, str]:
-        return {path: kind.value for path, kind in named_files(self.content).items()} if self.content else {}
+        return files.named(self.content) if self.content else {}
 
     @property
     def file_rows(self) -> list[tree.Row]:
-        return tree.file_tree(self.files.items())
+        return tree.file_tree(files.as_listed(self.content))
+
+    @cached_property
+    def sweeping_paths(self) -> list[str]:
+        return files.sweeping(self.files, self.plan.root)
+
+    @property
+    def described_tests(self) -> list[str]:
+        return files.described_tests(self.content)
 
     @cached_property
     def overlaps(self) -> list[overlap.Overlap]:
@@ -174,12 +196,13 @@ class PlanPage:
 
     @cached_property
     def requests(self) -> list[Deviation]:
-        """One that is withdrawn while it is read keeps its place, so that no other slides under its buttons."""
+        """One that someone else settles while it is read keeps its place, or another would slide under its buttons."""
+        shown = self.reading.modifications
         return [
             asked
             for asked in self.deviations
-            if asked.status == Deviation.Status.PENDING
-            or (asked.status == Deviation.Status.WITHDRAWN and asked.pk in self.reading.modifications)
+            if asked.kind == Deviation.Kind.MODIFICATION
+            if asked.status == Deviation.Status.PENDING or (asked.pk in shown and asked.decided_by != self.actor.name)
         ]
 
     @cached_property
@@ -192,7 +215,7 @@ class PlanPage:
 
     @cached_property
     def refused_calls(self) -> list[RefusedCall]:
-        return timeline.refused_calls(self.plan)
+        return refusals.under(self.plan)
 
     @cached_property
     def timeline(self) -> Timeline:

@@ -19,6 +19,8 @@ class Reading:
     """The browser already has this revision's text and changes."""
     modifications: frozenset[int]
     """The requests that the browser is showing."""
+    row_marks: str
+    """The state of the steps that the browser is showing, from `steps.marks`."""
     as_source: bool
     whole_timeline: bool
 
@@ -32,12 +34,14 @@ class Reading:
         revision = chosen or (resubmitted if is_update else None) or plan.revision
         if resubmitted and not is_update:
             since = resubmitted
+        on_screen = is_update and seen == revision
         return cls(
             revision=revision,
             chosen=chosen is not None,
             since=since if since is None or since < revision else 0,
-            on_screen=is_update and seen == revision,
+            on_screen=on_screen,
             modifications=frozenset(filter(None, map(_number, query.getlist("asked")))) if is_update else frozenset(),
+            row_marks=query.get("rows", "") if on_screen else "",
             as_source=query.get("view") == "source",
             whole_timeline=query.get("timeline") == "all",
         )

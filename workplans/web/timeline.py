@@ -8,7 +8,6 @@ from workplans.text import shortened
 
 _LATEST = 30
 _MOST = 3000
-_MOST_REFUSED = 20
 
 # An action's icon, and what its actor did. The fields are the event's details.
 _WORDING = {
@@ -53,23 +52,10 @@ class Timeline:
     is_cut: bool
 
 
-@dataclass(frozen=True)
-class RefusedCall:
-    event: Event
-    marked_read_only: bool
-
-
 def of(plan: Plan, *, whole: bool) -> Timeline:
     most = _MOST if whole else _LATEST
     events = list(plan.events.order_by("-pk")[: most + 1])
     return Timeline([_entry(event) for event in reversed(events[:most])], len(events) > most)
-
-
-def refused_calls(plan: Plan) -> list[RefusedCall]:
-    events = list(plan.events.filter(action="gate.refused").order_by("-pk")[:_MOST_REFUSED])
-    unknown = {event.data["tool"] for event in events if event.data.get("unknown_tool")}
-    marked = set(plan.project.read_only_tools.filter(name__in=unknown).values_list("name", flat=True))
-    return [RefusedCall(event, event.data.get("tool") in marked) for event in events]
 
 
 def _entry(event: Event) -> Entry:

@@ -18,6 +18,7 @@ urlpatterns = [
     path("add-agent/", agents.add, name="add-agent"),
     path("agents/<slug:name>/", agents.detail, name="agent"),
     path("agents/<slug:name>/todos/", agents.todo_list, name="agent-todos"),
+    path("agents/<slug:name>/read-only/", agents.mark_read_only, name="agent-read-only"),
     path("history/", history.history, name="history"),
     path("account/", account.account, name="account"),
     path("account/password/", account.change_password, name="password"),

@@ -111,11 +111,11 @@ function afterSaves(event) {
 function whenDecided({ detail: { xhr } }) {
   const sent = boxes.map((box) => [box, read(box).text]);
   const note = document.getElementById("note");
+  const sentNote = note.value;
   const forget = () => {
     if (xhr.status !== 200) return;
     for (const [box, text] of sent) forgetSent(box, text);
-    note.value = "";
-    store(note);
+    dropSent(note, sentNote);
   };
   // Before the page is updated, which leaves in place any box that has text in it.
   xhr.addEventListener("readystatechange", () => xhr.readyState === XMLHttpRequest.DONE && forget());
@@ -124,10 +124,14 @@ function whenDecided({ detail: { xhr } }) {
   });
 }
 
-// What was typed while the request was on its way has not been sent.
 function forgetSent(box, sent) {
   const text = field(box, "text");
-  if (text.value === sent) return drop(box);
+  if (text.value === sent) drop(box);
+  else dropSent(text, sent);
+}
+
+// What was typed while the request was on its way has not been sent.
+function dropSent(text, sent) {
   if (text.value.startsWith(sent)) text.value = text.value.slice(sent.length);
   store(text);
 }

@@ -1,0 +1,34 @@
+"""The latest calls that the gate refused."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from workplans.models import Agent, Event, Plan, Project
+
+_MOST = 20
+_RECENT_EVENTS = 1000  # so that an agent that was never refused doesn't have its whole chain read
+
+
+@dataclass(frozen=True)
+class RefusedCall:
+    event: Event
+    marked_read_only: bool
+
+
+def under(plan: Plan) -> list[RefusedCall]:
+    return _refused(plan.events.order_by("-pk"), plan.project)
+
+
+def of(agent: Agent) -> list[RefusedCall]:
+    """Also those made with no plan, as a strict agent's are."""
+    chain = agent.events.order_by("-sequence")
+    latest = chain.values_list("sequence", flat=True).first() or 0
+    return _refused(chain.filter(sequence__gt=latest - _RECENT_EVENTS), agent.project)
+
+
+def _refused(latest_first: QuerySet[Event], project: Project) -> list[RefusedCall]:
+    events = list(latest_first.filter(action="gate.refused")[:_MOST])
+    unknown = {event.data["tool"] for event in events if event.data.get("unknown_tool")}
+    marked = set(project.read_only_tools.filter(name__in=unknown).values_list("name", flat=True))
+    return [RefusedCall(event, event.data.get("tool") in marked) for event in events]
