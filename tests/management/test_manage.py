@@ -9,6 +9,8 @@ from django.core.management import CommandError, call_command
 from tests.support.operating import last_event, tidepool
 from tests.support.server import Server
 
+MANAGE = [sys.executable, Path(__file__).parents[2] / "manage.py"]
+
 
 def create_superuser(name):
     call_command("createsuperuser", "--noinput", username=name, email="a@example.com", verbosity=0)
@@ -43,6 +45,11 @@ def test_changepassword_is_on_the_record(reviewer, monkeypatch):
 
 def test_collectstatic_writes_to_the_data_folder(tmp_path):
     server = Server(tmp_path, DATABASE_URL="")
-    manage = Path(__file__).parents[2] / "manage.py"
-    subprocess.run([sys.executable, manage, "collectstatic", "--noinput"], env=server.env, check=True)
+    subprocess.run([*MANAGE, "collectstatic", "--noinput"], env=server.env, check=True)
     assert (server.data / "static/admin/css/base.css").is_file()
+
+
+def test_the_test_command_runs_pytest(tmp_path):
+    command = [*MANAGE, "test", f"{__file__}::test_createsuperuser_makes_no_look_alike"]
+    ran = subprocess.run(command, env=Server(tmp_path, DATABASE_URL="").env, capture_output=True, text=True)
+    assert (ran.returncode, "1 passed" in ran.stdout) == (0, True)
