@@ -103,7 +103,7 @@ class Stage:
 
         def review():
             plan, pending = eventually(waiting, 90)
-            threading.Event().wait(1.5)
+            threading.Event().wait(0.5)
             if comment:
                 self.reviewer.post(f"plans/{plan['id']}/comments", {"text": comment, "step_id": 1})
             if pending:

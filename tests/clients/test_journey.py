@@ -23,8 +23,8 @@ PLAN = {
 
 def until_decided(stage, submission, decision, note, comment=None):
     """What the model hears next. It ends its turn, and makes no call to ask."""
+    assert "end your turn" in (yield submission) + stage.model.requests[-1]
     stage.decide_soon(decision, note, comment)
-    yield submission
     yield Say("It waits for you.")
     return stage.model.requests[-1]
 

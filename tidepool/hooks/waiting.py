@@ -86,7 +86,7 @@ def _outcome(session: Session, told: str = "", reminding: bool = True) -> dict[s
     """The server's news for the model, once no decision is pending or the wait is over."""
     outcome = session.report("news", told=told, reminding=reminding)
     give_up = time.monotonic() + longest_wait()
-    last_answer = time.monotonic()
+    away_since = 0.0
     while outcome.get("waiting") and (left := give_up - time.monotonic()) > 0:
         started, seconds = time.monotonic(), min(ROUND_SECONDS, int(left) + 1)
         try:
@@ -94,9 +94,10 @@ def _outcome(session: Session, told: str = "", reminding: bool = True) -> dict[s
             if _client_is_gone():
                 return {}
             outcome = session.report("news", told=told, reminding=reminding)
-            last_answer = time.monotonic()
+            away_since = 0.0
         except Outage:
-            if time.monotonic() - last_answer > RESTART_SECONDS or _client_is_gone():
+            away_since = away_since or time.monotonic()
+            if time.monotonic() - away_since > RESTART_SECONDS or _client_is_gone():
                 raise
         if outcome.get("waiting") and time.monotonic() - started < _PAUSE_SECONDS:
             time.sleep(_PAUSE_SECONDS)
