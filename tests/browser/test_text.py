@@ -99,3 +99,10 @@ def test_urdu_runs_right_to_left_and_its_paths_left_to_right(page, live_agent, p
             assert first < last
     first, last = page.locator(selector).evaluate(_ENDS)
     assert first > last
+
+
+def test_the_end_of_a_long_command_is_not_off_to_the_side(page, live_agent):
+    padded = f"```sh\necho ok;{' ' * 300}rm -rf data\n```"
+    visit(page, f"/plans/{live_agent.submit(padded)}/")
+    expect(page.locator(".md-code")).to_contain_text("rm -rf data")
+    assert page.locator(".md-code pre").evaluate("block => block.scrollWidth - block.clientWidth") == 0

@@ -135,6 +135,13 @@ def test_folders_and_described_tests_are_not_shown_as_files(browser, agent):
     assert "5 files" in browser.get("/").text and "Wide reach" in page
 
 
+def test_many_overlaps_share_one_row_and_each_has_its_link(browser, agent, key):
+    others = [agent.submit(session=f"session-{number}") for number in range(5)]
+    page = browser.get(f"/plans/{key}/").text
+    assert page.count("<strong>Overlap") == 1 and "2 more open plans" in page
+    assert all(f'href="/plans/{other}/"><bdi>' in page for other in others)
+
+
 def test_a_large_document_is_rendered_once(browser, agent):
     key = agent.submit("# Large\n\n" + "Some *words* here.\n\n" * 3000)
     plan_page._render_once.cache_clear()

@@ -66,7 +66,7 @@ class BlockWriter:
         label = f'<div class="md-code-info">{reveal(info)}</div>' if info else ""
         return (
             f'<div class="md-code{" md-front-matter" if front else ""}" dir="ltr"{_line(token)}>{label}'
-            f'<pre class="highlight" tabindex="0"><code>{next(self._code)}</code></pre></div>\n'
+            f'<pre class="highlight"><code>{next(self._code)}</code></pre></div>\n'
         )
 
     def _open(self, index: int, token: Token) -> str:

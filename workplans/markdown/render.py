@@ -30,7 +30,7 @@ def render_plan(markdown: str) -> Rendered:
         return Rendered(SafeString(writer.write()), writer.contents)
     except OverBudget:
         text = reveal(as_saved_anywhere(markdown))
-        plain = f'<pre class="md-plain" dir="auto" tabindex="0" data-line="1">\n{text}</pre>'
+        plain = f'<pre class="md-plain" dir="auto" data-line="1">\n{text}</pre>'
         return Rendered(SafeString(f'<p class="md-notice">{_NOTICE}</p>\n{plain}'), [])
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from workplans import limits
 from workplans.models import Plan, PlanFile
 from workplans.paths import Patterns, is_glob
+from workplans.reports.files import DESCRIBED_TEST
 from workplans.reports.queue import among_open
 
 # Each glob is tried on each path, so both are bounded. Plain paths and folders are not.
@@ -22,7 +23,7 @@ class Overlap:
 
 def of(plan: Plan, paths: Sequence[str]) -> list[Overlap]:
     others = among_open(Plan.objects.filter(project=plan.project_id)).exclude(pk=plan.pk)
-    named = PlanFile.objects.filter(plan__in=others).order_by().values_list("plan_id", "path")
+    named = PlanFile.objects.filter(plan__in=others).exclude(DESCRIBED_TEST).order_by().values_list("plan_id", "path")
     ours = _Footprint(paths)
     shared = defaultdict(list)
     for plan_id, path in named[: limits.PLAN_FILES]:

@@ -56,7 +56,9 @@ def chips(paths: Sequence[str]) -> SafeString:
 def remarks(given: Sequence[str | dict[str, object]]) -> list[list[tuple[str, object]]]:
     """Risks or alternatives, each as (name, text) pairs. Past the first few, the rest share one row."""
     rows: list[list[tuple[str, object]]] = [
-        [*remark.items()] if isinstance(remark, dict) and len(remark) <= _MOST_ROWS else [("", remark_text(remark))]
+        [(name.replace("_", " "), part) for name, part in remark.items()]
+        if isinstance(remark, dict) and len(remark) <= _MOST_ROWS
+        else [("", remark_text(remark))]
         for remark in given[:_MOST_ROWS]
     ]
     rest = "\n".join(map(remark_text, given[_MOST_ROWS:]))
