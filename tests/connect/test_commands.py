@@ -159,7 +159,8 @@ def test_a_refused_token_connects_nothing(machine, live_reviewer):
 
 
 def test_on_the_servers_machine_no_token_is_needed(machine, server):
-    ran = machine.run("connect", "claude", "--url", server.url, TIDEPOOL_DATA=str(server.data))
+    database = {name: server.env.get(name, "") for name in ("TIDEPOOL_DATA", "DATABASE_URL")}
+    ran = machine.run("connect", "claude", "--url", server.url, **database)
     assert "as the agent it-s-my-project" in ran.stdout, ran.stderr
     assert machine.run("call", "todo_read").returncode == 0
 
