@@ -37,7 +37,8 @@ def main() -> None:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         page = signed_in(browser.new_context(base_url=server.url, device_scale_factor=1.5), server, "ana").new_page()
         environment = {**server.env, "TIDEPOOL_TOKEN": server.agent("api-claude", project=PROJECT).token}
-        demo = subprocess.Popen([*TIDEPOOL, "demo", "--pace", "0"], env=environment, stdout=subprocess.DEVNULL)
+        command = [*TIDEPOOL, "demo", "--pace", "0", "--patience", "600"]
+        demo = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
         try:
             _review(page)
         finally:
