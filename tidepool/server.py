@@ -2,9 +2,11 @@
 
 import gc
 import os
+import resource
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.db import connections
@@ -12,6 +14,7 @@ from gunicorn.app.base import BaseApplication
 from uvicorn_worker import UvicornWorker
 
 _STOP_SECONDS = 5
+_OPEN_FILES = 16_384
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
@@ -34,6 +37,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     """Django must be set up first. `on_ready` is called once the address is bound."""
 
     def __init__(self, bind: str, workers: int, on_ready: Callable[[], None], trusted_proxies: str) -> None:
+        _allow_many_connections()
         self._master_alive, self._held_by_master = os.pipe()
         self._options = {
             "bind": bind,
@@ -70,3 +74,11 @@ class Server(BaseApplication):  # type: ignore[misc]
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=stop_with_master, name="master", daemon=True).start()
+
+
+def _allow_many_connections() -> None:
+    """Each stream and wait is an open file, and a shell's usual limit is 1,024, or 256 on macOS."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard))

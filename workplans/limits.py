@@ -10,6 +10,8 @@ PLAN_FILES = 20_000
 # Ids and sessions are indexed, and a PostgreSQL index entry holds about 2,700 bytes.
 ID_CHARACTERS = 256
 PATH_CHARACTERS = 4096
+# Every read is matched against each glob in a scope.
+SCOPE_CHARACTERS = 16_384
 
 # The coding agents give up on an MCP call after 60 seconds.
 WAIT_SECONDS = 50

@@ -82,6 +82,12 @@ def test_files(send):
     assert "20000" in send("plan_exit", plan(limits.PLAN_FILES + 1))["message"]
 
 
+def test_scope(send):
+    scope = "a/*b," * 4000
+    assert send("plan_enter", {"goal": "G", "scope": scope[: limits.SCOPE_CHARACTERS]}) is None
+    assert "16384" in send("plan_enter", {"goal": "G", "scope": scope})["message"]
+
+
 def test_nesting(send):
     def nested(levels):
         return {"extra": json.loads("[" * (levels - 1) + "]" * (levels - 1))}

@@ -27,7 +27,8 @@ def test_many_agents_and_browsers(tmp_path):
 
 
 def test_clients_that_vanish_or_never_read_cost_nothing_afterwards(tmp_path):
-    with Server(tmp_path) as server, busy(server, 4, 0.01) as agents:
+    server = Server(tmp_path, prefix=["sh", "-c", 'ulimit -S -n 80 && exec "$@"', "sh"])
+    with server, busy(server, 4, 0.01) as agents:
         waiter = server.agent("waiter")
         waiter.submit()
         body = '{"wait": 50}'

@@ -49,7 +49,7 @@ class Server:
     Pass a DATABASE_URL to choose the database, or an empty one for SQLite.
     """
 
-    def __init__(self, folder, workers=2, **env):
+    def __init__(self, folder, workers=2, prefix=(), **env):
         self.folder, self.workers, self.port = Path(folder), workers, free_port()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.url, self.data, self.log = (
@@ -72,6 +72,7 @@ class Server:
             "TIDEPOOL_URL": self.url,
             **env,
         }
+        self.prefix = prefix
         self.process = self._accounts = None
 
     def __enter__(self):
@@ -80,9 +81,9 @@ class Server:
     def __exit__(self, *exception):
         self.kill()
 
-    def start(self, prefix=()):
+    def start(self):
         command = [
-            *prefix,
+            *self.prefix,
             *TIDEPOOL,
             "serve",
             "--bind",

@@ -67,7 +67,9 @@ class PlanArguments(ToolArguments):
 
 class EnterArguments(PlanArguments):
     goal: Text = Field(description="What you are setting out to do, in one line.")
-    scope: str | None = Field(None, description="Comma-separated paths or globs to read within: src/auth/, *.md")
+    scope: Annotated[str, Field(max_length=limits.SCOPE_CHARACTERS)] | None = Field(
+        None, description="Comma-separated paths or globs to read within: src/auth/, *.md"
+    )
 
 
 class ExitArguments(PlanArguments):
