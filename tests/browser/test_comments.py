@@ -144,3 +144,13 @@ def test_a_draft_is_not_moved_to_another_step_by_a_new_revision(page, live_agent
     expect_status(page, "executing")
     [comment] = live_agent.call("plan_status")["plan"]["comments"]
     assert (comment["step_id"], comment["revision"]) == (1, 1)
+
+
+def test_a_new_comment_box_is_not_under_the_decision_bar(page, live_agent):
+    page.set_viewport_size({"width": 360, "height": 640})
+    visit(page, f"/plans/{live_agent.submit()}/")
+    page.locator("#step-2").evaluate("step => step.scrollIntoView({block: 'end'})")
+    press(page, "Comment on step 2")
+    page.keyboard.type("Why?")
+    save, bar = page.get_by_role("button", name="Save comment").bounding_box(), page.locator("#decision").bounding_box()
+    assert save["y"] + save["height"] <= bar["y"]

@@ -23,7 +23,7 @@ if (offer) {
     if (!canComment() || commentOnSelection()) return;
     const step = document.activeElement.closest(".step");
     if (step) commentOn(step);
-    else document.querySelector("#general textarea").focus();
+    else writeIn(document.getElementById("general"));
   });
   document.addEventListener("selectionchange", offerToComment);
   addEventListener("scroll", offerToComment, { passive: true });
@@ -33,7 +33,7 @@ if (offer) {
 
 function commentOn(step) {
   const started = [...step.querySelectorAll(".composer")].find((box) => !box.querySelector("[name=comment_quote]").value);
-  (started ?? compose({ step_id: step.dataset.step })).querySelector("textarea").focus();
+  writeIn(started ?? compose({ step_id: step.dataset.step }));
 }
 
 function commentOnSelection() {
@@ -42,8 +42,14 @@ function commentOnSelection() {
   const quoted = range && new Text(step).quote(range);
   if (!quoted) return false;
   getSelection().removeAllRanges();
-  compose({ ...quoted, step_id: step?.dataset.step }).querySelector("textarea").focus();
+  writeIn(compose({ ...quoted, step_id: step?.dataset.step }));
   return true;
+}
+
+// Focus alone would leave the box under the decision bar.
+function writeIn(box) {
+  box.querySelector("textarea").focus({ preventScroll: true });
+  box.scrollIntoView({ block: "nearest" });
 }
 
 function selectedPassage() {
