@@ -35,7 +35,9 @@ def test_a_new_server_prints_its_address_and_a_link_that_works_once(tmp_path):
     with serving(place.env, "127.0.0.1:0") as printed:
         url = re.fullmatch(r"Tidepool is at (http://127\.0\.0\.1:\d+)\n", next(printed))[1]
         path = next(line for line in printed if "/setup/" in line).strip().removeprefix(url)
-        assert next(line for line in printed if "demo" in line).strip() == f"TIDEPOOL_URL={url} tidepool demo"
+        assert re.fullmatch(
+            rf" +TIDEPOOL_URL={url} .*tidepool demo\n", next(line for line in printed if "demo" in line)
+        )
         agent = Caller(place.run("agent", "add", "early").stdout.strip(), url=url)
         assert agent.call("plan_enter", goal="Go")["plan"]["url"].startswith(f"{url}/plans/")
         visitor = Visitor(url)

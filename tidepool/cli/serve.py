@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import click
 
 from tidepool.cli.serverside import Failure, database, say
-from tidepool.hooks.credentials import DEFAULT_URL
+from tidepool.invocation import command_line
 
 _BACKLOG = 2048  # gunicorn's default
 
@@ -83,7 +83,7 @@ def _trusted_proxies(url: str, port: int) -> str:
 def _greeting(url: str, bound: str, link: str | None) -> str:
     lines = [f"Tidepool is at {url}" + ("" if url == f"http://{bound}" else f" (listening on {bound})")]
     if link:
-        demo = "tidepool demo" if url == DEFAULT_URL else f"TIDEPOOL_URL={url} tidepool demo"
+        demo = command_line("demo", url)
         lines += [
             "",
             "Create the first admin with this link, which works once:",

@@ -1,6 +1,5 @@
 """The templates' filters. Agents' and people's text goes through one that shows what would hide in it."""
 
-import shlex
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -10,8 +9,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from tidepool import invocation
 from tidepool.hidden import visible
-from tidepool.hooks.credentials import DEFAULT_URL
 from workplans.markdown.hidden import reveal
 from workplans.markdown.render import render_text
 from workplans.models import Decision
@@ -73,9 +72,7 @@ def decided(decision: Decision | None) -> str:
 
 @register.filter
 def command_line(arguments: str) -> str:
-    """A `tidepool` command that reaches this server."""
-    address = "" if settings.TIDEPOOL_URL == DEFAULT_URL else f"TIDEPOOL_URL={shlex.quote(settings.TIDEPOOL_URL)} "
-    return f"{address}tidepool {arguments}"
+    return invocation.command_line(arguments, settings.TIDEPOOL_URL)
 
 
 register.filter(how_it_changed)

@@ -7,6 +7,7 @@ from tidepool.cli import plan_text
 from tidepool.cli.box import show_box
 from tidepool.cli.terminal import one_line, plain, say, show
 from tidepool.client import Json
+from tidepool.invocation import command_line
 
 _VERBS = {"read_file": "read ", "run_command": "run  ", "write_file": "write"}
 
@@ -69,4 +70,6 @@ class Narrator:
         self.remark(advice)
         show(self._out, [Text.assemble("  ", one_line(plan["url"], "underline"))])
         self.heading("Next")
-        self.remark("In a project's folder, run `tidepool connect claude` (or codex, gemini, opencode).")
+        self.remark("In a project's folder, connect your own agent (claude, codex, gemini or opencode):")
+        connect = command_line("connect claude", plan["url"].partition("/plans/")[0])
+        show(self._out, [Text.assemble("  ", one_line(connect))])
