@@ -4,6 +4,7 @@ import gc
 import os
 import resource
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,8 @@ from uvicorn_worker import UvicornWorker
 
 _STOP_SECONDS = 5
 _OPEN_FILES = 16_384
+# A gate call gives up the GIL a dozen times. While a page renders, each wait for it would take 5 ms.
+_SWITCH_SECONDS = 0.0002
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
@@ -38,6 +41,7 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def __init__(self, bind: str, workers: int, on_ready: Callable[[], None], trusted_proxies: str) -> None:
         _allow_many_connections()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self._master_alive, self._held_by_master = os.pipe()
         self._options = {
             "bind": bind,
