@@ -33,7 +33,7 @@ class Server:
         self.folder, self.database_url, self.url = folder, database_url, f"http://127.0.0.1:{self.port}"
         self.accounts: dict[str, Any] = {}
         self._connections: list[Http] = []
-        self._env = {
+        self.env = {
             **scratch_environment(folder),
             **({"DATABASE_URL": database_url} if database_url else {}),
             "DJANGO_SETTINGS_MODULE": "tidepool.settings",
@@ -45,13 +45,13 @@ class Server:
 
     def seed(self, agents: int, plans: int) -> None:
         command = [sys.executable, "-m", "benchmarks.site", "seed", str(agents), str(plans)]
-        self.accounts = json.loads(subprocess.check_output(command, env=self._env, cwd=REPOSITORY))
+        self.accounts = json.loads(subprocess.check_output(command, env=self.env, cwd=REPOSITORY))
 
     @contextmanager
     def running(self) -> Iterator[Self]:
         command = [sys.executable, "-m", "benchmarks.site", "serve", "--bind", f"127.0.0.1:{self.port}"]
         self._process = subprocess.Popen(
-            command, env=self._env, cwd=REPOSITORY, stdout=subprocess.DEVNULL, start_new_session=True
+            command, env=self.env, cwd=REPOSITORY, stdout=subprocess.DEVNULL, start_new_session=True
         )
         try:
             self._await_start()

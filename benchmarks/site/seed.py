@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.test import Client
 
 from benchmarks import inputs
@@ -16,6 +17,7 @@ from workplans.api import tools
 from workplans.models import Agent, Event, Plan
 from workplans.plans import decisions
 from workplans.plans.arguments import DecisionArguments
+from workplans.record.events import record
 
 _SYSTEM = SystemActor("cli")
 _ORIGINALS = 100
@@ -39,6 +41,16 @@ def seed(agent_count: int, plan_count: int) -> dict[str, Any]:
         "plans": Plan.objects.count(),
         "events": Event.objects.count(),
     }
+
+
+def grow_record(events: int) -> None:
+    """To that many events in all, with todo writes that continue each agent's chain."""
+    actors = [AgentActor(agent, "mcp") for agent in Agent.objects.all()]
+    todos = inputs.todos(100)
+    with transaction.atomic():
+        for number in range(events - Event.objects.count()):
+            actor = actors[number % len(actors)]
+            record(actor, "todos.written", actor.agent, total=100, changed=[todos[number % 100]], removed_open=[])
 
 
 def _history(authors: list[Agent], reviewer: PersonActor, plan_count: int) -> None:
