@@ -4,7 +4,6 @@ import hashlib
 
 from workplans.actors import AgentActor
 from workplans.database import writing
-from workplans.markdown.reader import read_plan
 from workplans.models import Plan
 from workplans.observing.reports import Report
 from workplans.plans import content, execution, planning, revisions, sessions
@@ -17,8 +16,8 @@ from workplans.todos.items import WriteArguments
 def hand_over(actor: AgentActor, report: Report) -> None:
     session = report.session
     arguments = ExitArguments(session=session, markdown=report.markdown)
-    submitted = content.submitted(arguments)
-    title = shortened(read_plan(report.markdown).title.strip() or submitted["summary"].strip() or "Untitled plan")
+    submitted, heading = content.submitted(arguments)
+    title = shortened(heading.strip() or submitted["summary"].strip() or "Untitled plan")
     with writing(actor.agent.pk):
         plan = sessions.own_plan(actor.agent, session)
         if plan and _is_decided_repeat(plan, report.markdown):

@@ -1,11 +1,11 @@
 """What a revision holds, from either form of `plan_exit`."""
 
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, NamedTuple
 
 from workplans import limits
 from workplans.errors import Invalid
-from workplans.markdown.reader import read_plan
+from workplans.markdown.reader import ReadPlan, read_plan
 from workplans.models import PlanFile
 from workplans.paths import normalised
 from workplans.plans.arguments import ExitArguments, PlanDraft
@@ -20,15 +20,22 @@ _FILE_LISTS = {
 }
 
 
-def submitted(arguments: ExitArguments) -> Content:
+class Submission(NamedTuple):
+    content: Content
     """All of a revision but its goal."""
+    title: str = ""
+    """A Markdown plan's own."""
+
+
+def submitted(arguments: ExitArguments) -> Submission:
     has_markdown = bool(arguments.markdown.strip("\ufeff \t\r\n"))
     if arguments.plan and has_markdown:
         raise Invalid.at({"markdown": "Send `plan` or `markdown`, not both."})
     if arguments.plan:
-        return _structured(arguments.plan)
+        return Submission(_structured(arguments.plan))
     if has_markdown:
-        return _read_out_of(arguments.markdown)
+        read = read_plan(arguments.markdown)
+        return Submission(_read_out_of(arguments.markdown, read), read.title)
     raise Invalid.at({"plan": "Required: an object with summary, approach and steps. Or send `markdown`."})
 
 
@@ -77,8 +84,7 @@ def _structured(draft: PlanDraft) -> Content:
     return content
 
 
-def _read_out_of(markdown: str) -> Content:
-    read = read_plan(markdown)
+def _read_out_of(markdown: str, read: ReadPlan) -> Content:
     return {
         "summary": read.summary,
         "approach": "",

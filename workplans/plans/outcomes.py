@@ -16,10 +16,9 @@ from workplans.record.events import record
 
 def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
     plan = _current(actor, arguments)
-    answer = answers.answer(actor, plan, with_steps=True)
     if plan is None or arguments.peek or not collection.has_news(plan):
         heard_from(actor.agent, plan)
-        return answer
+        return answers.answer(actor, plan, with_steps=True)
     with writing(actor.agent.pk):
         plan.refresh_from_db()
         return answers.delivered(actor, plan, with_steps=True, outcome=True)

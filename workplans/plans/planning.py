@@ -42,7 +42,7 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
 
 
 def submit(actor: AgentActor, arguments: ExitArguments) -> PlanAnswer:
-    return submit_content(actor, arguments, content.submitted(arguments))
+    return submit_content(actor, arguments, content.submitted(arguments).content)
 
 
 def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: content.Content) -> PlanAnswer:
