@@ -3,16 +3,15 @@
 import shlex
 import shutil
 import sysconfig
-from urllib.parse import urlsplit
 
+from tidepool.addresses import is_loopback
 from tidepool.hooks.credentials import DEFAULT_URL
 
 
 def command_line(arguments: str, url: str) -> str:
     """One that reaches the server at `url`. After `make run`, the program is in a folder that is not on PATH."""
     address = "" if url == DEFAULT_URL else f"TIDEPOOL_URL={shlex.quote(url)} "
-    on_this_machine = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
     folder = (
-        f"{shlex.quote(sysconfig.get_path('scripts'))}/" if on_this_machine and not shutil.which("tidepool") else ""
+        f"{shlex.quote(sysconfig.get_path('scripts'))}/" if is_loopback(url) and not shutil.which("tidepool") else ""
     )
     return f"{address}{folder}tidepool {arguments}"

@@ -47,11 +47,14 @@ class Workspace:
         root = normalised(root)
         return "." if path == root else path.removeprefix(root.rstrip("/") + "/")
 
+    def locate_named(self, path: str) -> str:
+        """A normalised path of a plan or a scope, which is relative to the root whatever the cwd."""
+        return Workspace(self.root or self.cwd).locate(path) if path.startswith("..") or is_absolute(path) else path
+
     def patterns(self, named: Iterable[str]) -> "Patterns":
-        """What a plan or a scope names, which is relative to the root whatever the cwd."""
-        at_root = Workspace(self.root or self.cwd)
-        located = [at_root.locate(path) if path.startswith("..") or is_absolute(path) else path for path in named]
-        root = at_root.absolute(".")
+        """What a plan or a scope names."""
+        located = [self.locate_named(path) for path in named]
+        root = Workspace(self.root or self.cwd).absolute(".")
         if any(root.startswith(path.rstrip("/") + "/") for path in located):
             located.append(".")  # a folder above the root covers all of the project
         return Patterns(located)

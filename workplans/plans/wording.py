@@ -3,6 +3,7 @@
 from workplans import limits
 from workplans.errors import WrongState
 from workplans.models import Agent, Decision, Deviation, Plan, PlanStep
+from workplans.plans import order
 from workplans.text import shortened
 
 _WAIT = f"To wait for a person's decision, call plan_status with wait={limits.WAIT_SECONDS}."
@@ -77,7 +78,6 @@ def _next_step(plan: Plan) -> str:
         return "Carry out the plan, then call plan_complete with a summary."
     pending = plan.deviations.filter(status=Deviation.Status.PENDING).values_list("step_number", flat=True)
     undecided = set(pending) if plan.waiting_since else set()
-    for number, depends_on in open_steps.items():
-        if number not in undecided and open_steps.keys().isdisjoint(depends_on):
-            return f"Do step {number}, then call plan_step_complete."
+    if (number := order.next_step(open_steps, undecided)) is not None:
+        return f"Do step {number}, then call plan_step_complete."
     return f"The remaining steps wait on a modification. {_WAIT}"

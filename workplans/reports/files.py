@@ -33,7 +33,7 @@ def sweeping(paths: Iterable[str], root: str) -> list[str]:
     at_root = Workspace(root)
 
     def reaches_far(path: str) -> bool:
-        place = at_root.locate(path) if path.startswith("..") or is_absolute(path) else path
+        place = at_root.locate_named(path)
         outside = place.partition("/")[0] in ("..", "~") or bool(root and is_absolute(place))
         return outside or place == "." or not place.strip("*/")
 

@@ -2,7 +2,6 @@
 
 from importlib.metadata import version
 from typing import Any
-from urllib.parse import urlsplit
 
 import orjson
 from django.conf import settings
@@ -12,6 +11,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+from tidepool.addresses import is_loopback
 from workplans.accounts import tokens
 from workplans.actors import AgentActor
 from workplans.api import tools
@@ -49,15 +49,8 @@ async def serve(exchange: Exchange) -> None:
 def _check_origin(exchange: Exchange) -> None:
     """The specification asks for this, against DNS rebinding."""
     origin = exchange.header(b"origin")
-    if origin and origin != settings.TIDEPOOL_URL and not _is_loopback(origin):
+    if origin and origin != settings.TIDEPOOL_URL and not is_loopback(origin):
         raise Forbidden("A page on another site can't use this server. Call it from an MCP client.")
-
-
-def _is_loopback(origin: str) -> bool:
-    try:
-        return urlsplit(origin).hostname in ("localhost", "127.0.0.1", "::1")
-    except ValueError:
-        return False
 
 
 def _is_plain_call(exchange: Exchange, message: Any) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from workplans.models import Comment, PlanStep
+from workplans.plans import order
 from workplans.plans.content import Content
 from workplans.review.graph import Graph, Node
 
@@ -34,14 +35,13 @@ def as_written(content: Content) -> list[PlanStep]:
 def rows(
     steps: Sequence[PlanStep], comments: Mapping[int, Sequence[Comment]], asking: Collection[int | None], running: bool
 ) -> list[Row]:
-    open_steps = {step.number for step in steps if step.status == PlanStep.Status.PENDING}
-    free = open_steps.difference(asking) if running else set()
-    upcoming = next((step for step in steps if step.number in free and open_steps.isdisjoint(step.depends_on)), None)
+    open_steps = {step.number: step.depends_on for step in steps if step.status == PlanStep.Status.PENDING}
+    upcoming = order.next_step(open_steps, asking) if running else None
 
     def state(step: PlanStep) -> str:
         if step.evidence == PlanStep.Evidence.FAILED:
             return "failed"
-        return "asking" if step.number in asking else "next" if step is upcoming else str(step.status)
+        return "asking" if step.number in asking else "next" if step.number == upcoming else str(step.status)
 
     return [Row(step, comments.get(step.number, ()), state(step)) for step in steps]
 
