@@ -17,7 +17,7 @@ from tests.browser import scenes
 from tests.browser.tabs import expect_status, press, select, signed_in, visit
 from tests.support.server import TIDEPOOL, Server
 from tidepool.cli.demo import script
-from tidepool.data import DATABASE_NAME
+from tidepool.data_folder import DATABASE_NAME
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 WIDTH = 1200

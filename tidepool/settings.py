@@ -10,8 +10,9 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from tidepool import data
-from workplans import limits
+from tidepool import data_folder
+from tidepool.protocol import limits
+from tidepool.protocol.addresses import DEFAULT_URL
 
 django_stubs_ext.monkeypatch()  # lets Django's classes take type arguments at run time
 env = environ.Env()
@@ -20,8 +21,8 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 # Templates and static files sit beside the package in a checkout, and inside it in the wheel.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
-TIDEPOOL_DATA = data.private_data_folder()
-TIDEPOOL_URL = (env.str("TIDEPOOL_URL", "") or "http://127.0.0.1:8000").strip().rstrip("/")
+TIDEPOOL_DATA = data_folder.private_data_folder()
+TIDEPOOL_URL = (env.str("TIDEPOOL_URL", "") or DEFAULT_URL).strip().rstrip("/")
 _rate_limit = env.str("TIDEPOOL_RATE_LIMIT", "").strip() or "1200"
 if not _rate_limit.isdecimal():
     raise ImproperlyConfigured("TIDEPOOL_RATE_LIMIT must be a number of calls a minute, or 0 for no limit.")
@@ -39,7 +40,7 @@ _host = f"[{_address.hostname}]" if ":" in _address.hostname else _address.hostn
 _https = _address.scheme == "https"
 
 DEBUG = False
-SECRET_KEY = env.str("TIDEPOOL_SECRET_KEY", "") or data.secret_key(TIDEPOOL_DATA)
+SECRET_KEY = env.str("TIDEPOOL_SECRET_KEY", "") or data_folder.secret_key(TIDEPOOL_DATA)
 ALLOWED_HOSTS = [_host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_FAILURE_VIEW = "workplans.web.errors.csrf_failure"
 CSRF_TRUSTED_ORIGINS = [TIDEPOOL_URL]
@@ -54,7 +55,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 
 INSTALLED_APPS = [
     "workplans",
-    "tidepool.admin.Config",
+    "tidepool.admin_site.Config",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -89,6 +90,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {"tidepool": "workplans.web.filters", "differences": "workplans.web.diff.filters"},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -133,7 +135,7 @@ if env.str("DATABASE_URL", ""):
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": TIDEPOOL_DATA / data.DATABASE_NAME,
+        "NAME": TIDEPOOL_DATA / data_folder.DATABASE_NAME,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": limits.DATABASE_WAIT_SECONDS,
@@ -204,7 +206,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "workplans.logs.SafeFormatter",
+            "class": "workplans.support.logs.SafeFormatter",
             "format": "[{asctime}] [{process}] [{levelname}] {message}",
             "style": "{",
         }

@@ -7,9 +7,9 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.models import Max, Model
 
-from workplans import database
 from workplans.models import Decision, Deviation, Event, Plan, PlanFile, PlanRevision, PlanStep
 from workplans.plans import search
+from workplans.support import database
 
 _COPIED: list[type[Model]] = [Plan, PlanRevision, PlanStep, PlanFile, Decision, Deviation, Event]
 

@@ -10,14 +10,14 @@ from django.test import Client
 
 from benchmarks import inputs
 from benchmarks.site import copies
-from tidepool import schema
 from workplans.accounts import agents, people
-from workplans.actors import AgentActor, PersonActor, SystemActor
 from workplans.api import tools
+from workplans.events.actors import AgentActor, PersonActor, SystemActor
+from workplans.events.log import record
 from workplans.models import Agent, Event, Plan
 from workplans.plans import decisions
 from workplans.plans.arguments import DecisionArguments
-from workplans.record.events import record
+from workplans.storage import migrating
 
 _SYSTEM = SystemActor("cli")
 _ORIGINALS = 100
@@ -26,7 +26,7 @@ _STEPS = 5
 
 
 def seed(agent_count: int, plan_count: int) -> dict[str, Any]:
-    schema.bring_up_to_date()
+    migrating.bring_up_to_date()
     reviewer = people.add_person(_SYSTEM, "reviewer", None)
     admin = people.add_person(_SYSTEM, "admin", None, admin=True)
     added = [agents.add_agent(_SYSTEM, f"agent-{number}") for number in range(agent_count)]

@@ -5,10 +5,10 @@ from tests.support.callers import PASSWORD, Caller
 from tests.support.operating import OPERATOR, last_event, tidepool
 from tests.support.states import everything_stored
 from workplans.accounts import agents, first_admin, people, projects
-from workplans.actors import AgentActor, PersonActor
 from workplans.alerts import destinations
-from workplans.errors import Forbidden, Invalid, NotFound
+from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Agent, Event, Project
+from workplans.support.errors import Forbidden, Invalid, NotFound
 
 pytestmark = pytest.mark.django_db
 

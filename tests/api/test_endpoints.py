@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from tests.support.callers import PLAN, Caller
 from tests.support.states import everything_stored, plan_in
-from workplans import database, limits
+from tidepool.protocol import limits
 from workplans.api.tools import TOOLS
 from workplans.models import Agent
+from workplans.support import database
 
 
 def nested(levels):

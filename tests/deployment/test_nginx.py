@@ -17,7 +17,7 @@ from tests.support.callers import PLAN
 from tests.support.needs import need
 from tests.support.server import Server, eventually, free_port
 from tests.support.visitors import Visitor
-from workplans import limits
+from tidepool.protocol import limits
 
 DOCS = Path(__file__).parents[2] / "docs/deployment.md"
 MAIN = """

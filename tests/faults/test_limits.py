@@ -11,7 +11,7 @@ from tests.faults.load import workers
 from tests.support.callers import PLAN
 from tests.support.needs import need
 from tests.support.server import Server, eventually
-from workplans import limits
+from tidepool.protocol import limits
 
 MEMORY_CAP = 600 * 2**20
 SECONDS = 30

@@ -3,11 +3,11 @@ import pytest
 from tests.support.callers import PLAN
 from tests.support.cast import new_agent
 from tests.support.states import everything_stored, plan_in
-from tidepool.hooks.toolnames import PROBE_SESSION
-from workplans.actors import PersonActor
-from workplans.errors import Forbidden
+from tidepool.protocol.toolnames import PROBE_SESSION
+from workplans.events.actors import PersonActor
 from workplans.gate import marks
 from workplans.models import Event, Plan, Project
+from workplans.support.errors import Forbidden
 
 PATCH = "*** Begin Patch\n*** Update File: api/app.py\n*** Move to: {}\n*** End Patch"
 

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from tests.support.callers import PASSWORD, Caller
 from workplans.accounts import tokens
 from workplans.accounts.agents import add_agent
-from workplans.actors import SystemActor
+from workplans.events.actors import SystemActor
 from workplans.models import Project
 
 

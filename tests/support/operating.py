@@ -9,7 +9,7 @@ from tidepool.cli.agents import agent
 from tidepool.cli.audit import audit
 from tidepool.cli.notify import notify
 from tidepool.cli.people import user
-from workplans.actors import SystemActor
+from workplans.events.actors import SystemActor
 from workplans.models import Event
 
 OPERATOR = SystemActor("cli")

@@ -6,9 +6,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.states import everything_stored
-from workplans.actors import AgentActor, PersonActor
-from workplans.errors import Forbidden
+from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Agent, Event, TodoItem
+from workplans.support.errors import Forbidden
 from workplans.todos import lists, store
 
 # Writes, and the reads that Triggerfish (triggerfishblogs/triggerfish, adfaa9f) gave after them.

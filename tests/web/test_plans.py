@@ -9,10 +9,10 @@ from django.utils import timezone
 from tests.browser.scenes import small_plan
 from tests.support.callers import PLAN
 from tests.support.cast import new_agent
-from workplans.errors import Unavailable
 from workplans.models import Comment, Plan
 from workplans.plans import decisions
-from workplans.web import plan_page
+from workplans.support.errors import Unavailable
+from workplans.web.plan import page
 
 HTMX = {"HX-Request": "true"}
 APPROVAL = {"decision": "approve", "revision": 1}
@@ -144,10 +144,10 @@ def test_many_overlaps_share_one_row_and_each_has_its_link(browser, agent, key):
 
 def test_a_large_document_is_rendered_once(browser, agent):
     key = agent.submit("# Large\n\n" + "Some *words* here.\n\n" * 3000)
-    plan_page._render_once.cache_clear()
+    page._render_once.cache_clear()
     for _ in range(2):
         assert browser.get(f"/plans/{key}/").text.count("<em>words</em>") == 3000
-    assert plan_page._render_once.cache_info()[:2] == (1, 1)
+    assert page._render_once.cache_info()[:2] == (1, 1)
 
 
 def test_a_refusal_made_with_no_plan_is_on_the_agents_page(browser, browser_of, admin):

@@ -11,7 +11,7 @@ from tests.faults.load import busy
 from tests.support.callers import PLAN
 from tests.support.server import Server
 from workplans.accounts import access
-from workplans.reports import queue
+from workplans.web import queue
 
 
 @pytest.fixture

@@ -91,7 +91,7 @@ def _policies(found: "Agent") -> str:
 
 def _find(name: str) -> "Agent":
     from workplans.models import Agent
-    from workplans.text import storable
+    from workplans.support.text import storable
 
     if found := Agent.objects.filter(name=storable(name)).first():
         return found

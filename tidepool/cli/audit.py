@@ -8,7 +8,7 @@ from typing import TextIO
 import click
 
 from tidepool.cli.serverside import Failure, database, say
-from tidepool.hidden import visible
+from tidepool.protocol.hidden import visible
 
 _EVENTS_PER_REDRAW = 2000
 
@@ -23,8 +23,8 @@ def audit() -> None:
 def export(format: str) -> None:
     """Write every event to stdout, oldest first."""
     with database():
+        from workplans.audit import export
         from workplans.models import Event
-        from workplans.record import export
 
         lines = export.lines(Event.objects.all(), format)
         with closing(lines), _progress("Exporting", passes=1, shown=not sys.stdout.isatty()) as advance:
@@ -48,8 +48,8 @@ def verify(against: TextIO | None) -> None:
 
 
 def check_record(against: TextIO | None = None) -> None:
-    from workplans.record import earlier
-    from workplans.record.verification import Verification
+    from workplans.audit import earlier
+    from workplans.audit.chains import Verification
 
     found = 0
     with _progress("Verifying", passes=2 if against else 1) as advance:

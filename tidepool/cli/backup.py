@@ -14,9 +14,9 @@ def backup(file: Path) -> None:
     with database():
         from django.conf import settings
 
-        from tidepool.data import DATABASE_NAME
+        from tidepool.data_folder import DATABASE_NAME
         from workplans.models import Event
-        from workplans.record import backup
+        from workplans.storage import backup
 
         backup.write(file)
         say(f"Backed up {settings.TIDEPOOL_DATA / DATABASE_NAME} to {file}.")

@@ -12,9 +12,9 @@ from tidepool.client.registration import register_agent
 from tidepool.connect import connections, trust
 from tidepool.connect.clients import CLIENTS
 from tidepool.connect.doctor import examine
-from tidepool.hidden import visible
 from tidepool.hooks import credentials
 from tidepool.hooks.server import Outage, Refused
+from tidepool.protocol.hidden import visible
 
 _CLIENT = click.Choice(list(CLIENTS), case_sensitive=False)
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}

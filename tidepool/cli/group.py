@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from tidepool.client import ClientError
-from tidepool.hidden import visible
+from tidepool.protocol.hidden import visible
 
 _INTERRUPTED = 130
 

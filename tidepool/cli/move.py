@@ -13,7 +13,7 @@ from tidepool.cli.serverside import database, say
 def move(file: Path) -> None:
     """Copy a SQLite database or backup into the empty PostgreSQL database at DATABASE_URL."""
     with database():
-        from workplans.record import moving
+        from workplans.storage import moving
 
         moving.copy_from(file, say)
         say("Moved. Checking the record in its new home.")

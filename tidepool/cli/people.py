@@ -159,7 +159,7 @@ def _read_password(from_stdin: bool) -> str | None:
 def _find(name: str) -> "User":
     from django.contrib.auth.models import User
 
-    from workplans.text import storable
+    from workplans.support.text import storable
 
     if found := User.objects.filter(username=User.normalize_username(storable(name))).first():
         return found

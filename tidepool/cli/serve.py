@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import click
 
 from tidepool.cli.serverside import Failure, database, say
-from tidepool.invocation import command_line
+from tidepool.protocol.invocation import command_line
 
 _BACKLOG = 2048  # gunicorn's default
 
@@ -31,7 +31,7 @@ def serve(bind: str, workers: int) -> None:
     with database():
         from django.conf import settings
 
-        from tidepool.server import Server
+        from tidepool.cli.gunicorn import Server
         from workplans.accounts import first_admin
 
         url, link = settings.TIDEPOOL_URL, first_admin.new_link()

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tidepool.hidden import visible
+from tidepool.protocol.hidden import visible
 
 if TYPE_CHECKING:
-    from workplans.actors import SystemActor
+    from workplans.events.actors import SystemActor
 
 
 class Failure(click.ClickException):
@@ -28,12 +28,12 @@ def database() -> Iterator["SystemActor"]:
     _set_up_django()
     from django.db import Error
 
-    from tidepool import schema
-    from workplans.actors import SystemActor
-    from workplans.errors import Refusal
+    from workplans.events.actors import SystemActor
+    from workplans.storage import migrating
+    from workplans.support.errors import Refusal
 
     try:
-        if backup := schema.bring_up_to_date():
+        if backup := migrating.bring_up_to_date():
             say(f"Restored the database from {backup}.")
         yield SystemActor("cli")
     except Refusal as refusal:

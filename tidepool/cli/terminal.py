@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from tidepool.hidden import visible
+from tidepool.protocol.hidden import visible
 
 _PIPE_COLUMNS = 120
 _SKIN_TONES = re.compile("[\U0001f3fb-\U0001f3ff]")

@@ -10,6 +10,7 @@ from typing import Any, Self
 from urllib.parse import quote, urlsplit
 
 from tidepool.hooks import credentials
+from tidepool.protocol.addresses import DEFAULT_URL
 
 Json = dict[str, Any]
 
@@ -175,4 +176,4 @@ def _connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
         if address.hostname:
             port = address.port or kind.default_port
             return kind(address.hostname, port, timeout=_CONNECT_SECONDS), quote(address.path.rstrip("/"))
-    raise ClientError(f"{url!r} is not a server's address. Set TIDEPOOL_URL to one like {credentials.DEFAULT_URL}.")
+    raise ClientError(f"{url!r} is not a server's address. Set TIDEPOOL_URL to one like {DEFAULT_URL}.")

@@ -10,7 +10,7 @@ from tidepool.client.api import Client, ClientError, Refused
 
 def register_agent(name: str, url: str) -> str:
     """The token of a new agent on the server at `url`. If `name` is taken, the agent gets a suffix."""
-    from tidepool.data import DATABASE_NAME, data_folder  # slow to import, and most commands never get here
+    from tidepool.data_folder import DATABASE_NAME, data_folder  # slow to import, and most commands never get here
 
     with closing(Client(url, None)) as server:
         server.understood(*server.exchange("GET", "/healthz"))

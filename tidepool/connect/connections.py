@@ -12,7 +12,7 @@ from tidepool.connect.documents import write_whole
 from tidepool.connect.errors import SetupError
 from tidepool.hooks import credentials, memory
 from tidepool.hooks.session import Session
-from tidepool.hooks.toolnames import PROBE_SESSION
+from tidepool.protocol.toolnames import PROBE_SESSION
 
 
 class Connection:

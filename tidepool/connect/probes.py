@@ -12,7 +12,7 @@ from tidepool.connect import launcher
 from tidepool.connect.errors import SetupError
 from tidepool.hooks import memory
 from tidepool.hooks.deadline import within
-from tidepool.hooks.toolnames import PROBE_SESSION
+from tidepool.protocol.toolnames import PROBE_SESSION
 
 _SECONDS = 30
 _OWN_CALLS: dict[str, dict[str, Any]] = {

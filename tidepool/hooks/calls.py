@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from tidepool.hooks.toolnames import PATCHES, READS, SHELLS, WRITES, is_plan_file, patch_paths
+from tidepool.protocol.toolnames import PATCHES, READS, SHELLS, WRITES, is_plan_file, patch_paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,13 +6,12 @@ import json
 import os
 
 from tidepool.hooks.folders import config_folder
+from tidepool.protocol.addresses import DEFAULT_URL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
-
-DEFAULT_URL = "http://127.0.0.1:8000"
 
 
 def find(folder: str | os.PathLike[str]) -> tuple[str, str | None]:

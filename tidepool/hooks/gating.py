@@ -8,7 +8,7 @@ from tidepool.hooks import calls, drift, reporting
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.server import Outage, Refused
 from tidepool.hooks.session import Session
-from tidepool.hooks.toolnames import only_reads, own_tool
+from tidepool.protocol.toolnames import only_reads, own_tool
 
 _STARTS_A_HOLD = ("plan_enter", "plan_exit")
 _STARTS_A_HOLD_BY_SHELL = r"\btidepool\s+(submit|call\s+plan_enter)\b"

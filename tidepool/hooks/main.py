@@ -12,7 +12,7 @@ import sys
 from tidepool.hooks import clients
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer
-from tidepool.hooks.toolnames import only_reads
+from tidepool.protocol.toolnames import only_reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

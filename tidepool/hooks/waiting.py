@@ -10,7 +10,7 @@ from tidepool.hooks import drift, reporting
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.server import Outage
 from tidepool.hooks.session import Session
-from tidepool.hooks.toolnames import own_tool
+from tidepool.protocol.toolnames import own_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

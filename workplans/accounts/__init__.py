@@ -1,0 +1,1 @@
+"""People, agents and projects, with their tokens and rights."""

@@ -5,10 +5,10 @@ from typing import TypeVar
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 
-from workplans.actors import Actor, AgentActor, PersonActor
-from workplans.errors import Forbidden, NotFound
+from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.models import Agent, Event, Membership, Plan
-from workplans.text import shortened, storable
+from workplans.support.errors import Forbidden, NotFound
+from workplans.support.text import shortened, storable
 
 ModelT = TypeVar("ModelT", bound=Model)
 

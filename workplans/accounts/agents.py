@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from django.utils import timezone
 
 from workplans.accounts import access, names, projects, tokens
-from workplans.actors import Actor
-from workplans.database import writing
-from workplans.errors import Invalid
+from workplans.events.actors import Actor
+from workplans.events.log import record
 from workplans.models import Agent
-from workplans.record.events import record
+from workplans.support.database import writing
+from workplans.support.errors import Invalid
 
 
 def add_agent(

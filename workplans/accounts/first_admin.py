@@ -5,9 +5,9 @@ from django.contrib.auth.models import User
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from workplans.accounts import people, projects
-from workplans.actors import SystemActor
-from workplans.database import writing
-from workplans.errors import NotFound
+from workplans.events.actors import SystemActor
+from workplans.support.database import writing
+from workplans.support.errors import NotFound
 
 
 def new_link() -> str | None:

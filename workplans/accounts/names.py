@@ -5,8 +5,8 @@ import re
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
-from workplans.errors import Invalid
-from workplans.text import storable
+from workplans.support.errors import Invalid
+from workplans.support.text import storable
 
 # No leading hyphen, which a command would take for an option.
 _SLUG = re.compile(r"\w[\w-]{0,63}", re.ASCII)

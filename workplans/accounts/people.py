@@ -11,12 +11,12 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from workplans.accounts import access, names, projects, tokens
-from workplans.actors import Actor, PersonActor
-from workplans.database import writing
-from workplans.errors import Forbidden, Invalid, NotFound, WrongState
+from workplans.events.actors import Actor, PersonActor
+from workplans.events.log import record
 from workplans.models import Membership
-from workplans.record.events import record
-from workplans.text import storable
+from workplans.support.database import writing
+from workplans.support.errors import Forbidden, Invalid, NotFound, WrongState
+from workplans.support.text import storable
 
 _HINT_CHARACTERS = 8
 

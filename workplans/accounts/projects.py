@@ -1,10 +1,10 @@
 """Projects come to be when they are first named."""
 
 from workplans.accounts import access, names
-from workplans.actors import Actor
-from workplans.database import writing
+from workplans.events.actors import Actor
+from workplans.events.log import record
 from workplans.models import Project
-from workplans.record.events import record
+from workplans.support.database import writing
 
 DEFAULT = "default"
 

@@ -7,9 +7,9 @@ from django.contrib.auth.signals import user_logged_out
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from workplans.actors import PersonActor
-from workplans.database import writing
-from workplans.record.events import record
+from workplans.events.actors import PersonActor
+from workplans.events.log import record
+from workplans.support.database import writing
 
 
 @receiver(user_logged_out)

@@ -5,10 +5,10 @@ import secrets
 
 from django.contrib.auth.models import User
 
-from workplans import database
-from workplans.actors import AgentActor, PersonActor
-from workplans.errors import Unauthenticated
+from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Agent
+from workplans.support import database
+from workplans.support.errors import Unauthenticated
 
 AGENT_PREFIX = "tpa_"
 PERSON_PREFIX = "tpp_"

@@ -13,12 +13,12 @@ from django.shortcuts import redirect
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
-from tidepool.hidden import visible
-from workplans.actors import PersonActor
+from tidepool.protocol.hidden import visible
 from workplans.admin import display
 from workplans.admin.paging import UncountedList
-from workplans.errors import Invalid, Refusal
+from workplans.events.actors import PersonActor
 from workplans.models import Event, Plan
+from workplans.support.errors import Invalid, Refusal
 
 
 def actor_of(request: HttpRequest) -> PersonActor:

@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from workplans.markdown.hidden import reveal
-from workplans.text import shortened
+from workplans.support.text import shortened
 
 CELL_CHARACTERS = 120
 _CODE_FIELDS = {"path", "root", "command", "verification", "detail", "digest", "hash", "previous_hash"}

@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
 
-from workplans import database
 from workplans.admin.base import BY_TIME, OfPlanAdmin
+from workplans.audit import export
 from workplans.models import Agent, Event
 from workplans.models.events import COMMONEST_ACTION
-from workplans.record import export
+from workplans.support import database
 
 _BLOCK_BYTES = 64 * 1024
 

@@ -7,7 +7,7 @@ from django.contrib.admin.views.main import PAGE_VAR, ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from workplans.text import storable
+from workplans.support.text import storable
 
 _LAST_PAGE = 1_000_000
 

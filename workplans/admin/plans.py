@@ -12,9 +12,9 @@ from django.utils.html import format_html, format_html_join
 
 from workplans.admin import display, events, inlines
 from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
+from workplans.audit.approvals import APPROVALS
 from workplans.models import Decision, Event, Plan, PlanFile, PlanRevision
 from workplans.plans import revisions, search
-from workplans.record.approvals import APPROVALS
 
 
 def _prefetched_approval(decisions: str) -> Prefetch[Any]:

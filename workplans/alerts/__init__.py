@@ -1,0 +1,1 @@
+"""Messages to chat, e-mail and webhooks."""

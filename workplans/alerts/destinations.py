@@ -6,13 +6,13 @@ from django.conf import settings
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from workplans.accounts import access, names, projects
-from workplans.actors import Actor
 from workplans.alerts import delivery
-from workplans.database import writing
-from workplans.errors import Invalid
+from workplans.events.actors import Actor
+from workplans.events.log import record
 from workplans.models import Alert, Destination
-from workplans.record.events import record
-from workplans.text import storable
+from workplans.support.database import writing
+from workplans.support.errors import Invalid
+from workplans.support.text import storable
 
 
 def add(actor: Actor, url: str, project: str, label: str = "") -> Destination:

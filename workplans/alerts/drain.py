@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 
 from django.db import connection
 
-from workplans import database, locks
 from workplans.alerts import delivery, outbox
-from workplans.errors import Unavailable
 from workplans.models import Alert
+from workplans.support import database, locks
+from workplans.support.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 

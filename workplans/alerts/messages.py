@@ -2,9 +2,9 @@
 
 import re
 
-from tidepool.hidden import visible
+from tidepool.protocol.hidden import visible
 from workplans.models import Alert, Plan
-from workplans.text import mask_secrets, shortened
+from workplans.support.text import mask_secrets, shortened
 
 _READ_CHARACTERS = 2000
 _SHOWN_CHARACTERS = 200

@@ -6,8 +6,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from workplans.alerts import messages
-from workplans.database import writing
 from workplans.models import Alert, Destination, Plan
+from workplans.support.database import writing
 
 ALERTING_ACTIONS = frozenset(Alert.Kind.values)
 

@@ -6,7 +6,7 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from workplans.accounts import tokens
-from workplans.actors import AgentActor, PersonActor
+from workplans.events.actors import AgentActor, PersonActor
 
 
 class BearerAuthentication(BaseAuthentication):

@@ -9,8 +9,8 @@ from django.http import HttpResponse
 from rest_framework.exceptions import MethodNotAllowed
 from typing_extensions import TypedDict
 
-from workplans import database
-from workplans.errors import Invalid, Refusal, TooLarge, Unavailable, WrongMethod
+from workplans.support import database
+from workplans.support.errors import Invalid, Refusal, TooLarge, Unavailable, WrongMethod
 
 logger = logging.getLogger(__name__)
 

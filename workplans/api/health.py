@@ -2,8 +2,8 @@ from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from workplans import database
 from workplans.api.views import Endpoint, json_response
+from workplans.support import database
 
 
 @extend_schema(exclude=True)

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from workplans.models import Agent, Deviation, Event, Plan, PlanRevision
 from workplans.plans import answers, content
-from workplans.text import timestamp
+from workplans.support.text import timestamp
 from workplans.todos.items import Todo
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from workplans.api import schemas
-from workplans.arguments import Arguments
+from workplans.support.arguments import Arguments
 
 ItemT = TypeVar("ItemT")
 ModelT = TypeVar("ModelT", bound=Model)

@@ -12,11 +12,11 @@ from workplans.api import objects
 from workplans.api.objects import AgentObject, DeviationObject, EventObject, PlanDetail
 from workplans.api.paging import Page, PageQuery, page
 from workplans.api.views import Endpoint, documented, json_response
-from workplans.arguments import one_of
 from workplans.models import Agent, Plan
 from workplans.plans import answers, decisions, modifications, search
 from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
-from workplans.text import storable
+from workplans.support.arguments import one_of
+from workplans.support.text import storable
 from workplans.todos import store
 
 PlanStatus = Literal["planning", "awaiting_approval", "executing", "paused", "completed", "rejected", "cancelled"]

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from workplans import limits
-from workplans.actors import AgentActor, PersonActor
+from tidepool.protocol import limits
 from workplans.api import schemas
 from workplans.api.patience import Patience
-from workplans.arguments import ToolArguments
-from workplans.errors import AgentRequired, NotFound
-from workplans.plans import arguments, execution, outcomes, planning
+from workplans.delivery import completing
+from workplans.events.actors import AgentActor, PersonActor
+from workplans.plans import arguments, outcomes, planning
 from workplans.plans.answers import PlanAnswer
-from workplans.text import shortened
+from workplans.support.arguments import ToolArguments
+from workplans.support.errors import AgentRequired, NotFound
+from workplans.support.text import shortened
 from workplans.todos import lists
 from workplans.todos.items import ReadArguments, TodoAnswer, WriteArguments
 
@@ -83,20 +84,20 @@ TOOLS = {
             "Mark a step of the approved plan as done. Run its verification after your last edit, and report "
             "what it really showed.",
             arguments.StepCompleteArguments,
-            execution.complete_step,
+            completing.complete_step,
         ),
         Tool(
             "plan_modify",
             "Ask to change an open step of the approved plan. The step changes only if a person approves; "
             "meanwhile go on with other steps.",
             arguments.ModifyArguments,
-            execution.modify,
+            completing.modify,
         ),
         Tool(
             "plan_complete",
             "Finish the approved plan. Steps that are still open are shown to people as skipped.",
             arguments.CompleteArguments,
-            execution.complete,
+            completing.complete,
         ),
         Tool(
             "todo_read",

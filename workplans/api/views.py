@@ -10,11 +10,11 @@ from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from workplans.actors import AgentActor, PersonActor
 from workplans.api import schemas, tools
 from workplans.api.errors import ErrorAnswer
-from workplans.arguments import decode_json
-from workplans.errors import NotFound, PersonRequired
+from workplans.events.actors import AgentActor, PersonActor
+from workplans.support.arguments import decode_json
+from workplans.support.errors import NotFound, PersonRequired
 
 MethodT = TypeVar("MethodT", bound=Callable[..., Any])
 

@@ -1,0 +1,1 @@
+"""Deciding whether an agent's tool call may run."""

@@ -7,11 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from tidepool.hooks import toolnames
-from workplans import limits
-from workplans.arguments import FilePath, Text, ToolArguments, Unpacked
-from workplans.gate.shell import written_paths
-from workplans.paths import Workspace, is_absolute, normalised
+from tidepool.protocol import limits, toolnames
+from workplans.shell import written_paths
+from workplans.support.arguments import FilePath, Text, ToolArguments, Unpacked
+from workplans.support.paths import Workspace, is_absolute, normalised
 
 
 class Kind(Enum):

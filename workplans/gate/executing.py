@@ -2,12 +2,12 @@
 
 from fnmatch import fnmatchcase
 
-from tidepool.hooks.toolnames import HOOK_SETTINGS
+from tidepool.protocol.toolnames import HOOK_SETTINGS
 from workplans.gate.calls import Call, Kind
 from workplans.models import Agent, Plan
-from workplans.paths import Patterns, is_glob
-from workplans.plans import files
-from workplans.text import shortened
+from workplans.plans import coverage
+from workplans.support.paths import Patterns, is_glob
+from workplans.support.text import shortened
 
 _SETTINGS = [f"/{ending.lower()}/" for ending in HOOK_SETTINGS]
 # Removing one of these folders removes the settings in it.
@@ -20,14 +20,14 @@ def unplanned(plans: list[Plan], call: Call) -> list[str]:
     written = [path for path in call.paths_written if not call.only_plan_files([path])]
     if not written:
         return []
-    named = [files.planned(plan, call.workspace) for plan in plans]
+    named = [coverage.planned(plan, call.workspace) for plan in plans]
     located = map(call.workspace.locate, written)
     return [path for path in located if not any(_names(patterns, path) for patterns in named)]
 
 
 def objection(agent: Agent, plans: list[Plan], call: Call, unplanned_paths: list[str]) -> str | None:
     plan = plans[0]
-    withheld = {each: files.withheld(each, call.workspace) for each in plans}
+    withheld = {each: coverage.withheld(each, call.workspace) for each in plans}
     ask = "Call plan_modify with it in `new_files`, and wait for a person to approve."
     for path in unplanned_paths:
         shown = f"`{shortened(path)}`"

@@ -1,12 +1,12 @@
 """What may run while writes are held."""
 
-from workplans import database
 from workplans.gate.calls import Call, Kind
-from workplans.gate.shell import why_not_read_only
 from workplans.models import Agent, Plan
 from workplans.plans import wording
 from workplans.plans.scope import scope_paths
-from workplans.text import shortened
+from workplans.shell import why_not_read_only
+from workplans.support import database
+from workplans.support.text import shortened
 
 
 def objection(agent: Agent, plan: Plan | None, call: Call) -> str | None:

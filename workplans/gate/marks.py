@@ -1,13 +1,13 @@
 """An admin's word that a tool which the gate doesn't know only reads."""
 
-from workplans import limits
+from tidepool.protocol import limits
 from workplans.accounts import access
-from workplans.actors import PersonActor
-from workplans.database import writing
-from workplans.errors import Invalid
+from workplans.events.actors import PersonActor
+from workplans.events.log import record
 from workplans.models import Project
-from workplans.record.events import record
-from workplans.text import storable
+from workplans.support.database import writing
+from workplans.support.errors import Invalid
+from workplans.support.text import storable
 
 
 def mark_read_only(actor: PersonActor, project: Project, tool: str) -> None:

@@ -2,16 +2,16 @@
 
 from typing_extensions import TypedDict
 
-from tidepool.hooks.toolnames import PROBE_SESSION
-from workplans import database
-from workplans.activity import heard_from
-from workplans.actors import AgentActor
+from tidepool.protocol.toolnames import PROBE_SESSION
+from workplans.accounts.rate_limit import heard_from
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
 from workplans.gate import executing, held
 from workplans.gate.calls import Call, Kind
 from workplans.models import Agent, Plan
-from workplans.plans import files, sessions
-from workplans.record.events import record
-from workplans.text import mask_secrets, shortened
+from workplans.plans import coverage, joining
+from workplans.support import database
+from workplans.support.text import mask_secrets, shortened
 
 
 class PlanLink(TypedDict):
@@ -39,10 +39,10 @@ def check(actor: AgentActor, call: Call) -> Verdict:
     elif plan and (unplanned := executing.unplanned(plans, call)):
         objection = executing.objection(agent, plans, call, unplanned)
         # What a command really wrote is for the hook to find in the checkout afterwards.
-        if not objection and call.kind is Kind.WRITE and files.unrecorded(plan, unplanned):
+        if not objection and call.kind is Kind.WRITE and coverage.unrecorded(plan, unplanned):
             with database.writing(agent.pk):
                 plan.refresh_from_db()
-                files.record_unplanned(actor, plan, unplanned, "written")
+                coverage.record_unplanned(actor, plan, unplanned, "written")
     if call.session != PROBE_SESSION:  # a check of the set-up says nothing about the agent's own calls
         if plan and plan.is_open:
             _note_enforced(plan, call)
@@ -61,13 +61,13 @@ def check(actor: AgentActor, call: Call) -> Verdict:
 def governing_plans(agent: Agent, session: str) -> list[Plan]:
     """The plans that a call falls under, the deciding one first. Only a sessionless call has more than one."""
     if not session:
-        plans = sessions.plans_in_force(agent)
-        own = sessions.own_plan(agent, "") if len(plans) > 1 else None
+        plans = joining.plans_in_force(agent)
+        own = joining.own_plan(agent, "") if len(plans) > 1 else None
         return sorted(plans, key=lambda plan: (not plan.holds_writes, plan != own))
-    own = sessions.own_plan(agent, session)
+    own = joining.own_plan(agent, session)
     if own and own.in_force:
         return [own]
-    shared = sessions.own_plan(agent, "")
+    shared = joining.own_plan(agent, "")
     # Only a session that never had a plan could collect the sessionless one's outcome, so only it waits for that.
     return [shared] if shared and (shared.is_open or (shared.in_force and own is None)) else []
 

@@ -9,10 +9,10 @@ from django.core.management import CommandError
 from django.db.models.signals import post_save, pre_save
 
 from workplans.accounts import people
-from workplans.actors import SystemActor
-from workplans.database import writing
-from workplans.errors import Invalid
-from workplans.record.events import record
+from workplans.events.actors import SystemActor
+from workplans.events.log import record
+from workplans.support.database import writing
+from workplans.support.errors import Invalid
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from markdown_it.token import Token
 
-from tidepool.hidden import visible
+from tidepool.protocol.hidden import visible
 from workplans.markdown.budget import MAX_HTML, OverBudget
 from workplans.markdown.direction import starts_right_to_left
 from workplans.markdown.hidden import reveal

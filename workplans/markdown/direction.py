@@ -2,7 +2,7 @@
 
 import re
 
-from tidepool.hidden import RIGHT_TO_LEFT
+from tidepool.protocol.hidden import RIGHT_TO_LEFT
 from workplans.markdown.hidden import reveal
 
 _RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}]")

@@ -5,7 +5,7 @@ from itertools import count
 
 from django.utils.safestring import SafeString
 
-from tidepool.hidden import replace_hidden
+from tidepool.protocol.hidden import replace_hidden
 
 MAX_MARKS = 1000  # Later ones are plain text: a million elements would freeze the browser.
 

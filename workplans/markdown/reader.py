@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from workplans.markdown import vocabulary as words
 from workplans.markdown.budget import OverBudget
-from workplans.markdown.files import find_files
+from workplans.markdown.file_changes import find_files
 from workplans.markdown.front_matter import read_front_matter
 from workplans.markdown.outline import Node, outline
 from workplans.markdown.paths import is_test
 from workplans.markdown.sections import Role, numbered, role
+from workplans.markdown.step_checks import find_verification
 from workplans.markdown.steps import description, find_steps
-from workplans.markdown.verification import find_verification
 
 MAX_STEPS = 1000
 MAX_FILES = 5000

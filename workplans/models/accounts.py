@@ -2,8 +2,8 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from tidepool.hidden import visible
-from workplans import limits
+from tidepool.protocol import limits
+from tidepool.protocol.hidden import visible
 
 
 class Project(models.Model):

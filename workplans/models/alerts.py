@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from tidepool.hidden import visible
+from tidepool.protocol.hidden import visible
 from workplans.models.accounts import Project
 from workplans.models.plans import Plan
 

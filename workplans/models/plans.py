@@ -6,9 +6,9 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from workplans import limits
+from tidepool.protocol import limits
 from workplans.models.accounts import Agent, Project
-from workplans.text import shortened
+from workplans.support.text import shortened
 
 
 class Plan(models.Model):
@@ -76,7 +76,8 @@ class Plan(models.Model):
     @property
     def is_stalled(self) -> bool:
         """It is the agent's turn, and the agent has gone quiet."""
-        return self.is_open and self.waiting_since is None and timezone.now() - self.active_at > limits.STALLED_AFTER
+        quiet_seconds = (timezone.now() - self.active_at).total_seconds()
+        return self.is_open and self.waiting_since is None and quiet_seconds > limits.STALLED_AFTER_SECONDS
 
 
 class PlanRevision(models.Model):

@@ -1,8 +1,8 @@
 from django.db import models
 
-from workplans import limits
+from tidepool.protocol import limits
 from workplans.models.accounts import Agent
-from workplans.text import shortened
+from workplans.support.text import shortened
 
 
 class TodoItem(models.Model):

@@ -1,0 +1,1 @@
+"""A plan's life, from `plan_enter` to a person's decisions, and what the agent is told about it."""

@@ -6,10 +6,10 @@ from typing import NotRequired
 from django.db.models import Q
 from typing_extensions import TypedDict
 
-from workplans.actors import AgentActor
+from workplans.events.actors import AgentActor
 from workplans.models import Comment, Decision, Deviation, Plan, PlanStep
 from workplans.plans import collection, wording
-from workplans.text import timestamp
+from workplans.support.text import timestamp
 
 _MODES: dict[str, str] = {
     Plan.Status.PLANNING: "plan",

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
-from workplans import limits
-from workplans.arguments import (
+from tidepool.protocol import limits
+from workplans.support.arguments import (
     Arguments,
     FilePaths,
     Id,

@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from workplans import database
-from workplans.actors import AgentActor
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
 from workplans.models import Plan
-from workplans.record.events import record
+from workplans.support import database
 
 
 def has_news(plan: Plan) -> bool:

@@ -1,10 +1,10 @@
 """Adding a reviewer's comment to a plan."""
 
-from workplans.actors import PersonActor
-from workplans.errors import Invalid
+from workplans.events.actors import PersonActor
+from workplans.events.log import record
 from workplans.models import Comment, Plan
 from workplans.plans.arguments import CommentDraft
-from workplans.record.events import record
+from workplans.support.errors import Invalid
 
 
 def attach(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:

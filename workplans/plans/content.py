@@ -3,13 +3,13 @@
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
-from workplans import limits
-from workplans.errors import Invalid
+from tidepool.protocol import limits
 from workplans.markdown.reader import ReadPlan, read_plan
 from workplans.models import PlanFile
-from workplans.paths import normalised
 from workplans.plans.arguments import ExitArguments, PlanDraft
-from workplans.text import mask_secrets, shortened
+from workplans.support.errors import Invalid
+from workplans.support.paths import normalised
+from workplans.support.text import mask_secrets, shortened
 
 Content = dict[str, Any]
 

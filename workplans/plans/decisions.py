@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from workplans.accounts import access
-from workplans.actors import Actor, PersonActor
-from workplans.database import writing
-from workplans.errors import Invalid, StaleRevision, WrongState
+from workplans.events.actors import Actor, PersonActor
+from workplans.events.log import record
 from workplans.models import Comment, Decision, Plan
 from workplans.plans import comments, search, status, wording
 from workplans.plans.arguments import CommentDraft, DecisionArguments
-from workplans.record.events import record
+from workplans.support.database import writing
+from workplans.support.errors import Invalid, StaleRevision, WrongState
 
 RELAY = "relay"
 

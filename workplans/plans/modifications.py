@@ -3,12 +3,12 @@
 from django.utils import timezone
 
 from workplans.accounts import access
-from workplans.actors import Actor, PersonActor
-from workplans.errors import NotFound, WrongState
+from workplans.events.actors import Actor, PersonActor
+from workplans.events.log import record
 from workplans.models import Decision, Deviation, Plan
 from workplans.plans import comments, decisions, revisions, search, status
 from workplans.plans.arguments import ModificationDecisionArguments
-from workplans.record.events import record
+from workplans.support.errors import NotFound, WrongState
 
 OUTCOMES: dict[str, Deviation.Status] = {
     Decision.Kind.APPROVE: Deviation.Status.APPROVED,

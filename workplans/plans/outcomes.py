@@ -3,15 +3,15 @@
 from collections.abc import Hashable
 from typing import NoReturn
 
-from workplans.activity import heard_from
-from workplans.actors import AgentActor
-from workplans.database import writing
-from workplans.errors import Invalid, PersonRequired
+from workplans.accounts.rate_limit import heard_from
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
 from workplans.models import Decision, Deviation, Plan
-from workplans.plans import answers, collection, decisions, modifications, sessions, wording
+from workplans.plans import answers, collection, decisions, joining, modifications, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CollectArguments, StatusArguments
-from workplans.record.events import record
+from workplans.support.database import writing
+from workplans.support.errors import Invalid, PersonRequired
 
 
 def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
@@ -37,15 +37,15 @@ def undecided(actor: AgentActor, arguments: StatusArguments) -> Hashable | None:
 
 
 def _current(actor: AgentActor, arguments: StatusArguments) -> Plan | None:
-    plan = sessions.look_up(actor, arguments)
-    if plan and not arguments.peek and sessions.must_join(actor.agent, arguments, plan):
+    plan = joining.look_up(actor, arguments)
+    if plan and not arguments.peek and joining.must_join(actor.agent, arguments, plan):
         with writing(actor.agent.pk):
-            return sessions.joined(actor, arguments)
+            return joining.joined(actor, arguments)
     return plan
 
 
 def approve(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:
-    with sessions.working_on(actor, arguments) as plan:
+    with joining.working_on(actor, arguments) as plan:
         if not _relayed(actor, plan, Decision.Kind.APPROVE, arguments):
             if plan.status == Plan.Status.AWAITING_APPROVAL or _pending_modification(plan, arguments):
                 _refuse_self_decision(actor, plan, "plan_approve")
@@ -55,7 +55,7 @@ def approve(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:
 
 
 def reject(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:
-    with sessions.working_on(actor, arguments) as plan:
+    with joining.working_on(actor, arguments) as plan:
         if not _relayed(actor, plan, Decision.Kind.REJECT, arguments):
             if (plan.is_open and plan.holds_writes) or _pending_modification(plan, arguments):
                 _refuse_self_decision(actor, plan, "plan_reject")

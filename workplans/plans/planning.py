@@ -2,13 +2,13 @@
 
 import secrets
 
-from workplans.activity import changing_call
-from workplans.actors import AgentActor
+from workplans.accounts.rate_limit import changing_call
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
 from workplans.models import Plan
-from workplans.plans import answers, content, revisions, scope, search, sessions, status, wording
+from workplans.plans import answers, content, joining, revisions, scope, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import EnterArguments, ExitArguments
-from workplans.record.events import record
 
 _KEY_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that are easily mistaken for each other
 _BEFORE_APPROVAL = (Plan.Status.PLANNING, Plan.Status.AWAITING_APPROVAL)
@@ -17,8 +17,8 @@ _BEFORE_APPROVAL = (Plan.Status.PLANNING, Plan.Status.AWAITING_APPROVAL)
 def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
     with changing_call(actor):
         if arguments.plan_id:
-            sessions.joined(actor, arguments)
-        plan = sessions.own_plan(actor.agent, arguments.session)
+            joining.joined(actor, arguments)
+        plan = joining.own_plan(actor.agent, arguments.session)
         previous = None
         if plan and plan.in_force and not plan.is_open:
             previous = answers.delivered(actor, plan, outcome=True)["plan"]
@@ -47,7 +47,7 @@ def submit(actor: AgentActor, arguments: ExitArguments) -> PlanAnswer:
 
 def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: content.Content) -> PlanAnswer:
     """Reading a large plan takes time, so `submitted` is made before the transaction starts."""
-    with sessions.working_on(actor, arguments) as plan:
+    with joining.working_on(actor, arguments) as plan:
         whole = {"goal": plan.goal, **submitted}
         if not _is_repeat(plan, whole):
             if plan.status not in _BEFORE_APPROVAL:
@@ -69,7 +69,7 @@ def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
         goal=arguments.goal,
         scope=arguments.scope or "",
     )
-    sessions.bind(actor, arguments.session, plan)
+    joining.bind(actor, arguments.session, plan)
     search.index(plan)
     record(actor, "plan.entered", plan, goal=plan.goal, scope=plan.scope, session=arguments.session)
     return plan

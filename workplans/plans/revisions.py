@@ -4,10 +4,10 @@ import hashlib
 
 import orjson
 
-from workplans import database
 from workplans.models import Plan, PlanRevision
 from workplans.plans import search
 from workplans.plans.content import Content, named_files
+from workplans.support import database
 
 
 def current(plan: Plan) -> PlanRevision | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from workplans.paths import normalised
+from workplans.support.paths import normalised
 
 
 def scope_paths(scope: str) -> list[str]:

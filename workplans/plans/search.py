@@ -9,11 +9,11 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
-from workplans import database
 from workplans.models import Plan
-from workplans.paths import normalised
 from workplans.plans.content import Content, named_files
-from workplans.text import storable
+from workplans.support import database
+from workplans.support.paths import normalised
+from workplans.support.text import storable
 
 TABLE = "workplans_search"
 _MOST_TERMS = 12

@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
-from workplans.actors import Actor
+from workplans.events.actors import Actor
+from workplans.events.log import record
 from workplans.models import Deviation, Plan
-from workplans.record.events import record
 
 
 def move(actor: Actor, plan: Plan, status: Plan.Status) -> None:

@@ -1,10 +1,10 @@
 """What the model is told about where a plan stands, and what to do next."""
 
-from workplans import limits
-from workplans.errors import WrongState
+from tidepool.protocol import limits
 from workplans.models import Agent, Decision, Deviation, Plan, PlanStep
 from workplans.plans import order
-from workplans.text import shortened
+from workplans.support.errors import WrongState
+from workplans.support.text import shortened
 
 _WAIT = f"To wait for a person's decision, call plan_status with wait={limits.WAIT_SECONDS}."
 _DECIDED: dict[str, str] = {

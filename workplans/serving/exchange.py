@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from workplans import limits
-from workplans.errors import Refusal, TooLarge
+from tidepool.protocol import limits
+from workplans.support.errors import Refusal, TooLarge
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]

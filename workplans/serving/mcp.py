@@ -11,17 +11,17 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from tidepool.addresses import is_loopback
+from tidepool.protocol.addresses import is_loopback
 from workplans.accounts import tokens
-from workplans.actors import AgentActor
 from workplans.api import tools
 from workplans.api.errors import as_refusal
 from workplans.api.patience import Patience
-from workplans.arguments import decode_json, storable_json
-from workplans.errors import Forbidden, Invalid, Refusal, Unauthenticated
+from workplans.events.actors import AgentActor
 from workplans.serving import threads
 from workplans.serving.exchange import Exchange, Reply
-from workplans.serving.waiting import patiently
+from workplans.serving.long_poll import patiently
+from workplans.support.arguments import decode_json, storable_json
+from workplans.support.errors import Forbidden, Invalid, Refusal, Unauthenticated
 
 _EXCHANGE = "tidepool.exchange"
 # Tidepool's tools never touch the user's files. Claude Code's plan mode runs only tools that say so.

@@ -8,8 +8,8 @@ from typing import Any, cast
 from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
 
-from workplans.serving.changes import HUB
 from workplans.serving.exchange import Exchange, Gone
+from workplans.serving.hub import HUB
 
 _THREADS = 4
 _CLIENT_LEFT = "tidepool.client_left"

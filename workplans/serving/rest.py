@@ -12,7 +12,7 @@ from django.http import HttpResponse
 from workplans.api import patience
 from workplans.serving import threads
 from workplans.serving.exchange import Exchange, Reply
-from workplans.serving.waiting import patiently
+from workplans.serving.long_poll import patiently
 
 
 class TokenHandler(BaseHandler):

@@ -11,8 +11,8 @@ from django.core.handlers.wsgi import WSGIHandler
 from workplans.alerts import drain
 from workplans.api.errors import as_refusal
 from workplans.serving import mcp, rest, streams
-from workplans.serving.changes import HUB
 from workplans.serving.exchange import Exchange, Gone, Message, Receive, Reply, Send
+from workplans.serving.hub import HUB
 from workplans.serving.pages import Pages
 
 

@@ -9,12 +9,12 @@ import orjson
 from django.core.handlers.base import BaseHandler
 from django.http import HttpResponse
 
-from workplans.errors import Unavailable
 from workplans.serving import threads
-from workplans.serving.changes import HUB, Listener
 from workplans.serving.exchange import Exchange
+from workplans.serving.hub import HUB, Listener
 from workplans.serving.rest import as_reply, django_request
 from workplans.serving.watchers import ANYTHING, Change
+from workplans.support.errors import Unavailable
 from workplans.web.live import StreamPermit
 
 _HEARTBEAT_SECONDS = 15

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from workplans import limits
-from workplans.errors import Unavailable
+from tidepool.protocol import limits
+from workplans.support.errors import Unavailable
 
 ResultT = TypeVar("ResultT")
 

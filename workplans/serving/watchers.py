@@ -8,8 +8,8 @@ from typing import NamedTuple
 import orjson
 from django.db import connection
 
-from workplans import database
-from workplans.record.events import CHANGES_CHANNEL
+from workplans.events.log import CHANGES_CHANNEL
+from workplans.support import database
 
 logger = logging.getLogger(__name__)
 

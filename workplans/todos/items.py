@@ -5,8 +5,8 @@ from typing import Annotated, Literal, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from workplans import limits
-from workplans.arguments import Id, Text, ToolArguments, Unpacked, one_of
+from tidepool.protocol import limits
+from workplans.support.arguments import Id, Text, ToolArguments, Unpacked, one_of
 
 Status = Literal["pending", "in_progress", "completed"]
 Priority = Literal["high", "medium", "low"]

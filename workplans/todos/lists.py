@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from workplans import database
 from workplans.accounts import access
-from workplans.activity import changing_call, heard_from
-from workplans.actors import Actor, AgentActor, PersonActor
-from workplans.errors import StaleList
+from workplans.accounts.rate_limit import changing_call, heard_from
+from workplans.events.actors import Actor, AgentActor, PersonActor
+from workplans.events.log import record
 from workplans.models import Agent, Session
-from workplans.record.events import record
-from workplans.text import storable, timestamp
+from workplans.support import database
+from workplans.support.errors import StaleList
+from workplans.support.text import storable, timestamp
 from workplans.todos import merging, store
 from workplans.todos.items import Draft, ReadArguments, Todo, TodoAnswer, WriteArguments
 from workplans.todos.store import StoredList

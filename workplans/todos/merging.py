@@ -4,8 +4,8 @@ import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from workplans import limits
-from workplans.errors import Invalid
+from tidepool.protocol import limits
+from workplans.support.errors import Invalid
 from workplans.todos.items import Draft, Todo
 
 

@@ -9,8 +9,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from workplans import database
 from workplans.models import Agent
+from workplans.support import database
 from workplans.todos.items import Todo
 
 _CACHED_LISTS = 32

@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from workplans.accounts import people
-from workplans.actors import PersonActor
-from workplans.errors import Invalid
+from workplans.events.actors import PersonActor
+from workplans.support.errors import Invalid
 from workplans.web.pages import for_people, show, typed
 
 

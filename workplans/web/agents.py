@@ -7,15 +7,15 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from workplans import limits
+from tidepool.protocol import limits
 from workplans.accounts import access
 from workplans.accounts.agents import add_agent
-from workplans.actors import PersonActor
-from workplans.errors import Invalid, WrongState
+from workplans.events.actors import PersonActor
 from workplans.gate import marks
 from workplans.models import Project
-from workplans.reports import queue, refusals, todos
+from workplans.support.errors import Invalid, WrongState
 from workplans.todos import lists
+from workplans.web import queue, refusals, todo_lists
 from workplans.web.pages import for_people, show, typed, wants_fragment
 
 _PAGE = 50
@@ -33,7 +33,7 @@ def index(request: HttpRequest, actor: PersonActor) -> HttpResponse:
     plans = defaultdict(list)
     for plan in queue.open_plans(actor).filter(agent__in=agents).order_by("pk"):
         plans[plan.agent_id].append(plan)
-    rows = [(todo_list, plans[todo_list.agent.pk]) for todo_list in todos.of(agents)]
+    rows = [(todo_list, plans[todo_list.agent.pk]) for todo_list in todo_lists.of(agents)]
     return show(request, actor, "agents/index.html", rows=rows, last=agents[-1] if len(found) > _PAGE else None)
 
 
@@ -68,7 +68,7 @@ def detail(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
 def todo_list(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
     agent = access.get_agent(actor, name)
     if request.method != "POST":
-        return render(request, "plan/todos.html", {"list": todos.of([agent])[0]})
+        return render(request, "plan/todos.html", {"list": todo_lists.of([agent])[0]})
     access.require_reviewer(actor, agent.project_id)
     content = typed(request.POST.get("content", "")).strip()
     if not content:
@@ -91,7 +91,7 @@ def _page(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
         actor,
         "agents/detail.html",
         agent=agent,
-        list=todos.of([agent], limits.TODOS)[0],
+        list=todo_lists.of([agent], limits.TODOS)[0],
         plans=agent.plans.order_by("-pk")[:_MOST_PLANS],
         refused_calls=refusals.of(agent),
         can_review=access.can_review(actor.user, agent.project_id),

@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from workplans.database import OUTAGES
-from workplans.errors import Forbidden, Refusal, Unavailable
+from workplans.support.database import OUTAGES
+from workplans.support.errors import Forbidden, Refusal, Unavailable
 from workplans.web.pages import wants_fragment
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from workplans.accounts import access
-from workplans.actors import PersonActor
+from workplans.events.actors import PersonActor
 from workplans.models import Plan
 from workplans.plans import search
 from workplans.web.pages import for_people, show, wants_fragment

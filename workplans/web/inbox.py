@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from workplans.accounts import access
-from workplans.actors import PersonActor
+from workplans.events.actors import PersonActor
 from workplans.models import Plan, TodoItem
-from workplans.reports import queue, todos
-from workplans.templatetags.tidepool import plain
+from workplans.web import queue, todo_lists
+from workplans.web.filters import plain
 from workplans.web.pages import for_people, show
 
 _MOST_LISTS = 30
@@ -27,7 +27,7 @@ def plans(request: HttpRequest, actor: PersonActor) -> HttpResponse:
 
 
 @for_people("GET")
-def todo_lists(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def todos(request: HttpRequest, actor: PersonActor) -> HttpResponse:
     return render(request, "inbox/todos.html", _todo_lists(actor))
 
 
@@ -57,4 +57,4 @@ def _todo_lists(actor: PersonActor) -> dict[str, Any]:
     with_todos = access.agents_for(actor).filter(Exists(TodoItem.objects.filter(agent=OuterRef("pk"))), revoked_at=None)
     latest = list(with_todos.order_by(F("last_seen_at").desc(nulls_last=True))[: _MOST_LISTS + 1])
     by_name = sorted(latest[:_MOST_LISTS], key=lambda agent: agent.name)
-    return {"todo_lists": todos.of(by_name), "more_lists": len(latest) > _MOST_LISTS}
+    return {"todo_lists": todo_lists.of(by_name), "more_lists": len(latest) > _MOST_LISTS}

@@ -13,11 +13,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from django_htmx.middleware import HtmxDetails
 
-from workplans.actors import PersonActor
-from workplans.errors import Unauthenticated
-from workplans.reports import queue
-from workplans.reports.snapshot import snapshot
-from workplans.text import storable
+from workplans.events.actors import PersonActor
+from workplans.support.database import snapshot
+from workplans.support.errors import Unauthenticated
+from workplans.support.text import storable
+from workplans.web import queue
 
 View = Callable[..., HttpResponse]
 

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from workplans.accounts import first_admin
-from workplans.errors import Invalid, NotFound
+from workplans.support.errors import Invalid, NotFound
 
 
 class SignInView(LoginView):

@@ -1,19 +1,20 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path, re_path
 
-from workplans.web import account, agents, history, inbox, live, plans, sign_in
+from workplans.web import account, agents, history, inbox, live, sign_in
+from workplans.web.plan import views
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
     path("inbox/plans/", inbox.plans, name="inbox-plans"),
-    path("inbox/todos/", inbox.todo_lists, name="inbox-todos"),
+    path("inbox/todos/", inbox.todos, name="inbox-todos"),
     path("inbox/count/", inbox.count, name="inbox-count"),
     re_path(r"^inbox/notification/(?P<plan_id>[0-9]{1,18})/$", inbox.notification, name="notification"),
-    path("plans/<slug:key>/", plans.plan, name="plan"),
-    path("plans/<slug:key>/decision/", plans.decide, name="plan-decision"),
-    path("plans/<slug:key>/comments/", plans.comment, name="plan-comments"),
-    path("plans/<slug:key>/read-only/", plans.mark_read_only, name="plan-read-only"),
-    path("plans/<slug:key>/report.md", plans.report, name="plan-report"),
+    path("plans/<slug:key>/", views.plan, name="plan"),
+    path("plans/<slug:key>/decision/", views.decide, name="plan-decision"),
+    path("plans/<slug:key>/comments/", views.comment, name="plan-comments"),
+    path("plans/<slug:key>/read-only/", views.mark_read_only, name="plan-read-only"),
+    path("plans/<slug:key>/report.md", views.download_report, name="plan-report"),
     path("agents/", agents.index, name="agents"),
     path("add-agent/", agents.add, name="add-agent"),
     path("agents/<slug:name>/", agents.detail, name="agent"),

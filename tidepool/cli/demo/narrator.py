@@ -7,7 +7,7 @@ from tidepool.cli import plan_text
 from tidepool.cli.box import show_box
 from tidepool.cli.terminal import one_line, plain, say, show
 from tidepool.client import Json
-from tidepool.invocation import command_line
+from tidepool.protocol.invocation import command_line
 
 _VERBS = {"read_file": "read ", "run_command": "run  ", "write_file": "write"}
 

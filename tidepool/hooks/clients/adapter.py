@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from tidepool.hooks.events import PREFIX, Answer, Event
-from tidepool.hooks.toolnames import PATCHES, SHELLS, WRITES, own_tool
+from tidepool.protocol.toolnames import PATCHES, SHELLS, WRITES, own_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

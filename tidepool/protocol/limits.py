@@ -1,0 +1,20 @@
+"""Every stated limit."""
+
+BODY_BYTES = 2 * 1024 * 1024
+NESTING = 32
+STEPS = 1000
+TODOS = 1000
+PLAN_FILES = 20_000
+# Ids and sessions are indexed, and a PostgreSQL index entry holds about 2,700 bytes.
+ID_CHARACTERS = 256
+PATH_CHARACTERS = 4096
+# Every read is matched against each glob in a scope.
+SCOPE_CHARACTERS = 16_384
+
+# The coding agents give up on an MCP call after 60 seconds.
+WAIT_SECONDS = 50
+DATABASE_WAIT_SECONDS = 5
+
+STALLED_AFTER_SECONDS = 15 * 60
+# Calls that change nothing refresh "last heard from" only this often, so that they stay reads.
+HEARD_FROM_PRECISION_SECONDS = 60

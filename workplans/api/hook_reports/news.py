@@ -1,0 +1,78 @@
+"""What an agent that has stopped should hear: a person's decision, or that its plan is unfinished."""
+
+from typing import NamedTuple
+
+from workplans.api.hook_reports.reports import Report
+from workplans.events.actors import AgentActor
+from workplans.models import Deviation, Plan
+from workplans.plans import answers, collection, wording
+from workplans.plans.answers import PlanAnswer, PlanObject
+from workplans.support.database import writing
+from workplans.support.text import shortened
+
+# Claude Code cuts a hook's words at 10,000 characters, and Codex at about 10,000 bytes.
+REVIEW_BYTES = 5000
+_CUT_SHORT = "…\nThat is cut short: call plan_status to read it all."
+
+
+class News(NamedTuple):
+    text: str
+    state: str  # the hook sends it back, so that each state is told once
+
+
+def tell(actor: AgentActor, plan: Plan, report: Report) -> News | None:
+    if plan.status in Plan.WAITING:
+        return None
+    decided = plan.deviations.filter(decided_at__isnull=False)
+    state = f"{plan.key} {plan.revision} {plan.decision_id} {plan.steps_done} {decided.count()}"
+    unheard = plan.is_open and collection.has_news(plan)
+    unfinished = plan.status == Plan.Status.EXECUTING and not plan.waiting_since and report.reminding
+    sent_back = not plan.is_open or wording.changes_requested(plan)
+    if unheard or ((unfinished or sent_back) and state != report.told):
+        return News(situation(actor, plan), state)
+    return None
+
+
+def situation(actor: AgentActor, plan: Plan) -> str:
+    """All that the model needs to go on. It counts as told, unless that would end a stopped plan's hold."""
+    if not collection.has_news(plan):
+        return _worded(plan, answers.answer(actor, plan))
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        return _worded(plan, answers.delivered(actor, plan))
+
+
+def at_prompt(actor: AgentActor, plan: Plan) -> str | None:
+    """What was decided while nobody waited for it. The user's prompt also ends a stopped plan's hold."""
+    if not collection.has_news(plan):
+        return None
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        return _worded(plan, answers.delivered(actor, plan, outcome=True))
+
+
+def _worded(plan: Plan, answer: PlanAnswer) -> str:
+    progress = f", {plan.steps_done} of {plan.steps_total} steps done" if plan.approved_at else ""
+    heading = f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}{progress}: {plan.url}'
+    return "\n".join(filter(None, [heading, _review(plan, answer["plan"]), answer["next"]]))
+
+
+def _review(plan: Plan, described: PlanObject | None) -> str:
+    decision = wording.last_decision(plan)
+    said = "\n".join([decision, *(_remarks(described) if described else [])]).strip().encode()
+    whole = len(said) <= REVIEW_BYTES and (plan.decision is None or plan.decision.note in decision)
+    return said[:REVIEW_BYTES].decode(errors="ignore") + ("" if whole else _CUT_SHORT)
+
+
+def _remarks(plan: PlanObject) -> list[str]:
+    remarks = [
+        f"The modification of step {change['step_id']} is {change['status']}"
+        + (f': "{change["note"]}"' if change["note"] else ".")
+        for change in reversed(plan["modifications"])
+        if change["status"] != Deviation.Status.WITHDRAWN
+    ]
+    for comment in plan["comments"]:
+        step = "" if comment["step_id"] is None else f" on step {comment['step_id']}"
+        quote = f' about "{shortened(comment["quote"])}"' if comment["quote"] else ""
+        remarks.append(f"Comment by {comment['by']}{step}{quote}: {comment['text']}")
+    return remarks

@@ -1,0 +1,1 @@
+"""Reading the record: exporting it, and checking that it is intact."""

@@ -1,0 +1,76 @@
+"""The record as JSON Lines or CSV, oldest first, a line at a time."""
+
+import csv
+import json
+import re
+from collections.abc import Generator
+from contextlib import closing, suppress
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet
+
+from tidepool.protocol.hidden import visible
+from workplans.audit import approvals
+from workplans.audit.stored import AT_AS_STORED, CHUNK, read_time
+from workplans.events.log import hashed_time
+from workplans.models import Event
+from workplans.support.database import snapshot
+
+# Each column, and where it comes from. The numeric ids are there because the hash covers them.
+COLUMNS: dict[str, Any] = {
+    "id": "id",
+    "at": AT_AS_STORED,
+    **{name: name for name in ("action", "actor", "actor_kind", "via")},
+    "project": "project__name",
+    "agent": "agent__name",
+    "plan": "plan__key",
+    **{name: name for name in ("revision", "detail", "project_id", "agent_id", "plan_id")},
+    **{name: name for name in ("sequence", "previous_hash", "hash")},
+}
+CONTENT_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}
+
+# Also after a semicolon, where spreadsheets in much of Europe start a new cell, quoted or not.
+_BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@＝＋－＠]|\t)")
+
+
+def lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
+    if format == "csv":
+        yield _csv_line(dict(zip(COLUMNS, COLUMNS, strict=True)))
+    encode = _csv_line if format == "csv" else _json_line
+    rows: Any = events.order_by("pk").values_list(*COLUMNS.values()).iterator(CHUNK)
+    with snapshot(), closing(rows):
+        for row in rows:
+            event = dict(zip(COLUMNS, row, strict=True))
+            with suppress(OverflowError, ValueError):  # a damaged event is exported as it is
+                event["at"] = hashed_time(read_time(event["at"]))
+            yield encode(event)
+
+
+def _json_line(event: dict[str, Any]) -> bytes:
+    with suppress(orjson.JSONDecodeError):
+        event["detail"] = orjson.loads(event["detail"])
+    if event["action"] in approvals.APPROVALS:
+        event["approved_text"] = approvals.revision_text(event["plan_id"], event["revision"])
+    line = orjson.dumps(event, default=repr)
+    if not line.isascii() and visible(text := line.decode()) != text:
+        line = json.dumps(event, separators=(",", ":"), default=repr).encode()  # in escapes, which hide nothing
+    return line + b"\n"
+
+
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def _csv_line(event: dict[str, Any]) -> bytes:
+    line: str = csv.writer(_Echo()).writerow(_cell(value) for value in event.values())
+    return line.encode()
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if not (value.isascii() and value.isprintable()):
+        value = visible(value)
+    return _BEFORE_FORMULA.sub("'", value) if ";" in value or _BEFORE_FORMULA.match(value) else value

@@ -1,0 +1,1 @@
+"""What really happened after approval: completed steps, check runs, changed files, and the report."""

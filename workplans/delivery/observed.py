@@ -1,0 +1,114 @@
+"""What the hook saw an agent do under an approved plan: commands, writes, and changes in the checkout."""
+
+from collections.abc import Iterable
+
+from tidepool.protocol.toolnames import is_plan_file
+from workplans.api.hook_reports.reports import Report
+from workplans.delivery import checks
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
+from workplans.models import FileChange, Plan, PlanStep
+from workplans.plans import coverage
+from workplans.shell import why_not_read_only
+from workplans.support.database import writing
+from workplans.support.paths import Workspace
+from workplans.support.text import mask_secrets
+
+_NO_RESULT = (
+    "That run is no evidence for its step, because its exit status was hidden. Before plan_step_complete, run the "
+    "step's verification on its own: in the foreground, with no pipe or other command after it."
+)
+
+
+def note(actor: AgentActor, plan: Plan, report: Report) -> str | None:
+    """Returns any advice for the model."""
+    if not (plan.is_open and plan.approved_at):
+        return None
+    if not plan.checkout_watched and (report.checkout_watched or report.event == "changed"):
+        with writing(plan.agent_id):
+            Plan.objects.filter(pk=plan.pk).update(checkout_watched=True)
+    match report.event:
+        case "ran":
+            return _note_command(actor, plan, report)
+        case "wrote":
+            _note_write(actor, plan, report)
+        case "changed":
+            _note_changes(actor, plan, report)
+    return None
+
+
+def _note_command(actor: AgentActor, plan: Plan, report: Report) -> str | None:
+    """Only a step's verification is stored."""
+    if len(report.command) <= checks.LONGEST_COMMAND:
+        command = mask_secrets(report.command)
+        wanted = set(plan.steps.filter(status=PlanStep.Status.PENDING).values_list("verification", flat=True))
+        succeeded = report.succeeded
+        if succeeded and checks.is_trimmed(command):  # the exit status is then `tail`'s
+            succeeded = report.output_says_passed
+            if succeeded is None and any(checks.is_verbatim(check, command) for check in wanted):
+                succeeded = True
+        if shown := [result for check in wanted for result in checks.outcomes(check, command, True).values()]:
+            with writing(plan.agent_id):
+                plan.command_runs.create(command=command, succeeded=succeeded)
+                record(actor, "command.observed", plan, command=command, succeeded=succeeded)
+            return _NO_RESULT if None in shown or (report.succeeded and succeeded is None) else None
+    # With no git to say what changed, a command that could have written is taken to have.
+    if not report.checkout_watched and _has_fresh_runs(plan) and why_not_read_only(report.command):
+        with writing(plan.agent_id):
+            _outdate_runs(plan)
+    return None
+
+
+def _note_write(actor: AgentActor, plan: Plan, report: Report) -> None:
+    paths = set(map(Workspace(report.cwd, report.root).locate, report.paths))
+    if not _has_fresh_runs(plan) and paths.issubset(_known_changes(plan)):
+        return
+    with writing(plan.agent_id):
+        _outdate_runs(plan)
+        new = sorted(paths.difference(_known_changes(plan)))
+        _add_changes(actor, plan, [FileChange(plan=plan, path=path) for path in new])
+
+
+def _note_changes(actor: AgentActor, plan: Plan, report: Report) -> None:
+    workspace = Workspace(report.root)
+    changes = {
+        workspace.locate(change.path): change
+        for change in report.files
+        if not is_plan_file(workspace.absolute(change.path))
+    }
+    if not changes:
+        return
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        _outdate_runs(plan)
+        known = _known_changes(plan)
+        plan.file_changes.filter(pk__in=[known[path] for path in changes if path in known]).delete()
+        standing = [
+            FileChange(plan=plan, path=path, lines_added=change.added, lines_removed=change.removed)
+            for path, change in changes.items()
+            if not change.restored
+        ]
+        _add_changes(actor, plan, standing, already_recorded=known)
+        planned = coverage.planned(plan, workspace)
+        unplanned = [change.path for change in standing if not planned.covers(change.path)]
+        coverage.record_unplanned(actor, plan, unplanned, "changed in the checkout")
+
+
+def _add_changes(
+    actor: AgentActor, plan: Plan, changes: list[FileChange], already_recorded: Iterable[str] = ()
+) -> None:
+    FileChange.objects.bulk_create(changes)
+    if new := sorted({change.path for change in changes}.difference(already_recorded)):
+        record(actor, "file.changed", plan, files=new)
+
+
+def _known_changes(plan: Plan) -> dict[str, int]:
+    return dict(plan.file_changes.values_list("path", "pk"))
+
+
+def _has_fresh_runs(plan: Plan) -> bool:
+    return plan.command_runs.filter(outdated=False).exists()
+
+
+def _outdate_runs(plan: Plan) -> None:
+    plan.command_runs.filter(outdated=False).update(outdated=True)

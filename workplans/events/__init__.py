@@ -1,0 +1,1 @@
+"""Writing the record: who acted, and what they did."""

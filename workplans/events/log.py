@@ -1,0 +1,73 @@
+"""The one way to add to the record."""
+
+import hashlib
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.utils import timezone
+
+from workplans.alerts import outbox
+from workplans.events.actors import Actor
+from workplans.models import Agent, Alert, Plan
+from workplans.support import database
+
+CHANGES_CHANNEL = "tidepool_changes"
+
+# What an event's hash covers, in this order.
+HASHED_FIELDS = (
+    "at",
+    "action",
+    "actor",
+    "actor_kind",
+    "via",
+    "project_id",
+    "agent_id",
+    "plan_id",
+    "revision",
+    "sequence",
+    "previous_hash",
+    "detail",
+)
+_INSERT = f"INSERT INTO workplans_event (hash, {', '.join(HASHED_FIELDS)}) VALUES (%s{', %s' * len(HASHED_FIELDS)})"
+
+
+def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: Any) -> None:
+    """Append an event, inside `writing(agent_id)`. With nothing in `about`, inside `writing(None)`."""
+    plan = about if isinstance(about, Plan) else None
+    agent_id = about.agent_id if isinstance(about, Plan) else about.pk if about else None
+    project_id = about.project_id if about else None
+    plan_id = plan.pk if plan else None
+    sequence, previous_hash = _chain_head(agent_id)
+    at = timezone.now()
+    fields = (
+        *(action, actor.name, actor.kind, actor.via),
+        *(project_id, agent_id, plan_id, plan.revision if plan else None),
+        *(sequence + 1, previous_hash, orjson.dumps(detail).decode()),
+    )
+    database.execute(_INSERT, [event_hash(at, *fields), database.stored_time(at), *fields])
+    if plan and action in outbox.ALERTING_ACTIONS:
+        outbox.add(Alert.Kind(action), plan)
+    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+        change = orjson.dumps([action, project_id, agent_id, plan_id]).decode()
+        database.execute("SELECT pg_notify(%s, %s)", [CHANGES_CHANNEL, change])
+
+
+def event_hash(at: datetime, *fields: str | int | None) -> str:
+    """SHA-256 of the `HASHED_FIELDS` as a compact JSON array."""
+    return hashlib.sha256(orjson.dumps([hashed_time(at), *fields])).hexdigest()
+
+
+def hashed_time(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def _chain_head(agent_id: int | None) -> tuple[int, str]:
+    chain, params = ("agent_id = %s", [agent_id]) if agent_id else ("agent_id IS NULL", [])
+    # With IS NULL, PostgreSQL walks the index only if the order names both of its columns.
+    head = database.rows(
+        f"SELECT sequence, hash FROM workplans_event WHERE {chain} ORDER BY agent_id DESC, sequence DESC LIMIT 1",
+        params,
+    )
+    return head[0] if head else (0, "")

@@ -1,1 +1,0 @@
-"""What a reviewer sees at a glance, as plain data: changes, dependencies and files."""

@@ -1,0 +1,159 @@
+"""Loads the allow-list from the TOML files in tables/. docs/shell.md describes their fields."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from workplans.shell.options import Options, split_options
+from workplans.shell.refusal import Refusal, quote, unresolved
+from workplans.shell.values import MANY, is_known
+
+TABLES = files("workplans.shell") / "tables"
+SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
+OWN_FOLDERS = ("venv/bin", "/.local/bin")  # where `make`, pipx and uv put `tidepool`, often off the PATH
+
+
+@dataclass(frozen=True)
+class Call:
+    program: str
+    options: list[tuple[str, str]]
+    operands: list[str]
+
+    def has(self, *names: str) -> bool:
+        return any(option in names for option, _ in self.options)
+
+    def values(self, *names: str) -> list[str]:
+        return [value for option, value in self.options if option in names]
+
+
+class Rule:
+    """The ways to call one program, or one subcommand."""
+
+    def __init__(
+        self,
+        *,
+        needs: str = "",
+        values: dict[str, str] | None = None,
+        operands: str | None = None,
+        min_operands: int = 0,
+        max_operands: int | None = None,
+        lists_with: str = "",
+        otherwise: str = "is not known to be read-only",
+        then: str = "",
+        **options: Any,
+    ) -> None:
+        self.options = Options.of(**options)
+        self.needs = needs.split()
+        self.values = {
+            option: re.compile(pattern) for names, pattern in (values or {}).items() for option in names.split()
+        }
+        self.operands = None if operands is None else re.compile(operands, re.DOTALL)
+        self.min_operands = min_operands
+        self.max_operands = max_operands
+        self.lists_with = lists_with.split()
+        self.otherwise = otherwise
+        self.then = then
+        self.takes_anything = not (options or needs or then) and operands is None and max_operands is None
+
+    def check(self, program: str, arguments: list[str]) -> Call:
+        call = Call(program, *split_options(program, arguments, self.options))
+        self.check_values(call)
+        if self.needs and not call.has(*self.needs):
+            raise Refusal(f"{quote(program)} only reads with {quote(self.needs[0])}.")
+        if not (self.lists_with and call.has(*self.lists_with)):
+            self.check_operands(call)
+        return call
+
+    def check_values(self, call: Call) -> None:
+        for option, value in call.options:
+            if option in self.values and not self.values[option].fullmatch(value):
+                raise Refusal(f"{quote(call.program, option, value)} is not known to be read-only.")
+
+    def check_operands(self, call: Call) -> None:
+        if sum(MANY not in operand for operand in call.operands) < self.min_operands:
+            raise Refusal(f"{quote(call.program, *call.operands)} {self.otherwise}.")
+        for count, operand in enumerate(call.operands, start=1):
+            too_many = self.max_operands is not None and (count > self.max_operands or MANY in operand)
+            if too_many or (self.operands and not self.operands.fullmatch(operand)):
+                raise Refusal(f"{quote(call.program, *call.operands[:count])} {self.otherwise}.")
+
+
+def find_rule(words: list[str]) -> tuple[str, Rule, list[str]]:
+    """The name and rule of the program or its subcommand, and the arguments that are left for it."""
+    name, arguments = program_name(words[0]), words[1:]
+    if not is_known(name):
+        raise Refusal(f"The program {quote(name)} is only known when the command runs: write its name out.")
+    while name in PARENTS:
+        rule = RULES.get(name, NO_OPTIONS)
+        rest = arguments
+        found = bool(rest) and f"{name} {rest[0]}" in NAMES  # Perhaps an option, as in `python -m`.
+        if not found:
+            options, rest = split_options(name, arguments, rule.options, in_order=True)
+            rule.check_values(Call(name, options, rest))
+            found = bool(rest) and f"{name} {rest[0]}" in NAMES and not rest[0].startswith("-")
+        if not found:
+            if rest and not is_known(rest[0]):
+                raise unresolved(rest[0], name)
+            if name not in RULES or (rest and not rule.operands):
+                raise _not_listed(" ".join([name, *rest[:1]]))
+            break
+        name, arguments = f"{name} {rest[0]}", rest[1:]
+    if name not in RULES:
+        raise _not_listed(name)
+    return name, RULES[name], arguments
+
+
+def program_name(word: str) -> str:
+    folder, _, name = word.rpartition("/")
+    is_own = name == "tidepool" and is_known(folder) and folder.endswith(OWN_FOLDERS)
+    name = name if folder in SYSTEM_FOLDERS or is_own else word
+    # A space would pass a file for a subcommand, as in `"git log"`.
+    return repr(name) if " " in name else ALIASES.get(name, name)
+
+
+def _not_listed(name: str) -> Refusal:
+    hint = HINTS.get(name) or HINTS.get(name.partition(" ")[0], "is not known to be read-only")
+    return Refusal(f"{quote(name)} {hint}.")
+
+
+def load(name: str) -> dict[str, Any]:
+    return tomllib.loads(TABLES.joinpath(name).read_text(encoding="utf-8"))
+
+
+def names_in(text: str) -> list[str]:
+    """`git log, show` is `git log` and `git show`: later names share the first one's leading words."""
+    first, *others = [" ".join(name.split()) for name in text.split(",") if name.strip()]
+    parent, space, _ = first.rpartition(" ")
+    return [first, *(parent + space + other for other in others)]
+
+
+def _load_rules() -> dict[str, Rule]:
+    rules: dict[str, Rule] = {}
+    for file in TABLES.joinpath("allowed").iterdir():
+        tables = load(f"allowed/{file.name}")
+        named = [(names, {}) for names in tables.pop("any_arguments", [])] + list(tables.items())
+        for names, fields in named:
+            for name in names_in(names):
+                if name in rules:
+                    raise ValueError(f"{name} is on the allow-list twice.")
+                rules[name] = Rule(**fields)
+    return rules
+
+
+_names = load("names.toml")
+ALIASES = {alias: name for name, aliases in _names["aliases"].items() for alias in aliases.split()}
+HINTS = {name: hint for hint, lists in _names["hints"].items() for names in lists for name in names_in(names)}
+QUERIES = {
+    (program, *arguments.split())
+    for query in _names["queries"]
+    for program in query["programs"].split()
+    for arguments in query["arguments"]
+}
+NO_OPTIONS = Rule(allow="")
+RULES = _load_rules()
+PARENTS = {name[:index] for name in RULES for index, letter in enumerate(name) if letter == " "}
+NAMES = RULES.keys() | PARENTS
+PROGRAMS = NAMES | ALIASES.keys() | {query[0] for query in QUERIES}
+PROGRAMS |= {"read", "mapfile", "readarray", "export", "local", "test"}

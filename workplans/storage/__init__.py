@@ -1,0 +1,1 @@
+"""Looking after the database as a whole: migrations, backups, and the move to PostgreSQL."""

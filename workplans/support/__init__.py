@@ -1,0 +1,1 @@
+"""Plumbing that every other package uses: errors, arguments, paths, text, logs, transactions and locks."""

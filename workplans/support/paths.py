@@ -1,0 +1,126 @@
+"""Paths on an agent's machine. They are only text here: the server never sees those files."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from tidepool.protocol import limits
+
+_DRIVE = re.compile(r"([A-Za-z]):(?:/|$)")
+_CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MOST_CHOICES = 64
+
+
+def normalised(path: str) -> str:
+    """One spelling for each path: forward slashes, composed letters, no `.` and no inner `..`."""
+    path = unicodedata.normalize("NFC", path).replace("\\", "/")
+    if drive := _DRIVE.match(path):
+        return f"{drive[1].upper()}:{posixpath.normpath('/' + path[drive.end() :].lstrip('/'))}"
+    path = posixpath.normpath(path)
+    return path[1:] if path.startswith("//") else path
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith(("/", "~/")) or path == "~" or bool(_DRIVE.match(path))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Where a call was made, and where its project starts. Either may be unknown, and is then empty."""
+
+    cwd: str = ""
+    root: str = ""
+
+    def absolute(self, path: str) -> str:
+        path, folder = normalised(path), self.cwd or self.root
+        return normalised(f"{folder}/{path}") if folder and not is_absolute(path) else path
+
+    def locate(self, path: str) -> str:
+        """A call's path, relative to the root if it is inside it."""
+        path = self.absolute(path)[: limits.PATH_CHARACTERS]  # no file has a longer one
+        root = self.root or self.cwd
+        if not root:
+            return path
+        root = normalised(root)
+        return "." if path == root else path.removeprefix(root.rstrip("/") + "/")
+
+    def locate_named(self, path: str) -> str:
+        """A normalised path of a plan or a scope, which is relative to the root whatever the cwd."""
+        return Workspace(self.root or self.cwd).locate(path) if path.startswith("..") or is_absolute(path) else path
+
+    def patterns(self, named: Iterable[str]) -> "Patterns":
+        """What a plan or a scope names."""
+        located = [self.locate_named(path) for path in named]
+        root = Workspace(self.root or self.cwd).absolute(".")
+        if any(root.startswith(path.rstrip("/") + "/") for path in located):
+            located.append(".")  # a folder above the root covers all of the project
+        return Patterns(located)
+
+
+class Patterns:
+    """Normalised files, folders and globs. A folder or a glob covers what is under it."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._literal = set(patterns)
+        self._depth = max((pattern.count("/") + 1 for pattern in self._literal), default=0)
+        self._globs = [
+            (pattern, _segments(choice))
+            for pattern in sorted(self._literal)
+            if is_glob(pattern)
+            for choice in _expanded(pattern)
+        ]
+
+    def covers(self, path: str) -> bool:
+        return self.covering(path) is not None
+
+    def covering(self, path: str) -> str | None:
+        """The pattern that covers a located path, the most exact one first."""
+        segments = path.split("/")
+        for length in range(min(len(segments), self._depth), 0, -1):
+            if (prefix := "/".join(segments[:length]) or "/") in self._literal:
+                return prefix
+        outside = is_absolute(path) or segments[0] == ".."
+        for pattern, glob in self._globs:
+            if (not outside or glob[0] == segments[0]) and _matches(glob, segments):
+                return pattern
+        return "." if "." in self._literal and not outside else None
+
+
+def is_glob(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern or "{" in pattern
+
+
+def _expanded(pattern: str) -> list[str]:
+    """`a.{js,css}` as `a.js` and `a.css`."""
+    done: list[str] = []
+    waiting = [pattern]
+    while waiting and len(done) + len(waiting) <= _MOST_CHOICES:
+        pattern = waiting.pop()
+        if choices := _CHOICES.search(pattern):
+            before, after = pattern[: choices.start()], pattern[choices.end() :]
+            waiting += [before + choice + after for choice in choices[1].split(",")]
+        else:
+            done.append(pattern)
+    return done
+
+
+def _segments(glob: str) -> list[str]:
+    # Brackets are literal: `app/[id]/*.tsx` is far commoner than a character class.
+    segments = glob.replace("[", "[[]").split("/")
+    return ["**", *segments] if len(segments) == 1 and "*" in glob else segments
+
+
+def _matches(glob: list[str], segments: list[str]) -> bool:
+    """Whether the glob matches the path or a folder above it, without backtracking."""
+    reached = {0}
+    for part in glob:
+        if part == "**":
+            reached = set(range(min(reached), len(segments) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(segments) and fnmatchcase(segments[at], part)}
+        if not reached:
+            return False
+    return True

@@ -1,0 +1,75 @@
+"""What changed in a Markdown source, line by line, with unchanged stretches folded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from django.utils.safestring import SafeString
+
+from workplans.markdown.budget import MAX_LINES
+from workplans.markdown.hidden import reveal
+from workplans.markdown.parsing import as_saved_anywhere
+from workplans.web.diff.align import Block, align, in_order
+from workplans.web.diff.matching import match_alike
+from workplans.web.diff.words import word_diff
+
+CONTEXT = 3
+MAX_ROWS = 20_000  # Past this, one row holds the whole text with its changes.
+
+
+@dataclass(frozen=True, slots=True)
+class LineChange:
+    status: Literal["same", "added", "removed", "changed", "folded"]
+    old_line: int | None
+    new_line: int | None
+    html: SafeString
+    count: int = 1
+
+
+def line_diff(before: str, after: str) -> list[LineChange]:
+    """Rows in reading order; none when the texts differ at most in how an editor saved them."""
+    old, new = _lines(before), _lines(after)
+    if old == new:
+        return []
+    if max(len(old), len(new)) <= MAX_LINES:
+        rows = list(islice(_rows(old, new), MAX_ROWS + 1))
+        if len(rows) <= MAX_ROWS:
+            return rows
+    return [LineChange("changed", 1, 1, word_diff("\n".join(old), "\n".join(new)))]
+
+
+def _rows(old: list[str], new: list[str]) -> Iterator[LineChange]:
+    for block in align(old, new):
+        yield from _context(block, new) if block.same else _edits(block, old, new)
+
+
+def _lines(text: str) -> list[str]:
+    text = as_saved_anywhere(text).rstrip("\n")
+    return text.split("\n") if text else []
+
+
+def _context(block: Block, new: list[str]) -> Iterator[LineChange]:
+    lines = new[block.new]
+    head = CONTEXT if block.old.start or block.new.start else 0
+    tail = CONTEXT if block.new.stop < len(new) else 0
+    folded = range(head, len(lines) - tail)
+    for offset, line in enumerate(lines):
+        numbers = block.old.start + offset + 1, block.new.start + offset + 1
+        if len(folded) < 2 or offset not in folded:
+            yield LineChange("same", *numbers, reveal(line))
+        elif offset == head:
+            yield LineChange("folded", *numbers, SafeString(), len(folded))
+
+
+def _edits(block: Block, old: list[str], new: list[str]) -> Iterator[LineChange]:
+    found: dict[int, int] = {}
+    match_alike(old[block.old], new[block.new], found)
+    pairs = [(block.old.start + i, block.new.start + j) for i, j in in_order(sorted(found.items()))]
+    i, j = block.old.start, block.new.start
+    for next_i, next_j in [*pairs, (block.old.stop, block.new.stop)]:
+        yield from (LineChange("removed", n + 1, None, word_diff(old[n], "")) for n in range(i, next_i))
+        yield from (LineChange("added", None, n + 1, word_diff("", new[n])) for n in range(j, next_j))
+        if next_i < block.old.stop:
+            yield LineChange("changed", next_i + 1, next_j + 1, word_diff(old[next_i], new[next_j]))
+        i, j = next_i + 1, next_j + 1

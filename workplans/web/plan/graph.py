@@ -1,0 +1,134 @@
+"""The layout of a plan's dependency graph, left to right, as plain data for an SVG."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from itertools import pairwise
+
+from workplans.web.plan.graph_rows import Slot, arrange
+
+RADIUS = 15
+MARGIN = 20
+COLUMN = 84
+ROW = 44
+_FEWEST_COLUMNS = 6  # For the steps that stand apart, which are set in rows below the rest.
+_BENDS_PER_STEP = 8
+
+Needs = dict[int, list[int]]
+
+
+@dataclass(frozen=True)
+class Node:
+    id: int
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: int
+    target: int
+    path: str
+
+
+@dataclass(frozen=True)
+class Graph:
+    width: int
+    height: int
+    nodes: list[Node]
+    edges: list[Edge]
+    radius: int = RADIUS
+
+
+def layout(depends_on: Mapping[int, Sequence[int]]) -> Graph | None:
+    """None when a picture would add nothing: no dependencies, or one plain chain. There must be no cycle."""
+    needs = {step: sorted(depends_on.keys() & set(others)) for step, others in depends_on.items()}
+    order = list(TopologicalSorter(needs).static_order())
+    if sum(map(len, needs.values())) > 2 * len(needs):
+        needs = _without_implied(needs, order)
+    links = [(source, target) for target in needs for source in needs[target]]
+    if not links or sorted(links) == sorted(pairwise(order)):
+        return None
+    columns = _columns(needs, order)
+    slots = {step: Slot(columns[step], RADIUS) for step in needs if step in columns}
+    routes = _routes(links, slots)
+    arrange(list(slots.values()), routes, gap=ROW - 2 * RADIUS)
+    points = [_point(slot) for route in routes for slot in route]
+    nodes = [Node(step, *_point(slot)) for step, slot in slots.items()]
+    nodes += _set_apart([step for step in needs if step not in slots], columns, max(y for _, y in points))
+    return Graph(
+        width=max(node.x for node in nodes) + MARGIN,
+        height=max(*(node.y for node in nodes), *(y for _, y in points)) + MARGIN,
+        nodes=nodes,
+        edges=[Edge(*link, _path(route)) for link, route in zip(links, routes, strict=True)],
+    )
+
+
+def _without_implied(needs: Needs, order: list[int]) -> Needs:
+    """In a dense graph, 1 → 3 is left out where 1 → 2 → 3 already says it."""
+    bit = {step: 1 << index for index, step in enumerate(order)}
+    before: dict[int, int] = {}
+    direct: Needs = {step: [] for step in needs}
+    for step in order:
+        before[step] = 0
+        for other in sorted(needs[step], key=bit.__getitem__, reverse=True):
+            if not before[step] & bit[other]:
+                direct[step].append(other)
+                before[step] |= before[other] | bit[other]
+    return direct
+
+
+def _columns(needs: Needs, order: list[int]) -> dict[int, int]:
+    """Each linked step goes just right of all it needs. One that needs nothing goes just left of its use."""
+    columns: dict[int, int] = {}
+    first_use: dict[int, int] = {}
+    for step in order:
+        if needs[step]:
+            columns[step] = 1 + max(columns.get(other, 0) for other in needs[step])
+            for other in needs[step]:
+                first_use[other] = min(columns[step], first_use.get(other, len(order)))
+    return {step: column - 1 for step, column in first_use.items()} | columns
+
+
+def _routes(links: list[tuple[int, int]], slots: dict[int, Slot]) -> list[list[Slot]]:
+    """A long edge takes a slot in each column that it crosses, so that it passes between the steps there.
+
+    Edges from one step share their slots. Slots could number steps squared, so there is a limit, past
+    which the longest edges are drawn straight through.
+    """
+    lanes: dict[int, list[Slot]] = {step: [] for step in slots}
+    room = _BENDS_PER_STEP * len(slots)
+    routes = {}
+    for source, target in sorted(links, key=lambda link: slots[link[1]].column - slots[link[0]].column):
+        start, lane = slots[source], lanes[source]
+        crossed = slots[target].column - start.column - 1
+        if crossed > room:
+            crossed = 0
+        room -= crossed
+        lane += [Slot(start.column + 1 + offset, 0) for offset in range(len(lane), crossed)]
+        routes[source, target] = [start, *lane[:crossed], slots[target]]
+    return [routes[link] for link in links]
+
+
+def _set_apart(steps: list[int], columns: dict[int, int], bottom: int) -> list[Node]:
+    across = max(max(columns.values()) + 1, _FEWEST_COLUMNS)
+    return [
+        Node(step, MARGIN + COLUMN * (index % across), bottom + ROW * (1 + index // across))
+        for index, step in enumerate(steps)
+    ]
+
+
+def _path(route: list[Slot]) -> str:
+    x, y = _point(route[0])
+    parts = [f"M{x + RADIUS} {y}"]
+    for left, right in pairwise(route):
+        (x1, y1), (x2, y2) = _point(left), _point(right)
+        middle = (x1 + x2) // 2
+        parts.append(f"C{middle} {y1} {middle} {y2} {x2 - RADIUS} {y2}")
+        if right is not route[-1]:
+            parts.append(f"H{x2 + RADIUS}")
+    return "".join(parts)
+
+
+def _point(slot: Slot) -> tuple[int, int]:
+    return MARGIN + COLUMN * slot.column, MARGIN + round(slot.y)

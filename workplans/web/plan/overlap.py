@@ -1,0 +1,59 @@
+"""Other open plans of a project that touch the same files."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tidepool.protocol import limits
+from workplans.models import Plan, PlanFile
+from workplans.support.paths import Patterns, is_glob
+from workplans.web.plan.listed_files import DESCRIBED_TEST
+from workplans.web.queue import among_open
+
+# Each glob is tried on each path, so both are bounded. Plain paths and folders are not.
+_MOST_GLOBS = 20
+_MOST_PATHS_PER_GLOB = 500
+
+
+@dataclass(frozen=True)
+class Overlap:
+    plan: Plan
+    paths: list[str]
+
+
+def of(plan: Plan, paths: Sequence[str]) -> list[Overlap]:
+    others = among_open(Plan.objects.filter(project=plan.project_id)).exclude(pk=plan.pk)
+    named = PlanFile.objects.filter(plan__in=others).exclude(DESCRIBED_TEST).order_by().values_list("plan_id", "path")
+    ours = _Footprint(paths)
+    shared = defaultdict(list)
+    for plan_id, path in named[: limits.PLAN_FILES]:
+        if ours.meets(path):
+            shared[plan_id].append(path)
+    plans = Plan.objects.select_related("agent").filter(pk__in=shared).order_by("pk")
+    return [Overlap(other, shared[other.pk]) for other in plans]
+
+
+class _Footprint:
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = paths[:_MOST_PATHS_PER_GLOB]
+        self._named = set(paths)
+        globs = [path for path in paths if is_glob(path)][:_MOST_GLOBS]
+        self._patterns = Patterns([*globs, *(path for path in paths if not is_glob(path))])
+        self._folders = {".", *folders_of(paths)} if paths else set()
+        self._globs_met: dict[str, bool] = {}
+
+    def meets(self, theirs: str) -> bool:
+        """Either side may be the folder or the glob that covers the other."""
+        if theirs in self._named or theirs in self._folders or self._patterns.covers(theirs):
+            return True
+        if is_glob(theirs) and theirs not in self._globs_met and len(self._globs_met) < _MOST_GLOBS:
+            self._globs_met[theirs] = any(map(Patterns([theirs]).covers, self._paths))
+        return self._globs_met.get(theirs, False)
+
+
+def folders_of(paths: Sequence[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders

@@ -1,0 +1,225 @@
+"""All that a plan's page shows. Each part is fetched when the template first asks for it."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from urllib.parse import urlencode
+
+from workplans.accounts import access
+from workplans.delivery.report import Delivery
+from workplans.events.actors import PersonActor
+from workplans.markdown.parsing import as_saved_anywhere
+from workplans.markdown.render import Heading, Rendered, render_plan
+from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
+from workplans.plans.content import Content
+from workplans.web import queue, refusals, todo_lists
+from workplans.web.plan import comparison, discussion, graph, listed_files, overlap, steps, timeline, tree
+from workplans.web.plan.comparison import Changes
+from workplans.web.plan.discussion import Discussion
+from workplans.web.plan.reading import Reading
+from workplans.web.plan.steps import Drawing, Row
+from workplans.web.plan.timeline import Timeline
+from workplans.web.refusals import RefusedCall
+from workplans.web.todo_lists import TodoList
+
+_CONTENTS_FROM_HEADINGS = 4
+_MOST_HEADINGS = 300
+_MOST_REVISIONS = 50
+_SLOW_TO_RENDER = 50_000  # characters
+
+# Few, because one rendering may be megabytes.
+_render_once = lru_cache(maxsize=4)(render_plan)
+
+
+@dataclass
+class PlanPage:
+    actor: PersonActor
+    plan: Plan
+    reading: Reading
+
+    # Where the reader stands
+
+    @cached_property
+    def can_review(self) -> bool:
+        return access.can_review(self.actor.user, self.plan.project_id)
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.reading.revision < self.plan.revision
+
+    @property
+    def asks_for_approval(self) -> bool:
+        """The buttons stay on a revision that is replaced while it is read. They name it, so they are refused."""
+        if self.plan.status != Plan.Status.AWAITING_APPROVAL:
+            return False
+        answered = any(decision.revision >= self.reading.revision for decision in self.decisions)
+        return not (self.is_outdated and (self.reading.chosen or answered))
+
+    @cached_property
+    def query(self) -> str:
+        """Read by `Reading.of`."""
+        reading = self.reading
+        state = {
+            "seen": reading.revision,
+            "since": self.since if reading.revision else None,
+            "revision": reading.revision if reading.chosen else None,
+            "asked": [request.pk for request in self.requests],
+            "view": "source" if reading.as_source else None,
+            "timeline": "all" if reading.whole_timeline else None,
+        }
+        return urlencode({name: value for name, value in state.items() if value is not None}, doseq=True)
+
+    @cached_property
+    def next_waiting(self) -> Plan | None:
+        return queue.waiting_for(self.actor).exclude(pk=self.plan.pk).first()
+
+    # The revision
+
+    @cached_property
+    def revision(self) -> PlanRevision | None:
+        return self.plan.revisions.filter(number=self.reading.revision).first()
+
+    @cached_property
+    def content(self) -> Content:
+        return self.revision.content if self.revision else {}
+
+    @property
+    def goal(self) -> str:
+        return str(self.content["goal"]) if self.is_outdated else self.plan.goal
+
+    @cached_property
+    def document(self) -> Rendered:
+        markdown = self.content["markdown"]
+        return _render_once(markdown) if len(markdown) > _SLOW_TO_RENDER else render_plan(markdown)
+
+    @property
+    def source(self) -> str:
+        return as_saved_anywhere(self.content["markdown"])
+
+    @cached_property
+    def contents(self) -> list[Heading]:
+        headings = [heading for heading in self.document.contents if heading.level <= 3][:_MOST_HEADINGS]
+        return headings if len(headings) >= _CONTENTS_FROM_HEADINGS else []
+
+    @cached_property
+    def revisions(self) -> list[PlanRevision]:
+        return list(self.plan.revisions.defer("text").order_by("-number")[:_MOST_REVISIONS])
+
+    @cached_property
+    def since(self) -> int:
+        """Before approval, the last revision that this person answered, or else the one before."""
+        if self.reading.since is not None:
+            return self.reading.since
+        if self.plan.approved_at or self.reading.revision < 2:
+            return 0
+        said: list[Comment | Decision] = [*self.comments, *self.decisions]
+        answered = [one.revision for one in said if one.by == self.actor.name and one.revision < self.reading.revision]
+        return max(answered, default=0) or self.reading.revision - 1
+
+    @cached_property
+    def changes(self) -> Changes:
+        return comparison.between(self.plan.revisions.get(number=self.since), self.content, self.comments)
+
+    # Steps and files
+
+    @cached_property
+    def steps(self) -> list[PlanStep]:
+        return steps.as_written(self.content) if self.is_outdated else list(self.plan.steps.all())
+
+    @cached_property
+    def step_rows(self) -> list[Row]:
+        asking = {request.step_number for request in self.requests if request.status == Deviation.Status.PENDING}
+        return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == Plan.Status.EXECUTING)
+
+    @cached_property
+    def row_marks(self) -> str:
+        return steps.marks(self.step_rows, can_comment=self.can_review and self.plan.is_open)
+
+    @cached_property
+    def rows_on_screen(self) -> set[int]:
+        return steps.unchanged(self.step_rows, self.row_marks, self.reading.row_marks)
+
+    @property
+    def unverified(self) -> list[PlanStep]:
+        return [step for step in self.steps if not step.verification.strip()]
+
+    @cached_property
+    def graph(self) -> Drawing | None:
+        layout = graph.layout({step.number: step.depends_on for step in self.steps})
+        return steps.drawn(layout, self.step_rows) if layout else None
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        return listed_files.named(self.content) if self.content else {}
+
+    @property
+    def file_rows(self) -> list[tree.Row]:
+        return tree.file_tree(listed_files.as_listed(self.content))
+
+    @cached_property
+    def sweeping_paths(self) -> list[str]:
+        return listed_files.sweeping(self.files, self.plan.root)
+
+    @property
+    def described_tests(self) -> list[str]:
+        return listed_files.described_tests(self.content)
+
+    @cached_property
+    def overlaps(self) -> list[overlap.Overlap]:
+        return overlap.of(self.plan, list(self.files)) if self.plan.is_open and self.files else []
+
+    # What people said
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        return list(self.plan.comments.all())
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        return list(self.plan.decisions.all())
+
+    @cached_property
+    def discussion(self) -> Discussion:
+        return discussion.placed(self.plan, self.revision, self.comments)
+
+    @property
+    def conversation(self) -> list[Comment | Decision]:
+        """The latest decision heads the page instead."""
+        said: list[Comment | Decision] = [*self.discussion.elsewhere, *self.decisions[:-1]]
+        return sorted(said, key=lambda one: one.at)
+
+    # What the agent did
+
+    @cached_property
+    def deviations(self) -> list[Deviation]:
+        return list(self.plan.deviations.all())
+
+    @cached_property
+    def requests(self) -> list[Deviation]:
+        """One that someone else settles while it is read keeps its place, or another would slide under its buttons."""
+        shown = self.reading.modifications
+        return [
+            asked
+            for asked in self.deviations
+            if asked.kind == Deviation.Kind.MODIFICATION
+            if asked.status == Deviation.Status.PENDING or (asked.pk in shown and asked.decided_by != self.actor.name)
+        ]
+
+    @cached_property
+    def delivery(self) -> Delivery | None:
+        if not self.plan.approved_at or self.is_outdated:
+            return None
+        approval = next((one for one in self.decisions if one.kind == Decision.Kind.APPROVE), None)
+        changed = list(self.plan.file_changes.order_by("path"))
+        return Delivery(self.plan, approval, self.steps, self.deviations, list(self.files), changed)
+
+    @cached_property
+    def refused_calls(self) -> list[RefusedCall]:
+        return refusals.under(self.plan)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return timeline.of(self.plan, whole=self.reading.whole_timeline)
+
+    @property
+    def todos(self) -> TodoList:
+        return todo_lists.of([self.plan.agent])[0]

@@ -1,0 +1,51 @@
+"""Which revision of a plan is being read. An open page sends this back with each update, so it is never swapped."""
+
+from dataclasses import dataclass
+
+from django.http import QueryDict
+
+from workplans.models import Plan
+from workplans.support.errors import NotFound
+
+
+@dataclass(frozen=True)
+class Reading:
+    revision: int
+    chosen: bool
+    """The reader asked for this revision by its number."""
+    since: int | None
+    """The revision to show changes from: 0 for none, and None to let the page choose."""
+    on_screen: bool
+    """The browser already has this revision's text and changes."""
+    modifications: frozenset[int]
+    """The requests that the browser is showing."""
+    row_marks: str
+    """The state of the steps that the browser is showing, from `steps.marks`."""
+    as_source: bool
+    whole_timeline: bool
+
+    @classmethod
+    def of(cls, plan: Plan, query: QueryDict, *, is_update: bool) -> "Reading":
+        chosen, seen, since = (_number(query.get(name)) for name in ("revision", "seen", "since"))
+        if chosen is not None and not 1 <= chosen <= plan.revision:
+            raise NotFound(f"This plan has no revision {chosen}. Open it without `?revision` to read the latest.")
+        # A modification's revision is followed, since a person allowed it. A resubmission is only announced.
+        resubmitted = seen if seen and seen < plan.submitted_revision else None
+        revision = chosen or (resubmitted if is_update else None) or plan.revision
+        if resubmitted and not is_update:
+            since = resubmitted
+        on_screen = is_update and seen == revision
+        return cls(
+            revision=revision,
+            chosen=chosen is not None,
+            since=since if since is None or since < revision else 0,
+            on_screen=on_screen,
+            modifications=frozenset(filter(None, map(_number, query.getlist("asked")))) if is_update else frozenset(),
+            row_marks=query.get("rows", "") if on_screen else "",
+            as_source=query.get("view") == "source",
+            whole_timeline=query.get("timeline") == "all",
+        )
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and text.isdecimal() and len(text) < 19 else None

@@ -1,0 +1,67 @@
+"""A plan's steps as its page lists and draws them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+from workplans.models import Comment, PlanStep
+from workplans.plans import order
+from workplans.plans.content import Content
+from workplans.web.plan.graph import Graph, Node
+
+_RUN = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    step: PlanStep
+    comments: Sequence[Comment]
+    state: str
+    """The step's status, or more exactly `failed`, `asking` (a modification waits) or `next`."""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    layout: Graph
+    nodes: list[tuple[Node, Row]]
+
+
+def as_written(content: Content) -> list[PlanStep]:
+    """An earlier revision's steps, which have no rows of their own any more."""
+    fields = ("description", "files", "depends_on", "verification")
+    return [PlanStep(number=step["id"], **{name: step[name] for name in fields}) for step in content["steps"]]
+
+
+def rows(
+    steps: Sequence[PlanStep], comments: Mapping[int, Sequence[Comment]], asking: Collection[int | None], running: bool
+) -> list[Row]:
+    open_steps = {step.number: step.depends_on for step in steps if step.status == PlanStep.Status.PENDING}
+    upcoming = order.next_step(open_steps, asking) if running else None
+
+    def state(step: PlanStep) -> str:
+        if step.evidence == PlanStep.Evidence.FAILED:
+            return "failed"
+        return "asking" if step.number in asking else "next" if step.number == upcoming else str(step.status)
+
+    return [Row(step, comments.get(step.number, ()), state(step)) for step in steps]
+
+
+def marks(step_rows: Sequence[Row], *, can_comment: bool) -> str:
+    """A checksum for each run of rows. An open page sends them back, and is spared the runs that are still the same."""
+    states = (" ".join(row.state for row in run) for run in _runs(step_rows))
+    return "-".join(f"{crc32(f'{can_comment} {state}'.encode()):x}" for state in states)
+
+
+def unchanged(step_rows: Sequence[Row], current_marks: str, seen_marks: str) -> set[int]:
+    """The steps' numbers. One with comments is always sent, since they arrive, age and are collected."""
+    runs = zip(_runs(step_rows), current_marks.split("-"), seen_marks.split("-"), strict=False)
+    return {row.step.number for run, current, seen in runs if current == seen for row in run if not row.comments}
+
+
+def drawn(layout: Graph, step_rows: Sequence[Row]) -> Drawing:
+    by_number = {row.step.number: row for row in step_rows}
+    return Drawing(layout, [(node, by_number[node.id]) for node in layout.nodes])
+
+
+def _runs(step_rows: Sequence[Row]) -> list[Sequence[Row]]:
+    return [step_rows[start : start + _RUN] for start in range(0, len(step_rows), _RUN)]

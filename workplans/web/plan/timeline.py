@@ -1,0 +1,66 @@
+"""A plan's events, in words."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from workplans.models import Event, Plan
+from workplans.support.text import shortened
+
+_LATEST = 30
+_MOST = 3000
+
+# An action's icon, and what its actor did. The fields are the event's details.
+_WORDING = {
+    "plan.entered": ("search", "started planning"),
+    "plan.rescoped": ("search", "changed the scope"),
+    "plan.goal_replaced": ("edit", "changed the goal"),
+    "plan.joined": ("agent", "took the plan up in another session"),
+    "plan.submitted": ("file", "submitted revision {revision}"),
+    "plan.approved": ("check", "approved revision {revision}"),
+    "plan.changes_requested": ("edit", "requested changes to revision {revision}"),
+    "plan.rejected": ("cross", "rejected revision {revision}"),
+    "plan.paused": ("pause", "paused the plan"),
+    "plan.resumed": ("play", "resumed the plan"),
+    "plan.cancelled": ("cross", "cancelled the plan"),
+    "plan.collected": ("inbox", "collected the feedback"),
+    "plan.completed": ("check", "completed the plan"),
+    "plan.stalled": ("clock", "noticed that the agent had gone quiet"),
+    "plan.self_decision_refused": ("shield", "tried to decide its own plan with {tool}, and was refused"),
+    "comment.added": ("comment", "commented"),
+    "step.completed": ("check", "completed step {step_id} ({evidence})"),
+    "modification.requested": ("edit", "asked to change step {step_id}"),
+    "modification.approved": ("check", "approved the change to step {step_id}"),
+    "modification.rejected": ("cross", "rejected the change to step {step_id}"),
+    "modification.withdrawn": ("cross", "withdrew the change to step {step_id}"),
+    "command.observed": ("terminal", "ran {command}"),
+    "file.changed": ("file", "changed files"),
+    "file.unplanned": ("warning", "changed files that the plan does not name"),
+    "gate.refused": ("shield", "was refused a call of {tool}"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    event: Event
+    icon: str
+    words: str
+
+
+@dataclass(frozen=True)
+class Timeline:
+    entries: list[Entry]
+    is_cut: bool
+
+
+def of(plan: Plan, *, whole: bool) -> Timeline:
+    most = _MOST if whole else _LATEST
+    events = list(plan.events.order_by("-pk")[: most + 1])
+    return Timeline([_entry(event) for event in reversed(events[:most])], len(events) > most)
+
+
+def _entry(event: Event) -> Entry:
+    icon, wording = _WORDING.get(event.action, ("dot", event.action.replace(".", " ").replace("_", " ")))
+    words = shortened(wording.format_map(defaultdict(str, event.data, revision=event.revision)))
+    if event.data.get("succeeded") is False:
+        words += ", which failed"
+    return Entry(event, icon, f"passed on that a person {words}" if event.data.get("user_said") else words)

@@ -1,0 +1,104 @@
+"""A plan's page, and what a reviewer does on it."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from workplans.accounts import access
+from workplans.delivery import report, report_markdown
+from workplans.events.actors import PersonActor
+from workplans.gate import marks
+from workplans.plans import decisions, modifications
+from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
+from workplans.support.database import snapshot
+from workplans.support.errors import Invalid, StaleRevision, WrongState
+from workplans.web.pages import for_people, show, typed, wants_fragment
+from workplans.web.plan.page import PlanPage
+from workplans.web.plan.reading import Reading
+
+_DRAFT_FIELDS = ("text", "step_id", "quote", "occurrence", "revision")
+
+
+@for_people("GET")
+def plan(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+    return _page(request, actor, key)
+
+
+@for_people("POST")
+def decide(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+    """The button gives a plan's decision as `approve`, and a modification's as `approve:7`."""
+    decision, _, modification = request.POST.get("decision", "").partition(":")
+    said = {"decision": decision, "note": typed(request.POST.get("note", "")), "comments": _drafts(request)}
+
+    def act() -> None:
+        if not modification:
+            decisions.decide(actor, key, DecisionArguments.read({**said, "revision": request.POST.get("revision")}))
+        elif modification.isdecimal() and len(modification) < 19:
+            modifications.decide(actor, int(modification), ModificationDecisionArguments.read(said))
+        else:
+            raise Invalid.at({"decision": "Names no modification."})
+
+    return _after(act, request, actor, key)
+
+
+@for_people("POST")
+def comment(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+    def act() -> None:
+        drafts = _drafts(request)
+        if len(drafts) != 1:
+            raise Invalid("Write a comment first.")
+        decisions.comment(actor, key, CommentDraft.read(drafts[0]))
+
+    return _after(act, request, actor, key, unsent_note=typed(request.POST.get("note", "")))
+
+
+@for_people("POST")
+def mark_read_only(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+    project = access.get_plan(actor, key).project
+    return _after(lambda: marks.mark_read_only(actor, project, request.POST.get("tool", "")), request, actor, key)
+
+
+@for_people("GET")
+def download_report(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+    found = access.get_plan(actor, key)
+    download = {"Content-Disposition": f'attachment; filename="plan-{found.key}.md"'}
+    return HttpResponse(report_markdown.write(report.of(found)), "text/markdown; charset=utf-8", headers=download)
+
+
+def _after(
+    act: Callable[[], None], request: HttpRequest, actor: PersonActor, key: str, unsent_note: str = ""
+) -> HttpResponse:
+    """An open page keeps what was typed by itself. Without JavaScript, it has to be put back."""
+    found = access.get_plan(actor, key)
+    access.require_reviewer(actor, found.project_id)
+    try:
+        act()
+    except (Invalid, StaleRevision, WrongState) as refusal:
+        # The rule's message ends with a link to this very page.
+        refusal.message = refusal.message.replace(f": {found.url}", ".")
+        if wants_fragment(request):
+            raise
+        kept = {name: typed(request.POST.get(name, "")) for name in ("note", "comment_text")}
+        with snapshot():
+            return _page(request, actor, key, refusal.status, refusal=refusal, **kept)
+    if wants_fragment(request) or unsent_note:
+        with snapshot():
+            return _page(request, actor, key, note=unsent_note)
+    return redirect(found)
+
+
+def _page(request: HttpRequest, actor: PersonActor, key: str, status: int = 200, **context: object) -> HttpResponse:
+    found = access.get_plan(actor, key)
+    page = PlanPage(actor, found, Reading.of(found, request.GET, is_update=wants_fragment(request)))
+    return show(request, actor, "plan/page.html", status, plan=found, page=page, **context)
+
+
+def _drafts(request: HttpRequest) -> list[dict[str, str | None]]:
+    """Each comment box on the page sends the same five fields."""
+    boxes = zip(*(request.POST.getlist(f"comment_{name}") for name in _DRAFT_FIELDS), strict=False)
+    return [
+        {name: typed(value) or None for name, value in zip(_DRAFT_FIELDS, box, strict=True)}
+        for box in boxes
+        if box[0].strip()
+    ]
