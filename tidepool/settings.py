@@ -126,7 +126,7 @@ if env.str("DATABASE_URL", ""):
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"] = {
         "connect_timeout": limits.DATABASE_WAIT_SECONDS,
-        # A database host that vanishes sends no reset, and the system's own patience is a quarter of an hour or more.
+        # A database host that vanishes sends no reset, and the system would wait a quarter of an hour or more.
         "keepalives_idle": 30,
         "tcp_user_timeout": 30_000,
         "options": f"-c lock_timeout={limits.DATABASE_WAIT_SECONDS}s",

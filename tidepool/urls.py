@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from workplans.api.health import HealthView
+from workplans.api.views import HealthView
 
 urlpatterns = [
     path("api/", include("workplans.api.urls")),

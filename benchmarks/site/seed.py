@@ -83,7 +83,7 @@ def _make_plan(agent: Agent, reviewer: PersonActor, number: int, status: str) ->
 
 
 def _call(agent: Agent, tool: str, **arguments: Any) -> Any:
-    return tools.call(AgentActor(Agent.objects.get(pk=agent.pk), "api"), tool, arguments, None)
+    return tools.call(AgentActor(Agent.objects.get(pk=agent.pk), "api"), tool, arguments)
 
 
 def _cookie(user: User) -> tuple[str, str]:

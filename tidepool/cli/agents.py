@@ -1,16 +1,26 @@
 """`tidepool agent`."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tidepool.cli.serverside import Failure, database, print_table, say
+from tidepool.protocol import policies
 
 if TYPE_CHECKING:
     from workplans.models import Agent
 
-_STRICT = "Hold it whenever it has no executing plan, and refuse unplanned files."
-_RELAY = "Let it pass on decisions that a person gives in chat."
+
+def _policy_options(command: Callable[..., None]) -> Callable[..., None]:
+    """A policy that is not given comes as None."""
+    for name, text in reversed(policies.HELP.items()):
+        command = click.option(f"--{name}/--no-{name}", default=None, help=text)(command)
+    return command
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 @click.group()
@@ -21,14 +31,13 @@ def agent() -> None:
 @agent.command()
 @click.argument("name")
 @click.option("--project", default="default", show_default=True, help="Created if it is new.")
-@click.option("--strict", is_flag=True, help=_STRICT)
-@click.option("--relay", is_flag=True, help=_RELAY)
-def add(name: str, project: str, strict: bool, relay: bool) -> None:
+@_policy_options
+def add(name: str, project: str, **options: Any) -> None:
     """Add an agent and print its token, which is shown only once."""
     with database() as operator:
         from workplans.accounts import agents
 
-        _, token = agents.add_agent(operator, name, project=project, strict=strict, relay=relay)
+        _, token = agents.add_agent(operator, name, project=project, **_given(options))
     click.echo(token)
 
 
@@ -56,17 +65,16 @@ def revoke(name: str) -> None:
 
 @agent.command("set")
 @click.argument("name")
-@click.option("--strict/--no-strict", default=None, help=_STRICT)
-@click.option("--relay/--no-relay", default=None, help=_RELAY)
-def set_policies(name: str, strict: bool | None, relay: bool | None) -> None:
+@_policy_options
+def set_policies(name: str, **options: Any) -> None:
     """Change an agent's policies."""
-    if strict is None and relay is None:
-        raise click.UsageError("Give --strict, --no-strict, --relay or --no-relay.")
+    if not _given(options):
+        raise click.UsageError("Give a policy to change, such as --strict or --no-strict.")
     with database() as operator:
         from workplans.accounts import agents
 
         found = _find(name)
-        agents.set_policies(operator, found, strict=strict, relay=relay)
+        agents.set_policies(operator, found, **_given(options))
     say(f"Policies of {name}: {_policies(found)}.")
 
 
@@ -86,7 +94,7 @@ def list_agents() -> None:
 
 
 def _policies(found: "Agent") -> str:
-    return ", ".join(policy for policy in ("strict", "relay") if getattr(found, policy)) or "none"
+    return ", ".join(name for name, value in found.policies.items() if value) or "none"
 
 
 def _find(name: str) -> "Agent":

@@ -63,9 +63,9 @@ class Session:
         self._learn(answer)
         return answer
 
-    def post(self, endpoint: str, body: dict[str, Any], waiting: float = 0) -> dict[str, Any]:
+    def post(self, endpoint: str, body: dict[str, Any]) -> dict[str, Any]:
         seconds = ANSWER_SECONDS_IN_OUTAGE if self.memory["outage"] else ANSWER_SECONDS
-        return server.post(self.url, self.token, endpoint, {"session": self.key, **body}, seconds + waiting)
+        return server.post(self.url, self.token, endpoint, {"session": self.key, **body}, seconds + body.get("wait", 0))
 
     def outage_notice(self, outage: Outage) -> str:
         """Once for each outage."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import select
 import time
@@ -10,6 +11,7 @@ from tidepool.hooks import drift, reporting
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.server import Outage
 from tidepool.hooks.session import Session
+from tidepool.protocol import limits
 from tidepool.protocol.toolnames import own_tool
 
 TYPE_CHECKING = False
@@ -87,17 +89,16 @@ def _outcome(session: Session, told: str = "", reminding: bool = True) -> dict[s
     outcome = session.report("news", told=told, reminding=reminding)
     give_up = time.monotonic() + longest_wait()
     away_since = 0.0
+    if outcome.get("waiting") and hasattr(select, "poll"):
+        _thread.start_new_thread(_exit_with_client, ())
     while outcome.get("waiting") and (left := give_up - time.monotonic()) > 0:
-        started, seconds = time.monotonic(), min(ROUND_SECONDS, int(left) + 1)
+        started = time.monotonic()
         try:
-            session.post("tools/plan_status", {"wait": seconds, "peek": True}, waiting=seconds)
-            if _client_is_gone():
-                return {}
-            outcome = session.report("news", told=told, reminding=reminding)
+            outcome = session.report("news", told=told, reminding=reminding, wait=min(limits.WAIT_SECONDS, left))
             away_since = 0.0
         except Outage:
             away_since = away_since or time.monotonic()
-            if time.monotonic() - away_since > RESTART_SECONDS or _client_is_gone():
+            if time.monotonic() - away_since > RESTART_SECONDS:
                 raise
         if outcome.get("waiting") and time.monotonic() - started < _PAUSE_SECONDS:
             time.sleep(_PAUSE_SECONDS)
@@ -106,13 +107,12 @@ def _outcome(session: Session, told: str = "", reminding: bool = True) -> dict[s
     return outcome
 
 
-def _client_is_gone() -> bool:
-    """Whether nobody reads the hook's output any more. News must then be left for the next session."""
-    if not hasattr(select, "poll"):
-        return False
+def _exit_with_client() -> None:
+    """End the process when nobody reads its output any more, so that the server keeps the news for a later hook."""
     output = select.poll()
     output.register(1, select.POLLERR | select.POLLHUP)
-    return bool(output.poll(0))
+    output.poll()
+    os._exit(0)
 
 
 def _news(outcome: dict[str, Any]) -> str:

@@ -1,35 +1,18 @@
 """Who sees what, and who may act on it. An outsider gets "not found"; a member without the right, "forbidden"."""
 
-from typing import TypeVar
-
 from django.contrib.auth.models import User
-from django.db.models import Model, QuerySet
 
 from workplans.events.actors import Actor, AgentActor, PersonActor
-from workplans.models import Agent, Event, Membership, Plan
+from workplans.models import Agent, Membership, Plan
+from workplans.models.plans import PlanQuerySet
 from workplans.support.errors import Forbidden, NotFound
 from workplans.support.text import shortened, storable
 
-ModelT = TypeVar("ModelT", bound=Model)
 
-
-def project_ids(user: User) -> list[int] | None:
-    """The projects that a person sees. None stands for all of them."""
-    return None if user.is_superuser else list(user.memberships.values_list("project_id", flat=True))
-
-
-def plans_for(actor: PersonActor | AgentActor) -> QuerySet[Plan]:
+def plans_for(actor: PersonActor | AgentActor) -> PlanQuerySet:
     if isinstance(actor, AgentActor):
         return Plan.objects.filter(agent=actor.agent)
-    return _in_projects_of(actor.user, Plan.objects.all())
-
-
-def agents_for(actor: PersonActor) -> QuerySet[Agent]:
-    return _in_projects_of(actor.user, Agent.objects.all())
-
-
-def events_for(actor: PersonActor) -> QuerySet[Event]:
-    return _in_projects_of(actor.user, Event.objects.all())
+    return Plan.objects.visible_to(actor.user)
 
 
 def get_plan(actor: PersonActor | AgentActor, key: str) -> Plan:
@@ -40,7 +23,7 @@ def get_plan(actor: PersonActor | AgentActor, key: str) -> Plan:
 
 
 def get_agent(actor: PersonActor, name: str) -> Agent:
-    agent = agents_for(actor).select_related("project").filter(name=storable(name)).first()
+    agent = Agent.objects.visible_to(actor.user).select_related("project").filter(name=storable(name)).first()
     if agent is None:
         raise NotFound(f"Your projects have no agent named {shortened(name, 64)!r}. Check the name.")
     return agent
@@ -60,8 +43,3 @@ def require_admin(actor: Actor) -> None:
     """Whoever runs a command on the server's machine counts as one."""
     if isinstance(actor, AgentActor) or (isinstance(actor, PersonActor) and not actor.user.is_superuser):
         raise Forbidden("Only an admin can do that. Ask one to do it for you.")
-
-
-def _in_projects_of(user: User, rows: QuerySet[ModelT]) -> QuerySet[ModelT]:
-    visible = project_ids(user)
-    return rows if visible is None else rows.filter(project_id__in=visible)

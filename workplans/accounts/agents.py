@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.utils import timezone
 
@@ -13,9 +14,7 @@ from workplans.support.database import writing
 from workplans.support.errors import Invalid
 
 
-def add_agent(
-    actor: Actor, name: str, *, project: str = projects.DEFAULT, strict: bool = False, relay: bool = False
-) -> tuple[Agent, str]:
+def add_agent(actor: Actor, name: str, *, project: str = projects.DEFAULT, **policies: Any) -> tuple[Agent, str]:
     """The new agent, and its token."""
     access.require_admin(actor)
     token = tokens.new_token(tokens.AGENT_PREFIX)
@@ -24,11 +23,10 @@ def add_agent(
         agent = Agent.objects.create(
             name=name,
             project=projects.named(actor, project),
-            strict=strict,
-            relay=relay,
             token_digest=tokens.digest(token),
+            **policies,
         )
-        record(actor, "agent.added", agent, strict=strict, relay=relay)
+        record(actor, "agent.added", agent, **agent.policies)
     return agent, token
 
 
@@ -58,16 +56,15 @@ def revoke(actor: Actor, agent: Agent) -> None:
             record(actor, "agent.revoked", agent)
 
 
-def set_policies(actor: Actor, agent: Agent, *, strict: bool | None = None, relay: bool | None = None) -> None:
-    """None leaves a policy as it is."""
+def set_policies(actor: Actor, agent: Agent, **policies: Any) -> None:
+    """Those that are not given stay as they are."""
     with _changing(actor, agent):
-        before = {"strict": agent.strict, "relay": agent.relay}
-        agent.strict = agent.strict if strict is None else strict
-        agent.relay = agent.relay if relay is None else relay
-        after = {"strict": agent.strict, "relay": agent.relay}
-        if after != before:
-            agent.save(update_fields=["strict", "relay"])
-            record(actor, "agent.policies_changed", agent, **after, before=before)
+        before = agent.policies
+        for name, value in policies.items():
+            setattr(agent, name, value)
+        if agent.policies != before:
+            agent.save(update_fields=list(policies))
+            record(actor, "agent.policies_changed", agent, **agent.policies, before=before)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Projects come to be when they are first named."""
+"""A project is created the first time that its name is used."""
 
 from workplans.accounts import access, names
 from workplans.events.actors import Actor
@@ -10,7 +10,7 @@ DEFAULT = "default"
 
 
 def named(actor: Actor, name: str) -> Project:
-    """Letter case aside, so that a slip of the shift key doesn't split a team in two."""
+    """Find or create it. Letter case is ignored, so that `Web` and `web` can't become two projects."""
     access.require_admin(actor)
     check_name(name)
     with writing(None):

@@ -32,7 +32,7 @@ def _failures(**of: str | None) -> int:
 
 
 def client_address(request: HttpRequest) -> str | None:
-    """Uvicorn has put a trusted proxy's word in REMOTE_ADDR. One IPv6 subscriber has a whole /64."""
+    """Behind a trusted proxy, uvicorn has put the visitor's address in REMOTE_ADDR. An IPv6 /64 counts as one."""
     try:
         address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
     except ValueError:

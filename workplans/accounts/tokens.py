@@ -7,7 +7,6 @@ from django.contrib.auth.models import User
 
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Agent
-from workplans.support import database
 from workplans.support.errors import Unauthenticated
 
 AGENT_PREFIX = "tpa_"
@@ -37,10 +36,11 @@ def authenticate(authorization: str, via: str) -> AgentActor | PersonActor:
 
 
 def agent_with(token_digest: str) -> Agent:
-    agents = database.fetch(Agent, "WHERE token_digest = %s AND revoked_at IS NULL", [token_digest])
-    if not agents:
-        raise _unknown_token()
-    return agents[0]
+    # Raw, because building a QuerySet would take longer than all the rest of a `todo_read`.
+    query = "SELECT * FROM workplans_agent WHERE token_digest = %s AND revoked_at IS NULL"
+    for agent in Agent.objects.raw(query, [token_digest]):
+        return agent
+    raise _unknown_token()
 
 
 def _unknown_token() -> Unauthenticated:

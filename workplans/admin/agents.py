@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from tidepool.protocol import policies
 from workplans.accounts import agents
 from workplans.admin.base import BaseAdmin, OfPlanAdmin, RecordAdmin, actor_of, checked
 from workplans.gate import marks
@@ -20,9 +21,9 @@ class AgentForm(forms.ModelForm[Agent]):
 @admin.register(Agent)
 class AgentAdmin(BaseAdmin):
     form = AgentForm
-    list_display = ["name", "project", "strict", "relay", "last_seen_at", "revoked_at"]
+    list_display = ["name", "project", *policies.HELP, "last_seen_at", "revoked_at"]
     list_select_related = ["project"]
-    list_filter = ["project", "strict", "relay", ("revoked_at", admin.EmptyFieldListFilter)]
+    list_filter = ["project", *policies.HELP, ("revoked_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "project__name"]
     ordering = ["name"]
     secret_fields = ("token_digest",)
@@ -34,18 +35,17 @@ class AgentAdmin(BaseAdmin):
     has_change_permission = has_add_permission
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["name", "project", "strict", "relay", *(["created_at", "last_seen_at", "revoked_at"] if obj else [])]
+        return ["name", "project", *policies.HELP, *(["created_at", "last_seen_at", "revoked_at"] if obj else [])]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Its plans and events hold its name and its project."""
         return ["name", "project", "created_at", "last_seen_at", "revoked_at"] if obj else []
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        policies = {"strict": obj.strict, "relay": obj.relay}
         if change:
-            agents.set_policies(actor_of(request), obj, **policies)
+            agents.set_policies(actor_of(request), obj, **obj.policies)
         else:
-            added, obj.token = agents.add_agent(actor_of(request), obj.name, project=obj.project.name, **policies)
+            added, obj.token = agents.add_agent(actor_of(request), obj.name, project=obj.project.name, **obj.policies)
             obj.pk = added.pk
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:

@@ -38,10 +38,10 @@ def _drain(stopping: threading.Event) -> None:
     """A destination with work gets a thread of its own, so that one which hangs delays no other."""
     senders: dict[int, threading.Thread] = {}
     next_stall_check = 0.0
-    with _surviving():
+    with _ignoring_outages():
         outbox.hurry_all()  # a restart often follows the repair
     while not stopping.wait(_POLL_SECONDS):
-        with _surviving():
+        with _ignoring_outages():
             if time.monotonic() >= next_stall_check:
                 next_stall_check = time.monotonic() + _STALL_CHECK_SECONDS
                 outbox.add_stalls()
@@ -59,7 +59,7 @@ def _destinations_with_work() -> list[int]:
 
 
 def _send_in_thread(destination_id: int, stopping: threading.Event) -> None:
-    with _surviving():
+    with _ignoring_outages():
         send_due(destination_id, stopping)
     connection.close()
 
@@ -81,7 +81,7 @@ def send_due(destination_id: int, stopping: threading.Event) -> None:
 
 
 def _note(alert: Alert, error: str | None, stopping: threading.Event) -> None:
-    """Insists, because an alert that was sent and not noted would be sent again."""
+    """Retries until it is stored, because an alert that was sent and not marked so would be sent again."""
     while True:
         try:
             return outbox.note_attempt(alert, error)
@@ -92,7 +92,7 @@ def _note(alert: Alert, error: str | None, stopping: threading.Event) -> None:
 
 
 @contextmanager
-def _surviving() -> Iterator[None]:
+def _ignoring_outages() -> Iterator[None]:
     """Requests and /healthz report an outage; the drain only waits for its end."""
     try:
         with suppress(*_TRANSIENT):

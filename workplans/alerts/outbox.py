@@ -9,8 +9,6 @@ from workplans.alerts import messages
 from workplans.models import Alert, Destination, Plan
 from workplans.support.database import writing
 
-ALERTING_ACTIONS = frozenset(Alert.Kind.values)
-
 _BACK_OFF = 1.5
 _LONGEST_PAUSE_SECONDS = 300
 MOST_ATTEMPTS = 300  # about a day
@@ -44,10 +42,9 @@ def add_stalls() -> None:
 
 
 def _unannounced() -> QuerySet[Plan]:
-    return Plan.objects.filter(
+    return Plan.objects.open().filter(
         Exists(Destination.objects.filter(project=OuterRef("project"))),
         ~Exists(Alert.objects.filter(plan=OuterRef("pk"), quiet_since=OuterRef("active_at"))),
-        status__in=Plan.OPEN,
     )
 
 

@@ -1,4 +1,4 @@
-"""The endpoints that agents call: the tools and the gate."""
+"""The endpoints that agents call: the tools, the gate, and hooks' reports."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
-from workplans.api import patience, tools
+from workplans.api import tools
+from workplans.api.hook_reports import receiving
+from workplans.api.hook_reports.reports import Report
 from workplans.api.views import Endpoint, documented, json_response
 from workplans.gate import verdicts
 from workplans.gate.calls import Call
@@ -36,7 +38,7 @@ class ToolListView(Endpoint):
 class ToolView(Endpoint):
     @extend_schema(exclude=True)
     def post(self, request: Request, name: str) -> HttpResponse:
-        return _call(self, name)
+        return json_response(tools.call(self.agent, name, self.body))
 
 
 def view_of(tool: tools.Tool) -> type[Endpoint]:
@@ -45,7 +47,7 @@ def view_of(tool: tools.Tool) -> type[Endpoint]:
     class OneToolView(Endpoint):
         @documented(tool.name, tool.description, tag="tools", takes=tool.arguments, answer=tool.answer)
         def post(self, request: Request) -> HttpResponse:
-            return _call(self, tool.name)
+            return json_response(tools.call(self.agent, tool.name, self.body))
 
     return OneToolView
 
@@ -62,5 +64,13 @@ class GateView(Endpoint):
         return json_response(verdicts.check(self.agent, Call.read(self.body)))
 
 
-def _call(view: Endpoint, name: str) -> HttpResponse:
-    return json_response(tools.call(view.agent, name, view.body, view.request.META.get(patience.ENVIRON_KEY)))
+class HookView(Endpoint):
+    @documented(
+        "hook",
+        "What `tidepool hook` saw, beyond the calls that it brings to the gate. Each field names its event.",
+        tag="gate",
+        takes=Report,
+        answer=receiving.HookAnswer,
+    )
+    def post(self, request: Request) -> HttpResponse:
+        return json_response(receiving.receive(self.agent, Report.read(self.body)))

@@ -7,19 +7,20 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
+from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.api import objects
 from workplans.api.objects import AgentObject, DeviationObject, EventObject, PlanDetail
 from workplans.api.paging import Page, PageQuery, page
 from workplans.api.views import Endpoint, documented, json_response
-from workplans.models import Agent, Plan
+from workplans.models import Agent, Event, Plan
 from workplans.plans import answers, decisions, modifications, search
 from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
 from workplans.support.arguments import one_of
 from workplans.support.text import storable
 from workplans.todos import store
 
-PlanStatus = Literal["planning", "awaiting_approval", "executing", "paused", "completed", "rejected", "cancelled"]
+PlanStatus = Literal[statuses.ALL]  # type: ignore[valid-type]
 
 
 class PlanQuery(PageQuery):
@@ -97,7 +98,7 @@ class AgentListView(Endpoint):
         parameters=PageQuery.parameters(),
     )
     def get(self, request: Request) -> HttpResponse:
-        agents = access.agents_for(self.person).select_related("project").order_by("-pk")
+        agents = Agent.objects.visible_to(self.person.user).select_related("project").order_by("-pk")
         return json_response(page(agents, PageQuery.read(_filled(request)), request.path, _with_todos))
 
 
@@ -110,7 +111,7 @@ class EventListView(Endpoint):
         parameters=EventQuery.parameters(),
     )
     def get(self, request: Request) -> HttpResponse:
-        events = access.events_for(self.person).select_related("agent", "plan").order_by("-pk")
+        events = Event.objects.visible_to(self.person.user).select_related("agent", "plan").order_by("-pk")
         query = EventQuery.read(_filled(request))
         # Each is looked up first: given a join, PostgreSQL walks all the events and not the index.
         if query.plan:

@@ -1,16 +1,15 @@
 """The registry of tools. REST, OpenAPI, MCP and the command all read it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tidepool.protocol import limits
 from workplans.api import schemas
-from workplans.api.patience import Patience
+from workplans.api.waits import Answer, Wait
 from workplans.delivery import completing
 from workplans.events.actors import AgentActor, PersonActor
-from workplans.plans import arguments, outcomes, planning
+from workplans.plans import arguments, modifications, outcomes, planning
 from workplans.plans.answers import PlanAnswer
 from workplans.support.arguments import ToolArguments
 from workplans.support.errors import AgentRequired, NotFound
@@ -33,7 +32,7 @@ class Tool:
     name: str
     description: str
     arguments: type[ToolArguments]
-    rule: Callable[[AgentActor, Any], Mapping[str, Any]]
+    rule: Callable[[AgentActor, Any], Answer]
     answer: type = PlanAnswer
 
     @cached_property
@@ -91,7 +90,7 @@ TOOLS = {
             "Ask to change an open step of the approved plan. The step changes only if a person approves; "
             "meanwhile go on with other steps.",
             arguments.ModifyArguments,
-            completing.modify,
+            modifications.request,
         ),
         Tool(
             "plan_complete",
@@ -119,17 +118,19 @@ TOOLS = {
 }
 
 
-def call(actor: AgentActor | PersonActor, name: str, given: Any, patience: Patience | None) -> Mapping[str, Any] | None:
-    """The tool's answer, or None when `patience` has taken on the wait and will ask again."""
+def call(actor: AgentActor | PersonActor, name: str, given: Any) -> Answer | Wait:
     caller = require_agent(actor)
     tool = TOOLS.get(name)
     if tool is None:
         raise NotFound(f"There is no tool {shortened(name, 64)!r}. Call one of: {', '.join(TOOLS)}.")
     parsed = tool.arguments.read(given)
-    if patience and isinstance(parsed, arguments.StatusArguments) and parsed.wait:
-        seconds = min(parsed.wait, limits.WAIT_SECONDS)
-        if patience.waits(caller.agent.pk, outcomes.undecided(caller, parsed), seconds):
-            return None
+    if isinstance(parsed, arguments.StatusArguments) and parsed.wait and (before := outcomes.undecided(caller, parsed)):
+        return Wait(
+            caller,
+            parsed.wait,
+            until=lambda caller: outcomes.undecided(caller, parsed) != before,
+            then=lambda caller: tool.rule(caller, parsed),
+        )
     return tool.rule(caller, parsed)
 
 

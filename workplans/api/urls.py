@@ -3,7 +3,7 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from workplans.api import agent_views, hook_view, people_views, tools
+from workplans.api import agent_views, people_views, tools
 from workplans.api.views import Endpoint, NoSuchEndpoint
 
 
@@ -15,7 +15,7 @@ PLAN = r"plans/(?P<plan_id>[^/]+)"
 
 urlpatterns = [
     endpoint("gate", agent_views.GateView),
-    endpoint("hook", hook_view.HookView),
+    endpoint("hook", agent_views.HookView),
     *(endpoint(f"tools/{tool.name}", agent_views.view_of(tool)) for tool in tools.TOOLS.values()),
     endpoint(r"tools/(?P<name>[^/]+)", agent_views.ToolView),
     endpoint("tools", agent_views.ToolListView),

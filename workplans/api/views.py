@@ -12,7 +12,9 @@ from rest_framework.views import APIView
 
 from workplans.api import schemas, tools
 from workplans.api.errors import ErrorAnswer
+from workplans.api.waits import Wait
 from workplans.events.actors import AgentActor, PersonActor
+from workplans.models import Project
 from workplans.support.arguments import decode_json
 from workplans.support.errors import NotFound, PersonRequired
 
@@ -59,8 +61,30 @@ class NoSuchEndpoint(Endpoint):
         raise NotFound("The API has nothing at this address. See /api/docs/ for what it has.")
 
 
+@extend_schema(exclude=True)
+class HealthView(Endpoint):
+    """200 if the database answers, and 503 if not."""
+
+    authentication_classes = ()
+
+    def get(self, request: Request) -> HttpResponse:
+        Project.objects.exists()
+        return json_response({"status": "ok"})
+
+
+class WaitResponse(HttpResponse):
+    """The event loop sits out the wait. Under plain WSGI, Django calls `render` at once instead."""
+
+    def __init__(self, wait: Wait) -> None:
+        super().__init__()
+        self.wait = wait
+
+    def render(self) -> HttpResponse:
+        return json_response(self.wait.answer())
+
+
 def json_response(answer: Any) -> HttpResponse:
-    return HttpResponse(orjson.dumps(answer), "application/json")
+    return WaitResponse(answer) if isinstance(answer, Wait) else HttpResponse(orjson.dumps(answer), "application/json")
 
 
 def documented(

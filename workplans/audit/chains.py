@@ -10,7 +10,6 @@ from workplans.audit.earlier import Exported
 from workplans.audit.stored import AT_AS_STORED, CHUNK, read_time
 from workplans.events.log import HASHED_FIELDS, event_hash
 from workplans.models import Agent, Event
-from workplans.support import database
 from workplans.support.database import snapshot
 
 _START = (0, "")
@@ -73,8 +72,7 @@ class Verification:
         """Only a chain's first loss is spelled out, since all that follows a cut is lost too."""
         losses: dict[int | None, int] = {}
         while batch := list(islice(earlier, _LOOKED_UP_AT_ONCE)):
-            lookup = f"SELECT id, hash FROM workplans_event WHERE id IN ({', '.join(['%s'] * len(batch))})"
-            stored = dict(database.rows(lookup, [event.id for event in batch]))
+            stored = dict(Event.objects.filter(pk__in=[event.id for event in batch]).values_list("pk", "hash"))
             for event in batch:
                 if stored.get(event.id) != event.hash:
                     if event.agent_id not in losses:

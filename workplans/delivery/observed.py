@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from tidepool.protocol.toolnames import is_plan_file
-from workplans.api.hook_reports.reports import Report
 from workplans.delivery import checks
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import FileChange, Plan, PlanStep
 from workplans.plans import coverage
 from workplans.shell import why_not_read_only
+from workplans.support.arguments import Arguments, FilePath, Number
 from workplans.support.database import writing
 from workplans.support.paths import Workspace
 from workplans.support.text import mask_secrets
@@ -20,25 +22,28 @@ _NO_RESULT = (
 )
 
 
-def note(actor: AgentActor, plan: Plan, report: Report) -> str | None:
-    """Returns any advice for the model."""
-    if not (plan.is_open and plan.approved_at):
-        return None
-    if not plan.checkout_watched and (report.checkout_watched or report.event == "changed"):
+class ChangedFile(Arguments):
+    path: FilePath = Field(description="From the root.")
+    added: Number | None = None
+    removed: Number | None = None
+    restored: bool = Field(False, description="It is again as it was at approval.")
+
+
+class CommandResult(Arguments):
+    command: str = Field("", description="ran: a shell command that has run.")
+    succeeded: bool | None = None
+    output_says_passed: bool | None = Field(None, description="ran: by a test runner's closing lines, if it has any.")
+    checkout_watched: bool = Field(False, description="ran, wrote: `changed` events cover this folder.")
+
+
+def note_watched(plan: Plan) -> None:
+    if not plan.checkout_watched:
         with writing(plan.agent_id):
             Plan.objects.filter(pk=plan.pk).update(checkout_watched=True)
-    match report.event:
-        case "ran":
-            return _note_command(actor, plan, report)
-        case "wrote":
-            _note_write(actor, plan, report)
-        case "changed":
-            _note_changes(actor, plan, report)
-    return None
 
 
-def _note_command(actor: AgentActor, plan: Plan, report: Report) -> str | None:
-    """Only a step's verification is stored."""
+def note_command(actor: AgentActor, plan: Plan, report: CommandResult) -> str | None:
+    """Only a step's verification is stored. Returns any advice for the model."""
     if len(report.command) <= checks.LONGEST_COMMAND:
         command = mask_secrets(report.command)
         wanted = set(plan.steps.filter(status=PlanStep.Status.PENDING).values_list("verification", flat=True))
@@ -59,8 +64,7 @@ def _note_command(actor: AgentActor, plan: Plan, report: Report) -> str | None:
     return None
 
 
-def _note_write(actor: AgentActor, plan: Plan, report: Report) -> None:
-    paths = set(map(Workspace(report.cwd, report.root).locate, report.paths))
+def note_write(actor: AgentActor, plan: Plan, paths: set[str]) -> None:
     if not _has_fresh_runs(plan) and paths.issubset(_known_changes(plan)):
         return
     with writing(plan.agent_id):
@@ -69,12 +73,10 @@ def _note_write(actor: AgentActor, plan: Plan, report: Report) -> None:
         _add_changes(actor, plan, [FileChange(plan=plan, path=path) for path in new])
 
 
-def _note_changes(actor: AgentActor, plan: Plan, report: Report) -> None:
-    workspace = Workspace(report.root)
+def note_changes(actor: AgentActor, plan: Plan, root: str, files: list[ChangedFile]) -> None:
+    workspace = Workspace(root)
     changes = {
-        workspace.locate(change.path): change
-        for change in report.files
-        if not is_plan_file(workspace.absolute(change.path))
+        workspace.locate(change.path): change for change in files if not is_plan_file(workspace.absolute(change.path))
     }
     if not changes:
         return

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from workplans.models import Decision, Deviation, FileChange, Plan, PlanStep
-from workplans.support.paths import Patterns, Workspace, is_glob
-from workplans.web.plan.listed_files import DESCRIBED_TEST
-from workplans.web.plan.overlap import folders_of
+from workplans.support.paths import Patterns, Workspace, folders_of, is_glob
 
 _MOST_GLOBS = 100  # each is tried on each changed file
 
@@ -96,7 +94,7 @@ def of(plan: Plan) -> Delivery:
         plan.decisions.filter(kind=Decision.Kind.APPROVE).last(),
         list(plan.steps.all()),
         list(plan.deviations.all()),
-        list(plan.files.exclude(DESCRIBED_TEST).values_list("path", flat=True)),
+        list(plan.files.paths().values_list("path", flat=True)),
         list(plan.file_changes.order_by("path")),
     )
 

@@ -1,4 +1,4 @@
-"""The one way to add to the record."""
+"""The one way to add to the record. It is plain SQL, because every todo write pays for it."""
 
 import hashlib
 from datetime import UTC, datetime
@@ -8,9 +8,8 @@ import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.utils import timezone
 
-from workplans.alerts import outbox
 from workplans.events.actors import Actor
-from workplans.models import Agent, Alert, Plan
+from workplans.models import Agent, Plan
 from workplans.support import database
 
 CHANGES_CHANNEL = "tidepool_changes"
@@ -47,8 +46,6 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
         *(sequence + 1, previous_hash, orjson.dumps(detail).decode()),
     )
     database.execute(_INSERT, [event_hash(at, *fields), database.stored_time(at), *fields])
-    if plan and action in outbox.ALERTING_ACTIONS:
-        outbox.add(Alert.Kind(action), plan)
     if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
         change = orjson.dumps([action, project_id, agent_id, plan_id]).decode()
         database.execute("SELECT pg_notify(%s, %s)", [CHANGES_CHANNEL, change])

@@ -1,18 +1,18 @@
 """What may run while writes are held."""
 
+from tidepool.protocol import statuses
 from workplans.gate.calls import Call, Kind
-from workplans.models import Agent, Plan
+from workplans.models import Agent, Plan, ReadOnlyTool
 from workplans.plans import wording
 from workplans.plans.scope import scope_paths
 from workplans.shell import why_not_read_only
-from workplans.support import database
 from workplans.support.text import shortened
 
 
 def objection(agent: Agent, plan: Plan | None, call: Call) -> str | None:
     """Why the call can't run, or None. With no plan, the agent is held because it is strict."""
     if call.kind is Kind.READ:
-        return _outside_scope(plan, call) if plan and plan.status == Plan.Status.PLANNING else None
+        return _outside_scope(plan, call) if plan and plan.status == statuses.PLANNING else None
     why = _why_not_a_read(agent, call)
     return f"{why} {_hold(plan)}" if why else None
 
@@ -58,5 +58,4 @@ def _outside_scope(plan: Plan, call: Call) -> str | None:
 
 
 def _marked_read_only(agent: Agent, tool: str) -> bool:
-    marks = "SELECT 1 FROM workplans_readonlytool WHERE project_id = %s AND name = %s"
-    return bool(database.rows(marks, [agent.project_id, tool]))
+    return ReadOnlyTool.objects.filter(project=agent.project_id, name=tool).exists()

@@ -1,4 +1,4 @@
-"""An admin's word that a tool which the gate doesn't know only reads."""
+"""Letting an admin mark a tool that the gate doesn't know as read-only."""
 
 from tidepool.protocol import limits
 from workplans.accounts import access

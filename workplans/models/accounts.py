@@ -1,9 +1,26 @@
+from typing import Any, Self, TypeVar
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from tidepool.protocol import limits
+from tidepool.protocol import limits, policies
 from tidepool.protocol.hidden import visible
+
+ModelT = TypeVar("ModelT", bound=models.Model)
+
+
+def project_ids(user: User) -> list[int] | None:
+    """The projects that a person sees. None stands for all of them."""
+    return None if user.is_superuser else list(user.memberships.values_list("project_id", flat=True))
+
+
+class InProjects(models.QuerySet[ModelT]):
+    """Rows that belong to a project."""
+
+    def visible_to(self, user: User) -> Self:
+        projects = project_ids(user)
+        return self if projects is None else self.filter(project_id__in=projects)
 
 
 class Project(models.Model):
@@ -47,10 +64,8 @@ class PersonalToken(models.Model):
 class Agent(models.Model):
     name = models.SlugField(max_length=64, unique=True)
     project = models.ForeignKey(Project, models.PROTECT, related_name="agents")
-    strict = models.BooleanField(
-        default=False, help_text="Held whenever it has no executing plan, and refused unplanned files."
-    )
-    relay = models.BooleanField(default=False, help_text="May pass on a decision that a person gave in chat.")
+    strict = models.BooleanField(default=False, help_text=policies.HELP["strict"])
+    relay = models.BooleanField(default=False, help_text=policies.HELP["relay"])
     token_digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
@@ -64,11 +79,17 @@ class Agent(models.Model):
     todos_stamp = models.CharField(max_length=32, default="", editable=False)
     todos_seen_by = models.TextField(null=True, editable=False)  # noqa: DJ001 ("" is the sessionless caller)
 
+    objects = InProjects.as_manager()
+
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return f"/agents/{self.name}/"
+
+    @property
+    def policies(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in policies.HELP}
 
 
 class Session(models.Model):

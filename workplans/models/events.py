@@ -4,7 +4,7 @@ from typing import Any
 import orjson
 from django.db import models
 
-from workplans.models.accounts import Agent, Project
+from workplans.models.accounts import Agent, InProjects, Project
 from workplans.models.plans import Plan
 
 COMMONEST_ACTION = "todos.written"
@@ -31,6 +31,8 @@ class Event(models.Model):
     previous_hash = models.CharField(max_length=64, blank=True)
     hash = models.CharField(max_length=64)
     detail = models.TextField(help_text="JSON, exactly as it is hashed.")
+
+    objects = InProjects.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "sequence"], name="one_event_per_link")]

@@ -1,35 +1,35 @@
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import orjson
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from tidepool.protocol import limits
-from workplans.models.accounts import Agent, Project
+from tidepool.protocol import limits, statuses
+from workplans.models.accounts import Agent, InProjects, Project
 from workplans.support.text import shortened
+
+STATUS_CHOICES = [(status, status.replace("_", " ").capitalize()) for status in statuses.ALL]
+
+
+class PlanQuerySet(InProjects["Plan"]):
+    def open(self) -> Self:
+        # The subquery makes the database start from the few plans in force, not from all of a project's.
+        return self.filter(pk__in=Plan.objects.filter(in_force=True).values("pk"), status__in=statuses.OPEN)
+
+    def waiting(self) -> Self:
+        """Those that need a person, for the plan or for a modification, longest wait first."""
+        return self.open().filter(waiting_since__isnull=False).order_by("waiting_since", "pk")
 
 
 class Plan(models.Model):
-    class Status(models.TextChoices):
-        PLANNING = "planning"
-        AWAITING_APPROVAL = "awaiting_approval", "Awaiting approval"
-        EXECUTING = "executing"
-        PAUSED = "paused"
-        COMPLETED = "completed"
-        REJECTED = "rejected"
-        CANCELLED = "cancelled"
-
-    OPEN = (Status.PLANNING, Status.AWAITING_APPROVAL, Status.EXECUTING, Status.PAUSED)
-    WAITING = (Status.AWAITING_APPROVAL, Status.PAUSED)
-
     key = models.CharField("ID", max_length=12, unique=True)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="plans")
     project = models.ForeignKey(Project, models.PROTECT, related_name="plans")
     goal = models.TextField()
     scope = models.TextField(blank=True)
-    status = models.CharField(max_length=20, choices=Status, default=Status.PLANNING, db_index=True)
+    status = models.CharField(max_length=20, choices=STATUS_CHOICES, default=statuses.PLANNING, db_index=True)
     in_force = models.BooleanField(
         default=True, help_text="Open, or stopped by a person and the agent has not been told yet."
     )
@@ -49,6 +49,8 @@ class Plan(models.Model):
     approved_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
 
+    objects = PlanQuerySet.as_manager()
+
     class Meta:
         indexes = [
             models.Index(fields=["agent"], condition=models.Q(in_force=True), name="plans_in_force"),
@@ -67,11 +69,11 @@ class Plan(models.Model):
 
     @property
     def is_open(self) -> bool:
-        return self.status in self.OPEN
+        return self.status in statuses.OPEN
 
     @property
     def holds_writes(self) -> bool:
-        return self.in_force and self.status != self.Status.EXECUTING
+        return self.in_force and self.status != statuses.EXECUTING
 
     @property
     def is_stalled(self) -> bool:
@@ -135,6 +137,12 @@ class PlanStep(models.Model):
         return f"Step {self.number}"
 
 
+class PlanFileQuerySet(models.QuerySet["PlanFile"]):
+    def paths(self) -> Self:
+        """Models fill `tests_to_write` with sentences as often as with paths. This leaves the sentences out."""
+        return self.exclude(kind=PlanFile.Kind.TEST, path__contains=" ")
+
+
 class PlanFile(models.Model):
     """A file, folder or glob that the current revision names."""
 
@@ -146,6 +154,8 @@ class PlanFile(models.Model):
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="files")
     path = models.TextField()
     kind = models.CharField(max_length=10, choices=Kind)
+
+    objects = PlanFileQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
@@ -52,6 +54,17 @@ class Comment(models.Model):
         return f"Comment by {self.by}"
 
 
+class DeviationQuerySet(models.QuerySet["Deviation"]):
+    def modifications(self) -> Self:
+        return self.filter(kind=Deviation.Kind.MODIFICATION)
+
+    def pending(self) -> Self:
+        return self.filter(status=Deviation.Status.PENDING)
+
+    def decided(self) -> Self:
+        return self.filter(decided_at__isnull=False)
+
+
 class Deviation(models.Model):
     """A way in which the work departs, or asks to depart, from what was approved."""
 
@@ -85,6 +98,8 @@ class Deviation(models.Model):
     note = models.TextField(blank=True)
     user_said = models.TextField(blank=True, help_text="The person's words, when the agent relayed them.")
     collected_at = models.DateTimeField(null=True, blank=True, help_text="When the agent was told.")
+
+    objects = DeviationQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

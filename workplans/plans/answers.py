@@ -1,22 +1,18 @@
-"""A plan as programs see it."""
+"""A plan as programs see it, and noting that the agent has been told what people said about it."""
 
 from collections.abc import Iterable
-from typing import NotRequired
+from typing import Any, NotRequired
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 from typing_extensions import TypedDict
 
+from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
+from workplans.events.log import record
 from workplans.models import Comment, Decision, Deviation, Plan, PlanStep
-from workplans.plans import collection, wording
+from workplans.plans import wording
 from workplans.support.text import timestamp
-
-_MODES: dict[str, str] = {
-    Plan.Status.PLANNING: "plan",
-    Plan.Status.AWAITING_APPROVAL: "awaiting_approval",
-    Plan.Status.PAUSED: "awaiting_approval",
-    Plan.Status.EXECUTING: "executing",
-}
 
 
 class Progress(TypedDict):
@@ -81,15 +77,33 @@ class PlanAnswer(TypedDict):
     previous_plan: NotRequired[PlanObject]
 
 
-def delivered(actor: AgentActor, plan: Plan, *, with_steps: bool = False, outcome: bool = False) -> PlanAnswer:
-    """Inside a transaction: the answer, noting that the agent has now been told what is in it.
+def hand_to_agent(actor: AgentActor, plan: Plan, *, with_steps: bool = False, outcome: bool = False) -> PlanAnswer:
+    """Inside a transaction: build the answer, and mark what people said in it as collected.
 
-    Only the tools that collect an `outcome` do so for a stopped plan: a stray retry must not end its hold.
+    Collecting a reject or a cancel ends the hold. Only tools that ask for the `outcome` do that, so that a stray
+    retry of another tool can't.
     """
     described = _described(plan, with_steps)
-    if outcome or plan.is_open:
-        collection.collect(actor, plan)
+    if (outcome or plan.is_open) and has_news(plan):
+        now = timezone.now()
+        counts = {name: rows.update(collected_at=now) for name, rows in _uncollected(plan).items()}
+        if not plan.is_open:
+            plan.in_force = False
+            plan.save(update_fields=["in_force"])
+        record(actor, "plan.collected", plan, **counts)
     return _answer(plan, described)
+
+
+def has_news(plan: Plan) -> bool:
+    return any(rows.exists() for rows in _uncollected(plan).values())
+
+
+def _uncollected(plan: Plan) -> dict[str, QuerySet[Any]]:
+    return {
+        "decisions": plan.decisions.filter(collected_at=None),
+        "comments": plan.comments.filter(collected_at=None),
+        "modifications": plan.deviations.decided().filter(collected_at=None),
+    }
 
 
 def answer(actor: AgentActor, plan: Plan | None, *, with_steps: bool = False) -> PlanAnswer:
@@ -146,7 +160,7 @@ def step_object(step: PlanStep) -> StepObject:
 
 def _answer(plan: Plan, described: PlanObject) -> PlanAnswer:
     return {
-        "mode": _MODES.get(plan.status, "normal"),
+        "mode": statuses.MODES[plan.status],
         "goal": plan.goal,
         "scope": plan.scope or None,
         "next": wording.next_action(plan),
@@ -157,7 +171,7 @@ def _answer(plan: Plan, described: PlanObject) -> PlanAnswer:
 def _described(plan: Plan, with_steps: bool) -> PlanObject:
     # Comments that the agent has already answered with a new revision are left out.
     comments = plan.comments.filter(Q(revision__gte=plan.submitted_revision) | Q(collected_at=None))
-    modifications = plan.deviations.filter(kind=Deviation.Kind.MODIFICATION) if plan.approved_at else ()
+    modifications = plan.deviations.modifications() if plan.approved_at else ()
     described = plan_object(plan, comments, modifications)
     described["comments"] += _overtaken_notes(plan)
     if with_steps:

@@ -10,8 +10,8 @@ from workplans.support.arguments import (
     FilePaths,
     Id,
     Listed,
-    NotBoolean,
     Number,
+    Seconds,
     Text,
     ToolArguments,
     Unpacked,
@@ -78,10 +78,8 @@ class ExitArguments(PlanArguments):
 
 
 class StatusArguments(PlanArguments):
-    wait: Annotated[float, Field(ge=0, allow_inf_nan=False), NotBoolean] = Field(
-        0, description=f"Seconds to wait for a decision, at most {limits.WAIT_SECONDS}."
-    )
-    # For a hook, which looks on the agent's behalf: nothing is collected or joined.
+    wait: Seconds = Field(0, description=f"Seconds to wait for a decision, at most {limits.WAIT_SECONDS}.")
+    # For a program that looks on the agent's behalf: nothing is collected or joined.
     peek: bool = Field(False, json_schema_extra={"hidden": True})
 
 

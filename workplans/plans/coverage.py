@@ -6,13 +6,11 @@ from workplans.events.actors import Actor
 from workplans.events.log import record
 from workplans.models import Deviation, Plan
 from workplans.plans import search
-from workplans.support import database
 from workplans.support.paths import Patterns, Workspace, normalised
 
 
 def planned(plan: Plan, workspace: Workspace) -> Patterns:
-    paths = database.rows("SELECT path FROM workplans_planfile WHERE plan_id = %s", [plan.pk])
-    return workspace.patterns(path for (path,) in paths)
+    return workspace.patterns(plan.files.values_list("path", flat=True))
 
 
 def withheld(plan: Plan, workspace: Workspace) -> Patterns:

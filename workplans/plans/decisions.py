@@ -1,14 +1,16 @@
-"""A person's decision on a plan."""
+"""A person's decisions and comments on a plan."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tidepool.protocol import statuses
 from workplans.accounts import access
+from workplans.alerts import outbox
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
-from workplans.models import Comment, Decision, Plan
-from workplans.plans import comments, search, status, wording
+from workplans.models import Alert, Comment, Decision, Plan
+from workplans.plans import search, status, wording
 from workplans.plans.arguments import CommentDraft, DecisionArguments
 from workplans.support.database import writing
 from workplans.support.errors import Invalid, StaleRevision, WrongState
@@ -17,38 +19,39 @@ RELAY = "relay"
 
 
 class Transition(NamedTuple):
-    sources: tuple[Plan.Status, ...]
-    target: Plan.Status
+    sources: tuple[str, ...]
+    target: str
     action: str
+    alert: Alert.Kind | None = None
 
 
-_AWAITING = (Plan.Status.AWAITING_APPROVAL,)
+_AWAITING = (statuses.AWAITING_APPROVAL,)
 TRANSITIONS: dict[str, Transition] = {
-    Decision.Kind.APPROVE: Transition(_AWAITING, Plan.Status.EXECUTING, "plan.approved"),
-    Decision.Kind.REQUEST_CHANGES: Transition(_AWAITING, Plan.Status.PLANNING, "plan.changes_requested"),
-    Decision.Kind.REJECT: Transition(_AWAITING, Plan.Status.REJECTED, "plan.rejected"),
-    Decision.Kind.PAUSE: Transition((Plan.Status.EXECUTING,), Plan.Status.PAUSED, "plan.paused"),
-    Decision.Kind.RESUME: Transition((Plan.Status.PAUSED,), Plan.Status.EXECUTING, "plan.resumed"),
-    Decision.Kind.CANCEL: Transition(Plan.OPEN, Plan.Status.CANCELLED, "plan.cancelled"),
+    Decision.Kind.APPROVE: Transition(_AWAITING, statuses.EXECUTING, "plan.approved"),
+    Decision.Kind.REQUEST_CHANGES: Transition(_AWAITING, statuses.PLANNING, "plan.changes_requested"),
+    Decision.Kind.REJECT: Transition(_AWAITING, statuses.REJECTED, "plan.rejected", Alert.Kind.REJECTED),
+    Decision.Kind.PAUSE: Transition((statuses.EXECUTING,), statuses.PAUSED, "plan.paused"),
+    Decision.Kind.RESUME: Transition((statuses.PAUSED,), statuses.EXECUTING, "plan.resumed"),
+    Decision.Kind.CANCEL: Transition(statuses.OPEN, statuses.CANCELLED, "plan.cancelled", Alert.Kind.CANCELLED),
 }
 
 
 def decide(actor: PersonActor, plan_key: str, arguments: DecisionArguments) -> Plan:
     with reviewing(actor, plan_key) as plan:
         for draft in arguments.comments:
-            comments.attach(actor, plan, draft)
+            attach_comment(actor, plan, draft)
         apply(actor, plan, arguments.decision, arguments.revision, note=arguments.note)
     return plan
 
 
 def comment(actor: PersonActor, plan_key: str, draft: CommentDraft) -> Comment:
     with reviewing(actor, plan_key) as plan:
-        return comments.attach(actor, plan, draft)
+        return attach_comment(actor, plan, draft)
 
 
 @contextmanager
 def reviewing(actor: PersonActor, plan_key: str) -> Iterator[Plan]:
-    """A reviewer's transaction, and the plan as it is once nobody else can change it."""
+    """Check the reviewer's right, start the transaction, and yield the plan as read inside it."""
     plan = access.get_plan(actor, plan_key)
     access.require_reviewer(actor, plan.project_id)
     with writing(plan.agent_id):
@@ -82,6 +85,8 @@ def apply(actor: Actor, plan: Plan, kind: str, revision: int | None, *, note: st
     status.move(actor, plan, transition.target)
     search.index(plan)
     record(actor, transition.action, plan, **detail)
+    if transition.alert:
+        outbox.add(transition.alert, plan)
 
 
 def require_current(plan: Plan, revision: int) -> None:
@@ -93,5 +98,31 @@ def require_current(plan: Plan, revision: int) -> None:
 
 
 def said(note: str, user_said: str) -> dict[str, str]:
-    """A decision's words, for its event."""
+    """What was said with a decision, as its event holds it."""
     return {"note": note, **({"route": "relayed by the agent", "user_said": user_said} if user_said else {})}
+
+
+def attach_comment(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
+    """Inside a transaction. A comment belongs to the revision that its writer read, whose step ids it uses."""
+    revision = plan.revision if draft.revision is None else draft.revision
+    if revision > plan.revision:
+        raise Invalid.at({"revision": f"The plan's latest revision is {plan.revision}."})
+    if draft.step_id is not None and not _has_step(plan, revision, draft.step_id):
+        raise Invalid.at({"step_id": f"Revision {revision} has no step {draft.step_id}."})
+    comment = plan.comments.create(
+        revision=revision,
+        step_number=draft.step_id,
+        quote=draft.quote,
+        occurrence=draft.occurrence,
+        text=draft.text,
+        by=actor.name,
+    )
+    record(actor, "comment.added", plan, id=comment.pk, step_id=draft.step_id, quote=draft.quote, text=draft.text)
+    return comment
+
+
+def _has_step(plan: Plan, revision: int, number: int) -> bool:
+    if revision >= plan.submitted_revision:
+        return plan.steps.filter(number=number).exists()
+    earlier = plan.revisions.filter(number=revision).first()
+    return bool(earlier and any(step["id"] == number for step in earlier.content["steps"]))

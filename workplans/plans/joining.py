@@ -1,4 +1,4 @@
-"""Which plan a session is working on."""
+"""Finding the plan that a tool call is about, and joining one that it names by `plan_id`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +9,10 @@ from workplans.accounts import access
 from workplans.accounts.rate_limit import changing_call
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.models import Agent, Plan, Session
+from workplans.models import Agent, Plan
 from workplans.plans import wording
 from workplans.plans.arguments import PlanArguments
-from workplans.support import database
+from workplans.sessions.standing import bind, own_plan, plan_of
 from workplans.support.errors import WrongState
 
 
@@ -30,14 +30,11 @@ def joined(actor: AgentActor, arguments: PlanArguments) -> Plan | None:
     """Inside a transaction: the plan that a call is about, with the session bound to it if it named one."""
     plan = look_up(actor, arguments)
     if plan and must_join(actor.agent, arguments, plan):
-        bind(actor, arguments.session, plan)
+        bind(actor.agent, arguments.session, plan)
         record(actor, "plan.joined", plan, session=arguments.session)
     if plan and plan.is_open:
         plan.active_at = timezone.now()
-        database.execute(
-            "UPDATE workplans_plan SET active_at = %s WHERE id = %s",
-            [database.stored_time(plan.active_at), plan.pk],
-        )
+        plan.save(update_fields=["active_at"])
     return plan
 
 
@@ -61,25 +58,3 @@ def must_join(agent: Agent, arguments: PlanArguments, plan: Plan) -> bool:
         return False
     own = own_plan(agent, arguments.session)
     return own is None or (own != plan and not own.in_force)
-
-
-def bind(actor: AgentActor, session: str, plan: Plan) -> None:
-    Session.objects.update_or_create(agent=actor.agent, key=session, defaults={"plan": plan})
-
-
-def plan_of(agent: Agent, session: str) -> Plan | None:
-    """The session's latest plan. One that never had a plan acts on the agent's sessionless one."""
-    return own_plan(agent, session) or (own_plan(agent, "") if session else None)
-
-
-def own_plan(agent: Agent, session: str) -> Plan | None:
-    plans = database.fetch(
-        Plan,
-        "JOIN workplans_session s ON s.plan_id = it.id WHERE s.agent_id = %s AND s.key = %s",
-        [agent.pk, session],
-    )
-    return plans[0] if plans else None
-
-
-def plans_in_force(agent: Agent) -> list[Plan]:
-    return database.fetch(Plan, "WHERE agent_id = %s AND in_force ORDER BY id DESC", [agent.pk])

@@ -1,19 +1,90 @@
-"""A person's decision on a step's modification."""
+"""Changing a step of an approved plan: the agent's `plan_modify`, and a person's decision on it."""
+
+from typing import Any
 
 from django.utils import timezone
 
+from tidepool.protocol import statuses
 from workplans.accounts import access
-from workplans.events.actors import Actor, PersonActor
+from workplans.alerts import outbox
+from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.events.log import record
-from workplans.models import Decision, Deviation, Plan
-from workplans.plans import comments, decisions, revisions, search, status
-from workplans.plans.arguments import ModificationDecisionArguments
-from workplans.support.errors import NotFound, WrongState
+from workplans.models import Alert, Decision, Deviation, Plan, PlanStep
+from workplans.plans import answers, decisions, joining, revisions, search, status, wording
+from workplans.plans.answers import PlanAnswer
+from workplans.plans.arguments import ModificationDecisionArguments, ModifyArguments
+from workplans.support.errors import Invalid, NotFound, WrongState
+from workplans.support.text import mask_secrets, shortened
 
 OUTCOMES: dict[str, Deviation.Status] = {
     Decision.Kind.APPROVE: Deviation.Status.APPROVED,
     Decision.Kind.REJECT: Deviation.Status.REJECTED,
 }
+
+
+def request(actor: AgentActor, arguments: ModifyArguments) -> PlanAnswer:
+    with joining.working_on(actor, arguments) as plan:
+        modifications = plan.deviations.modifications().filter(step_number=arguments.step_id)
+        latest = modifications.last()
+        if latest is None or not _asks_the_same(latest, arguments):
+            step = executing_step(plan, plan.steps.filter(number=arguments.step_id).first(), "modify a step")
+            if step.status != PlanStep.Status.PENDING:
+                raise WrongState(
+                    f"Step {step.number} is already {step.status}, so it can't be modified. Modify an open step, "
+                    "or list the difference under `deviations` in plan_complete."
+                )
+            if latest and latest.status == Deviation.Status.PENDING:
+                status.withdraw(actor, plan, latest)
+            _request_modification(actor, plan, step, arguments)
+        return answers.hand_to_agent(actor, plan)
+
+
+def executing_step(plan: Plan, step: PlanStep | None, attempt: str) -> PlanStep:
+    if plan.status != statuses.EXECUTING:
+        raise wording.wrong_state(plan, attempt)
+    if step is None:
+        known = shortened(", ".join(map(str, plan.steps.values_list("number", flat=True)))) or "none"
+        raise Invalid.at({"step_id": f"The plan has no such step. Its steps are: {known}."})
+    return step
+
+
+def _asks_the_same(modification: Deviation, arguments: ModifyArguments) -> bool:
+    asked = _step_after(modification.before, arguments)
+    same_step = all(getattr(modification, name) == value for name, value in asked.items())
+    return same_step and modification.reason == arguments.reason
+
+
+def _step_after(before: dict[str, Any], arguments: ModifyArguments) -> dict[str, Any]:
+    files, verification = arguments.new_files, arguments.new_verification
+    return {
+        "description": arguments.new_description,
+        "files": before["files"] if files is None else files,
+        "verification": before["verification"] if verification is None else mask_secrets(verification),
+    }
+
+
+def _request_modification(actor: AgentActor, plan: Plan, step: PlanStep, arguments: ModifyArguments) -> None:
+    before = {"description": step.description, "files": step.files, "verification": step.verification}
+    after = _step_after(before, arguments)
+    modification = plan.deviations.create(
+        kind=Deviation.Kind.MODIFICATION,
+        status=Deviation.Status.PENDING,
+        step_number=step.number,
+        reason=arguments.reason,
+        before=before,
+        **after,
+    )
+    status.save_with_wait(plan)
+    record(
+        actor,
+        "modification.requested",
+        plan,
+        id=modification.pk,
+        step_id=step.number,
+        reason=arguments.reason,
+        **after,
+    )
+    outbox.add(Alert.Kind.MODIFICATION_WAITS, plan)
 
 
 def decide(actor: PersonActor, deviation_id: int, arguments: ModificationDecisionArguments) -> Deviation:
@@ -23,7 +94,7 @@ def decide(actor: PersonActor, deviation_id: int, arguments: ModificationDecisio
     with decisions.reviewing(actor, plan_key) as plan:
         modification = plan.deviations.get(pk=deviation_id)
         for draft in arguments.comments:
-            comments.attach(actor, plan, draft)
+            decisions.attach_comment(actor, plan, draft)
         apply(actor, plan, modification, arguments.decision, note=arguments.note)
     return modification
 

@@ -3,25 +3,26 @@
 from collections.abc import Hashable
 from typing import NoReturn
 
-from workplans.accounts.rate_limit import heard_from
+from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import Decision, Deviation, Plan
-from workplans.plans import answers, collection, decisions, joining, modifications, wording
+from workplans.plans import answers, decisions, joining, modifications, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CollectArguments, StatusArguments
+from workplans.sessions.standing import heard_from
 from workplans.support.database import writing
 from workplans.support.errors import Invalid, PersonRequired
 
 
 def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
     plan = _current(actor, arguments)
-    if plan is None or arguments.peek or not collection.has_news(plan):
+    if plan is None or arguments.peek or not answers.has_news(plan):
         heard_from(actor.agent, plan)
         return answers.answer(actor, plan, with_steps=True)
     with writing(actor.agent.pk):
         plan.refresh_from_db()
-        return answers.delivered(actor, plan, with_steps=True, outcome=True)
+        return answers.hand_to_agent(actor, plan, with_steps=True, outcome=True)
 
 
 def undecided(actor: AgentActor, arguments: StatusArguments) -> Hashable | None:
@@ -30,8 +31,8 @@ def undecided(actor: AgentActor, arguments: StatusArguments) -> Hashable | None:
     if plan is None or plan.waiting_since is None:
         return None
     heard_from(actor.agent, plan)
-    decided = list(plan.deviations.filter(decided_at__isnull=False).values_list("collected_at", flat=True))
-    if None in decided and plan.status == Plan.Status.EXECUTING and not arguments.peek:
+    decided = list(plan.deviations.decided().values_list("collected_at", flat=True))
+    if None in decided and plan.status == statuses.EXECUTING and not arguments.peek:
         return None  # one of several modifications was decided just before this call
     return plan.pk, plan.decision_id, len(decided)
 
@@ -47,11 +48,11 @@ def _current(actor: AgentActor, arguments: StatusArguments) -> Plan | None:
 def approve(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:
     with joining.working_on(actor, arguments) as plan:
         if not _relayed(actor, plan, Decision.Kind.APPROVE, arguments):
-            if plan.status == Plan.Status.AWAITING_APPROVAL or _pending_modification(plan, arguments):
+            if plan.status == statuses.AWAITING_APPROVAL or _pending_modification(plan, arguments):
                 _refuse_self_decision(actor, plan, "plan_approve")
-            if plan.status != Plan.Status.EXECUTING:
+            if plan.status != statuses.EXECUTING:
                 raise wording.wrong_state(plan, "collect an approval")
-        return answers.delivered(actor, plan, with_steps=True)
+        return answers.hand_to_agent(actor, plan, with_steps=True)
 
 
 def reject(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:
@@ -59,9 +60,9 @@ def reject(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:
         if not _relayed(actor, plan, Decision.Kind.REJECT, arguments):
             if (plan.is_open and plan.holds_writes) or _pending_modification(plan, arguments):
                 _refuse_self_decision(actor, plan, "plan_reject")
-            if plan.status not in (Plan.Status.REJECTED, Plan.Status.CANCELLED):
+            if plan.status not in statuses.STOPPED:
                 raise wording.wrong_state(plan, "collect a rejection")
-        return answers.delivered(actor, plan, outcome=True)
+        return answers.hand_to_agent(actor, plan, outcome=True)
 
 
 def _relayed(actor: AgentActor, plan: Plan, kind: Decision.Kind, arguments: CollectArguments) -> bool:
@@ -70,11 +71,11 @@ def _relayed(actor: AgentActor, plan: Plan, kind: Decision.Kind, arguments: Coll
         return False
     modification = _pending_modification(plan, arguments)
     if modification is None and arguments.step_id is not None:
-        decided = plan.deviations.filter(kind=Deviation.Kind.MODIFICATION, step_number=arguments.step_id).last()
+        decided = plan.deviations.modifications().filter(step_number=arguments.step_id).last()
         if decided and decided.status == modifications.OUTCOMES[kind]:
             return True
         raise wording.wrong_state(plan, f"decide a modification of step {arguments.step_id}, as none is pending")
-    if modification is None and plan.status != Plan.Status.AWAITING_APPROVAL:
+    if modification is None and plan.status != statuses.AWAITING_APPROVAL:
         return False
     if arguments.revision is None:
         raise Invalid.at({"revision": "Required with `user_said`: the revision that the person saw."})
@@ -89,12 +90,12 @@ def _relayed(actor: AgentActor, plan: Plan, kind: Decision.Kind, arguments: Coll
 def _pending_modification(plan: Plan, arguments: CollectArguments) -> Deviation | None:
     if arguments.step_id is None:
         return None
-    return plan.deviations.filter(step_number=arguments.step_id, status=Deviation.Status.PENDING).first()
+    return plan.deviations.pending().filter(step_number=arguments.step_id).first()
 
 
 def _refuse_self_decision(actor: AgentActor, plan: Plan, tool: str) -> NoReturn:
     record(actor, "plan.self_decision_refused", plan, tool=tool)
-    can_relay = actor.agent.relay and plan.status in (Plan.Status.AWAITING_APPROVAL, Plan.Status.EXECUTING)
+    can_relay = actor.agent.relay and plan.status in (statuses.AWAITING_APPROVAL, statuses.EXECUTING)
     relay = " If they decided in this conversation, send `revision` and `user_said`." if can_relay else ""
     raise PersonRequired(
         f"Only a person can decide this, at {plan.url} .{relay} {wording.next_action(plan)}", on_record=True

@@ -2,37 +2,39 @@
 
 import secrets
 
+from tidepool.protocol import statuses
 from workplans.accounts.rate_limit import changing_call
+from workplans.alerts import outbox
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.models import Plan
+from workplans.models import Alert, Plan
 from workplans.plans import answers, content, joining, revisions, scope, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import EnterArguments, ExitArguments
+from workplans.sessions.standing import bind, own_plan
 
 _KEY_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that are easily mistaken for each other
-_BEFORE_APPROVAL = (Plan.Status.PLANNING, Plan.Status.AWAITING_APPROVAL)
 
 
 def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
     with changing_call(actor):
         if arguments.plan_id:
             joining.joined(actor, arguments)
-        plan = joining.own_plan(actor.agent, arguments.session)
+        plan = own_plan(actor.agent, arguments.session)
         previous = None
         if plan and plan.in_force and not plan.is_open:
-            previous = answers.delivered(actor, plan, outcome=True)["plan"]
+            previous = answers.hand_to_agent(actor, plan, outcome=True)["plan"]
             unheard = wording.last_decision(plan)
         if plan is None or not plan.is_open:
             plan = _start(actor, arguments)
         elif plan.goal != arguments.goal:
             _replace_goal(actor, plan, arguments)
-        elif plan.status == Plan.Status.PLANNING and arguments.scope not in (None, plan.scope):
+        elif plan.status == statuses.PLANNING and arguments.scope not in (None, plan.scope):
             plan.scope = arguments.scope or ""
             plan.save(update_fields=["scope"])
             record(actor, "plan.rescoped", plan, scope=plan.scope)
-        answer = answers.delivered(actor, plan)
-    if plan.scope.strip() and plan.status == Plan.Status.PLANNING:
+        answer = answers.hand_to_agent(actor, plan)
+    if plan.scope.strip() and plan.status == statuses.PLANNING:
         answer["scope_enforced"] = bool(scope.scope_paths(plan.scope))
         answer["next"] += f" {scope.explained(plan.scope)}"
     if previous:
@@ -50,15 +52,16 @@ def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: conte
     with joining.working_on(actor, arguments) as plan:
         whole = {"goal": plan.goal, **submitted}
         if not _is_repeat(plan, whole):
-            if plan.status not in _BEFORE_APPROVAL:
+            if plan.status not in statuses.BEFORE_APPROVAL:
                 raise wording.wrong_state(plan, "submit a new revision")
             revisions.replace_steps(plan, whole)
             revision = revisions.add(plan, whole)
             plan.submitted_revision = revision.number
             plan.from_markdown = whole["markdown"] is not None
-            status.move(actor, plan, Plan.Status.AWAITING_APPROVAL)
+            status.move(actor, plan, statuses.AWAITING_APPROVAL)
             record(actor, "plan.submitted", plan, content_hash=revision.digest, steps=plan.steps_total)
-        return answers.delivered(actor, plan)
+            outbox.add(Alert.Kind.PLAN_WAITS, plan)
+        return answers.hand_to_agent(actor, plan)
 
 
 def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
@@ -69,24 +72,24 @@ def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
         goal=arguments.goal,
         scope=arguments.scope or "",
     )
-    joining.bind(actor, arguments.session, plan)
+    bind(actor.agent, arguments.session, plan)
     search.index(plan)
     record(actor, "plan.entered", plan, goal=plan.goal, scope=plan.scope, session=arguments.session)
     return plan
 
 
 def _replace_goal(actor: AgentActor, plan: Plan, arguments: EnterArguments) -> None:
-    if plan.status not in _BEFORE_APPROVAL:
+    if plan.status not in statuses.BEFORE_APPROVAL:
         raise wording.wrong_state(plan, "start on another goal before this plan has ended")
     plan.goal, plan.scope = arguments.goal, arguments.scope or ""
-    status.move(actor, plan, Plan.Status.PLANNING)
+    status.move(actor, plan, statuses.PLANNING)
     search.index(plan)
     record(actor, "plan.goal_replaced", plan, goal=plan.goal, scope=plan.scope)
 
 
 def _is_repeat(plan: Plan, whole: content.Content) -> bool:
     # A plan that left the queue only because its goal was changed, and changed back, may return to it.
-    if plan.status == Plan.Status.PLANNING and not wording.changes_requested(plan):
+    if plan.status == statuses.PLANNING and not wording.changes_requested(plan):
         return False
     latest = plan.revisions.filter(number__in=[plan.submitted_revision, plan.revision])
     return latest.filter(digest=revisions.digest(revisions.as_text(whole))).exists()

@@ -4,10 +4,9 @@ import hashlib
 
 import orjson
 
-from workplans.models import Plan, PlanRevision
+from workplans.models import Plan, PlanFile, PlanRevision, PlanStep
 from workplans.plans import search
 from workplans.plans.content import Content, named_files
-from workplans.support import database
 
 
 def current(plan: Plan) -> PlanRevision | None:
@@ -29,9 +28,8 @@ def add(plan: Plan, content: Content) -> PlanRevision:
     revision = PlanRevision.objects.create(plan=plan, number=plan.revision, text=text, digest=digest(text))
     if plan.revision > 1:
         plan.files.all().delete()
-    database.execute_many(
-        "INSERT INTO workplans_planfile (plan_id, path, kind) VALUES (%s, %s, %s)",
-        [(plan.pk, path, kind.value) for path, kind in named_files(content).items()],
+    PlanFile.objects.bulk_create(
+        PlanFile(plan=plan, path=path, kind=kind) for path, kind in named_files(content).items()
     )
     search.index(plan, content)
     return revision
@@ -40,21 +38,13 @@ def add(plan: Plan, content: Content) -> PlanRevision:
 def replace_steps(plan: Plan, content: Content) -> None:
     if plan.steps_total:
         plan.steps.all().delete()
-    # Plain SQL: making 1,000 model instances would hold the write lock several times as long.
-    database.execute_many(
-        "INSERT INTO workplans_planstep (plan_id, position, number, description, files, depends_on, verification,"
-        " status, verification_result, evidence) VALUES (%s, %s, %s, %s, %s, %s, %s, 'pending', '', '')",
-        [
-            (
-                plan.pk,
-                place,
-                step["id"],
-                step["description"],
-                as_text(step["files"]),
-                as_text(step["depends_on"]),
-                step["verification"],
-            )
-            for place, step in enumerate(content["steps"])
-        ],
-    )
-    plan.steps_total = len(content["steps"])
+    plan.steps_total = len(PlanStep.objects.bulk_create(steps_of(plan, content)))
+
+
+def steps_of(plan: Plan, content: Content) -> list[PlanStep]:
+    """A revision's steps, as rows that are not saved."""
+    fields = ("description", "files", "depends_on", "verification")
+    return [
+        PlanStep(plan_id=plan.pk, position=place, number=step["id"], **{name: step[name] for name in fields})
+        for place, step in enumerate(content["steps"])
+    ]

@@ -2,20 +2,21 @@
 
 from django.utils import timezone
 
+from tidepool.protocol import statuses
 from workplans.events.actors import Actor
 from workplans.events.log import record
 from workplans.models import Deviation, Plan
 
 
-def move(actor: Actor, plan: Plan, status: Plan.Status) -> None:
+def move(actor: Actor, plan: Plan, status: str) -> None:
     """Saves the plan. The caller records the event that explains the move."""
     now = timezone.now()
     plan.status, plan.active_at = status, now
     if not plan.is_open:
         plan.ended_at = now
         # After a reject or a cancel the gate goes on refusing until the agent has been told.
-        plan.in_force = status != Plan.Status.COMPLETED
-        for modification in plan.deviations.filter(status=Deviation.Status.PENDING):
+        plan.in_force = status != statuses.COMPLETED
+        for modification in plan.deviations.pending():
             withdraw(actor, plan, modification)
     save_with_wait(plan)
 
@@ -28,10 +29,10 @@ def withdraw(actor: Actor, plan: Plan, modification: Deviation) -> None:
 
 def save_with_wait(plan: Plan) -> None:
     """`waiting_since` is when a person was first needed, for the plan or one of its modifications."""
-    if plan.status in Plan.WAITING:
+    if plan.status in statuses.WAITING:
         plan.waiting_since = plan.waiting_since or timezone.now()
-    elif plan.status == Plan.Status.EXECUTING:
-        pending = plan.deviations.filter(status=Deviation.Status.PENDING)
+    elif plan.status == statuses.EXECUTING:
+        pending = plan.deviations.pending()
         plan.waiting_since = pending.values_list("created_at", flat=True).first()
     else:
         plan.waiting_since = None

@@ -1,8 +1,9 @@
 """What the model is told about where a plan stands, and what to do next."""
 
-from tidepool.protocol import limits
-from workplans.models import Agent, Decision, Deviation, Plan, PlanStep
-from workplans.plans import order
+from collections.abc import Collection, Mapping
+
+from tidepool.protocol import limits, statuses
+from workplans.models import Agent, Decision, Plan, PlanStep
 from workplans.support.errors import WrongState
 from workplans.support.text import shortened
 
@@ -38,20 +39,20 @@ def last_decision(plan: Plan) -> str:
 
 def next_action(plan: Plan) -> str:
     match plan.status:
-        case Plan.Status.PLANNING if changes_requested(plan):
+        case statuses.PLANNING if changes_requested(plan):
             return (
                 "Changes were requested. Address the note and every comment, then call plan_exit with the "
                 "revised plan; an unchanged one is not submitted again."
             )
-        case Plan.Status.PLANNING:
+        case statuses.PLANNING:
             return "Explore with read-only tools, then call plan_exit with your plan."
-        case Plan.Status.AWAITING_APPROVAL:
+        case statuses.AWAITING_APPROVAL:
             return f"Show the user the plan's link, and change nothing yet. {_WAIT}"
-        case Plan.Status.PAUSED:
+        case statuses.PAUSED:
             return f"A person paused this plan, so change nothing. {_WAIT}"
-        case Plan.Status.EXECUTING:
-            return _next_step(plan)
-        case Plan.Status.COMPLETED:
+        case statuses.EXECUTING:
+            return _after_approval(plan)
+        case statuses.COMPLETED:
             return "The plan is finished. Call plan_enter for the next piece of work that needs a plan."
     if plan.in_force:
         return f'Do not carry it out. Call plan_reject with plan_id "{plan.key}" to return to normal mode.'
@@ -60,7 +61,7 @@ def next_action(plan: Plan) -> str:
 
 def without_plan(agent: Agent) -> str:
     start = "Call plan_enter before a feature, a refactor or a change across files."
-    others = agent.plans.filter(in_force=True, status__in=Plan.OPEN).order_by("-pk")[:5]
+    others = agent.plans.open().order_by("-pk")[:5]
     listed = "; ".join(f"{plan.key} ({plan.status}: {shortened(plan.goal, 60)})" for plan in others)
     return f"{start} To go on with another session's plan, pass its plan_id: {listed}." if listed else start
 
@@ -70,14 +71,22 @@ def changes_requested(plan: Plan) -> bool:
     return bool(decision and decision.kind == Decision.Kind.REQUEST_CHANGES and decision.revision == plan.revision)
 
 
-def _next_step(plan: Plan) -> str:
+def _after_approval(plan: Plan) -> str:
     open_steps = dict(plan.steps.filter(status=PlanStep.Status.PENDING).values_list("number", "depends_on"))
     if not open_steps:
         if plan.steps_total:
             return "Every step is done. Call plan_complete with a summary."
         return "Carry out the plan, then call plan_complete with a summary."
-    pending = plan.deviations.filter(status=Deviation.Status.PENDING).values_list("step_number", flat=True)
+    pending = plan.deviations.pending().values_list("step_number", flat=True)
     undecided = set(pending) if plan.waiting_since else set()
-    if (number := order.next_step(open_steps, undecided)) is not None:
+    if (number := next_step(open_steps, undecided)) is not None:
         return f"Do step {number}, then call plan_step_complete."
     return f"The remaining steps wait on a modification. {_WAIT}"
+
+
+def next_step(open_steps: Mapping[int, list[int]], undecided: Collection[int | None]) -> int | None:
+    """The first open step that waits for no other and for no modification. `open_steps` gives their dependencies."""
+    for number, depends_on in open_steps.items():
+        if number not in undecided and open_steps.keys().isdisjoint(depends_on):
+            return number
+    return None

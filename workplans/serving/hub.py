@@ -84,7 +84,7 @@ class Hub:
             self._tell_routine()
 
     def _tell_routine(self) -> None:
-        """The first at once, and a run of them in batches: each telling costs a write to every stream."""
+        """Pass on the first todo change at once, and later ones in batches: each is a write to every stream."""
         changes, self._routine = list(self._routine), {}
         self._resting = bool(changes)
         if changes:

@@ -15,13 +15,13 @@ from tidepool.protocol.addresses import is_loopback
 from workplans.accounts import tokens
 from workplans.api import tools
 from workplans.api.errors import as_refusal
-from workplans.api.patience import Patience
+from workplans.api.waits import Wait
 from workplans.events.actors import AgentActor
 from workplans.serving import threads
 from workplans.serving.exchange import Exchange, Reply
-from workplans.serving.long_poll import patiently
+from workplans.serving.long_poll import sit_out
 from workplans.support.arguments import decode_json, storable_json
-from workplans.support.errors import Forbidden, Invalid, Refusal, Unauthenticated
+from workplans.support.errors import AgentRequired, Forbidden, Invalid, Refusal, Unauthenticated
 
 _EXCHANGE = "tidepool.exchange"
 # Tidepool's tools never touch the user's files. Claude Code's plan mode runs only tools that say so.
@@ -66,17 +66,17 @@ def _caller(exchange: Exchange) -> AgentActor:
 
 
 async def _call(exchange: Exchange, name: str, arguments: Any) -> dict[str, Any]:
-    def attempt(patience: Patience) -> dict[str, Any]:
-        caller = _caller(exchange)
-        try:
-            return _result(tools.call(caller, name, {} if arguments is None else arguments, patience), False)
-        except Exception as exception:
-            refusal = as_refusal(exception)
-            if refusal is None or isinstance(refusal, Unauthenticated):
-                raise
-            return _result(refusal.body(), True)
-
-    return await patiently(exchange, threads.API, attempt)
+    """A caller with no right to be here gets an HTTP error. Any other refusal is a result, for the model to read."""
+    try:
+        answer = await threads.API.run(
+            lambda: tools.call(_caller(exchange), name, {} if arguments is None else arguments)
+        )
+        return _result(await sit_out(exchange, answer) if isinstance(answer, Wait) else answer, False)
+    except Exception as exception:
+        refusal = as_refusal(exception)
+        if refusal is None or isinstance(refusal, Unauthenticated | AgentRequired):
+            raise
+        return _result(refusal.body(), True)
 
 
 def _result(answer: Any, is_error: bool) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Pages:
 
 
 def _while_wanted(response: Any, left: "asyncio.Future[None]") -> Iterator[bytes]:
-    """An export could hold its thread for minutes. Raising breaks the connection, so no part passes for the whole."""
+    """Stop an export when its reader leaves. Raising breaks the connection, so a cut-off file can't look complete."""
     with closing(response):
         for chunk in response:
             if left.done() or HUB.closing:

@@ -1,42 +1,32 @@
-"""Running a request through Django in one hop to a thread."""
+"""Calling a view of the API directly. The middleware is all for browsers, and a request with a token skips it."""
 
 from io import BytesIO
 from typing import Any, cast
 
 from a2wsgi.wsgi import build_environ
-from django.core.handlers.base import BaseHandler
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIRequest
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
 
-from workplans.api import patience
+from workplans.api.views import WaitResponse, json_response
 from workplans.serving import threads
 from workplans.serving.exchange import Exchange, Reply
-from workplans.serving.long_poll import patiently
-
-
-class TokenHandler(BaseHandler):
-    """Django with no middleware. All of that is for browsers, and a request with a token has no use for it."""
-
-    def respond(self, request: WSGIRequest) -> HttpResponse:
-        return cast(HttpResponse, convert_exception_to_response(self._get_response)(request))  # type: ignore[attr-defined]
-
-    def __init__(self) -> None:
-        self._view_middleware: list[Any] = []
-        self._exception_middleware: list[Any] = []
-
-
-_handler = TokenHandler()
+from workplans.serving.long_poll import sit_out
 
 
 async def serve(exchange: Exchange) -> None:
-    def attempt(waiting: patience.Patience) -> HttpResponse:
-        request = django_request(exchange)
-        request.META[patience.ENVIRON_KEY] = waiting
-        return _handler.respond(request)
-
     pool = threads.GATE if exchange.scope["path"].startswith("/api/v1/gate") else threads.API
-    await exchange.reply(as_reply(await patiently(exchange, pool, attempt)))
+    response = cast(HttpResponse, await pool.run(lambda: _call_view(django_request(exchange))))
+    if isinstance(response, WaitResponse):
+        response = json_response(await sit_out(exchange, response.wait))
+    await exchange.reply(as_reply(response))
+
+
+@convert_exception_to_response
+def _call_view(request: HttpRequest) -> HttpResponse:
+    view, arguments, named_arguments = resolve(request.path_info)
+    return cast(HttpResponse, view(request, *arguments, **named_arguments))
 
 
 def django_request(exchange: Exchange) -> WSGIRequest:

@@ -23,7 +23,7 @@ class Pool:
 
 
 def _run(job: Callable[[], ResultT], queued_at: float) -> ResultT:
-    # Behind a stuck database the queue would otherwise outlast every client's patience.
+    # Behind a stuck database the queue would otherwise grow until every client had timed out.
     if time.monotonic() - queued_at > 2 * limits.DATABASE_WAIT_SECONDS:
         raise Unavailable
     connections[DEFAULT_DB_ALIAS].close_if_unusable_or_obsolete()

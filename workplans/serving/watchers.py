@@ -9,6 +9,7 @@ import orjson
 from django.db import connection
 
 from workplans.events.log import CHANGES_CHANNEL
+from workplans.models import Event
 from workplans.support import database
 
 logger = logging.getLogger(__name__)
@@ -47,11 +48,11 @@ def watch(publish: Publish, wanted: threading.Event) -> None:
 
 def _poll(publish: Publish, wanted: threading.Event, pause: threading.Event) -> None:
     """SQLite has one writer at a time, so ids commit in order."""
-    [(newest,)] = database.rows("SELECT coalesce(max(id), 0) FROM workplans_event")
+    newest = Event.objects.order_by("pk").values_list("pk", flat=True).last() or 0
     publish([ANYTHING])
     while wanted.is_set():
         pause.wait(_POLL_SECONDS)
-        found = database.rows(
+        found = database.rows(  # plain SQL, because it runs a hundred times a second beside the requests
             "SELECT id, action, project_id, agent_id, plan_id FROM workplans_event"
             " WHERE id > %s ORDER BY id LIMIT 5000",
             [newest],

@@ -105,6 +105,7 @@ NotBoolean = BeforeValidator(_not_boolean)
 
 Text = Annotated[str, AfterValidator(_not_blank)]
 Number = Annotated[int, Field(ge=0, lt=2**31), NotBoolean]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False), NotBoolean]
 Id = Annotated[str, Field(max_length=limits.ID_CHARACTERS, coerce_numbers_to_str=True)]
 FilePath = Annotated[str, Field(max_length=limits.PATH_CHARACTERS)]
 FilePaths = Annotated[list[FilePath], Field(max_length=limits.PLAN_FILES, fail_fast=True), Listed]

@@ -1,19 +1,16 @@
-"""Write transactions, and plain SQL for the paths that every tool call takes."""
+"""Transactions, and running the little plain SQL that the speed targets need."""
 
 import fcntl
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, models, transaction
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, transaction
 
 from tidepool.protocol import limits
 from workplans.support.errors import Refusal, Unavailable
-
-ModelT = TypeVar("ModelT", bound=models.Model)
 
 # Locked, full, restarting or out of reach: what trying again may cure.
 OUTAGES = (OperationalError, InterfaceError)
@@ -25,7 +22,7 @@ _sqlite_writer = threading.Lock()
 
 @contextmanager
 def writing(agent_id: int | None, seconds: float = limits.DATABASE_WAIT_SECONDS) -> Iterator[None]:
-    """A transaction with sole use of one agent's plans, todos and events; with None, of the accounts.
+    """A transaction in which nobody else can change this agent's plans, todos or events. None locks the accounts.
 
     Read again, inside it, whatever the write depends on. A refusal rolls it back unless it is `on_record`.
     """
@@ -46,7 +43,7 @@ def writing(agent_id: int | None, seconds: float = limits.DATABASE_WAIT_SECONDS)
 
 
 def note(agent_id: int, write: Callable[[], object]) -> None:
-    """Store what an answer doesn't depend on. In an outage the note is dropped, and the answer stands."""
+    """Store something that the answer doesn't depend on. If the database is busy or away, it is skipped."""
     with suppress(Unavailable, *OUTAGES), writing(agent_id, _NOTE_SECONDS):
         write()
 
@@ -96,33 +93,6 @@ def rows(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         cursor.execute(sql, params)
         found: list[tuple[Any, ...]] = cursor.fetchall()
     return found
-
-
-def fetch(model: type[ModelT], clauses: str, params: Sequence[Any]) -> list[ModelT]:
-    """Instances for `SELECT … FROM model AS it {clauses}`. Building a queryset takes far longer than running it."""
-    select, names, converters = _selection(model)
-    connection = connections[DEFAULT_DB_ALIAS]
-    instances = []
-    for row in rows(f"{select} {clauses}", params):
-        values = list(row)
-        for index, column, convert in converters:
-            values[index] = convert(values[index], column, connection)
-        instances.append(model.from_db(DEFAULT_DB_ALIAS, names, values))
-    return instances
-
-
-@cache
-def _selection(model: type[models.Model]) -> tuple[str, list[str], list[tuple[int, Any, Any]]]:
-    connection = connections[DEFAULT_DB_ALIAS]
-    fields = model._meta.concrete_fields
-    columns = [field.get_col("it") for field in fields]
-    converters = [
-        (index, column, convert)
-        for index, column in enumerate(columns)
-        for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
-    ]
-    listed = ", ".join(f'it."{field.column}"' for field in fields)
-    return f"SELECT {listed} FROM {model._meta.db_table} it", [field.attname for field in fields], converters
 
 
 def stored_time(moment: Any) -> Any:

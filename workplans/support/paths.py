@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -124,3 +124,11 @@ def _matches(glob: list[str], segments: list[str]) -> bool:
         if not reached:
             return False
     return True
+
+
+def folders_of(paths: Sequence[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from workplans.accounts import access
-from workplans.accounts.rate_limit import changing_call, heard_from
+from workplans.accounts.rate_limit import changing_call
 from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Agent, Session
+from workplans.sessions.standing import heard_from
 from workplans.support import database
 from workplans.support.errors import StaleList
 from workplans.support.text import storable, timestamp
@@ -106,10 +107,7 @@ def _would_be_news(agent: Agent, session: str, stored: StoredList) -> bool:
         return False
     if all(todo["status"] == "completed" for todo in stored.todos.values()):
         return False
-    return not database.rows(
-        "SELECT 1 FROM workplans_session WHERE agent_id = %s AND key = %s AND todos_stamp = %s",
-        [agent.pk, session, stored.stamp],
-    )
+    return not agent.sessions.filter(key=session, todos_stamp=stored.stamp).exists()
 
 
 def _mark_seen(agent: Agent, session: str, stored: StoredList) -> None:

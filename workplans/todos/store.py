@@ -1,4 +1,7 @@
-"""An agent's list in the database. A write touches only the rows that changed."""
+"""An agent's list in the database. A write touches only the rows that changed.
+
+This is plain SQL, because the targets for reading and changing todos leave no time to build QuerySets or models.
+"""
 
 import secrets
 import threading

@@ -12,7 +12,7 @@ from workplans.accounts import access
 from workplans.accounts.agents import add_agent
 from workplans.events.actors import PersonActor
 from workplans.gate import marks
-from workplans.models import Project
+from workplans.models import Agent, Project
 from workplans.support.errors import Invalid, WrongState
 from workplans.todos import lists
 from workplans.web import queue, refusals, todo_lists
@@ -27,7 +27,10 @@ _CLIENTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "
 def index(request: HttpRequest, actor: PersonActor) -> HttpResponse:
     after = typed(request.GET.get("after", ""))
     found = list(
-        access.agents_for(actor).select_related("project").filter(name__gt=after).order_by("name")[: _PAGE + 1]
+        Agent.objects.visible_to(actor.user)
+        .select_related("project")
+        .filter(name__gt=after)
+        .order_by("name")[: _PAGE + 1]
     )
     agents = found[:_PAGE]
     plans = defaultdict(list)

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from workplans.accounts import access
 from workplans.events.actors import PersonActor
-from workplans.models import Plan
+from workplans.models.plans import STATUS_CHOICES
 from workplans.plans import search
 from workplans.web.pages import for_people, show, wants_fragment
 
@@ -18,7 +18,7 @@ class Filters(forms.Form):
     file = forms.CharField(required=False, max_length=_MOST_CHARACTERS)
     agent = forms.CharField(required=False, max_length=_MOST_CHARACTERS)
     person = forms.CharField(required=False, max_length=_MOST_CHARACTERS)
-    status = forms.ChoiceField(required=False, choices=[("", "Any"), *Plan.Status.choices])
+    status = forms.ChoiceField(required=False, choices=[("", "Any"), *STATUS_CHOICES])
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
     before = forms.IntegerField(label="Page", required=False, min_value=0, max_value=2**63 - 1)

@@ -6,9 +6,9 @@ from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from workplans.accounts import access
+from tidepool.protocol import statuses
 from workplans.events.actors import PersonActor
-from workplans.models import Plan, TodoItem
+from workplans.models import Agent, TodoItem
 from workplans.web import queue, todo_lists
 from workplans.web.filters import plain
 from workplans.web.pages import for_people, show
@@ -42,7 +42,7 @@ def notification(request: HttpRequest, actor: PersonActor, plan_id: str) -> Http
     plan = queue.waiting_for(actor).select_related("agent").filter(pk=plan_id).first()
     if plan is None:
         return HttpResponse(status=204)
-    asks = "has a plan for you" if plan.status == Plan.Status.AWAITING_APPROVAL else "asks to change a step"
+    asks = "has a plan for you" if plan.status == statuses.AWAITING_APPROVAL else "asks to change a step"
     return JsonResponse(
         {"title": f"{plan.agent.name} {asks}", "body": plain(plan.goal), "url": plan.get_absolute_url()}
     )
@@ -54,7 +54,9 @@ def _queue(actor: PersonActor) -> dict[str, Any]:
 
 
 def _todo_lists(actor: PersonActor) -> dict[str, Any]:
-    with_todos = access.agents_for(actor).filter(Exists(TodoItem.objects.filter(agent=OuterRef("pk"))), revoked_at=None)
+    with_todos = Agent.objects.visible_to(actor.user).filter(
+        Exists(TodoItem.objects.filter(agent=OuterRef("pk"))), revoked_at=None
+    )
     latest = list(with_todos.order_by(F("last_seen_at").desc(nulls_last=True))[: _MOST_LISTS + 1])
     by_name = sorted(latest[:_MOST_LISTS], key=lambda agent: agent.name)
     return {"todo_lists": todo_lists.of(by_name), "more_lists": len(latest) > _MOST_LISTS}

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
-from workplans.accounts import access
+from workplans.models.accounts import project_ids
 
 
 class StreamPermit(HttpResponse):
@@ -21,4 +21,4 @@ class StreamPermit(HttpResponse):
 def stream(request: HttpRequest) -> HttpResponse:
     if not isinstance(request.user, User):
         return HttpResponse("Sign in first.", "text/plain", status=401)
-    return StreamPermit(access.project_ids(request.user))
+    return StreamPermit(project_ids(request.user))

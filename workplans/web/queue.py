@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
 
-from workplans.accounts import access
 from workplans.events.actors import PersonActor
 from workplans.models import Deviation, Plan, PlanFile
-from workplans.web.plan.listed_files import DESCRIBED_TEST
 
 MOST_WAITING = 200
 MOST_WORKING = 50
@@ -36,8 +34,8 @@ def of(actor: PersonActor) -> Queue:
     waiting = [pk for _, pk in waits[:MOST_WAITING]]
     working = sorted(pk for _, pk in works[:MOST_WORKING])
     plans = Plan.objects.select_related("agent").in_bulk([*waiting, *working])
-    files = _counts(PlanFile.objects.filter(plan__in=waiting).exclude(DESCRIBED_TEST))
-    modifications = _counts(Deviation.objects.filter(plan__in=waiting, status=Deviation.Status.PENDING))
+    files = _counts(PlanFile.objects.filter(plan__in=waiting).paths())
+    modifications = _counts(Deviation.objects.pending().filter(plan__in=waiting))
     return Queue(
         [Entry(plans[pk], files.get(pk, 0), modifications.get(pk, 0)) for pk in waiting],
         len(waits),
@@ -47,16 +45,11 @@ def of(actor: PersonActor) -> Queue:
 
 
 def waiting_for(actor: PersonActor) -> QuerySet[Plan]:
-    return open_plans(actor).filter(waiting_since__isnull=False).order_by("waiting_since", "pk")
+    return Plan.objects.visible_to(actor.user).waiting()
 
 
 def open_plans(actor: PersonActor) -> QuerySet[Plan]:
-    return among_open(access.plans_for(actor))
-
-
-def among_open(plans: QuerySet[Plan]) -> QuerySet[Plan]:
-    # The subquery makes the database start from the few plans in force, not from all of a project's.
-    return plans.filter(pk__in=Plan.objects.filter(in_force=True).values("pk"), ended_at=None)
+    return Plan.objects.visible_to(actor.user).open()
 
 
 def _counts(rows: QuerySet[PlanFile] | QuerySet[Deviation]) -> dict[int, int]:

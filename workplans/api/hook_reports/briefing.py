@@ -38,7 +38,7 @@ def _open_steps(plan: Plan) -> str:
 
 
 def _other_plans(agent: Agent, plan: Plan | None) -> str:
-    others = agent.plans.filter(in_force=True, status__in=Plan.OPEN).order_by("-pk")
+    others = agent.plans.open().order_by("-pk")
     return _listed(
         "Other sessions' open plans (only if the user wants one continued, pass its plan_id to plan_status):",
         [f"- {other.key} ({other.status}): {other.goal}" for other in others if other != plan],

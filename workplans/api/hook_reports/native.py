@@ -2,12 +2,14 @@
 
 import hashlib
 
+from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.delivery import completing
 from workplans.events.actors import AgentActor
 from workplans.models import Plan
-from workplans.plans import content, joining, planning, revisions
+from workplans.plans import content, planning, revisions
 from workplans.plans.arguments import CompleteArguments, EnterArguments, ExitArguments
+from workplans.sessions.standing import own_plan
 from workplans.support.database import writing
 from workplans.support.text import shortened
 from workplans.todos import lists
@@ -20,10 +22,10 @@ def hand_over(actor: AgentActor, report: Report) -> None:
     submitted, heading = content.submitted(arguments)
     title = shortened(heading.strip() or submitted["summary"].strip() or "Untitled plan")
     with writing(actor.agent.pk):
-        plan = joining.own_plan(actor.agent, session)
+        plan = own_plan(actor.agent, session)
         if plan and _is_decided_repeat(plan, report.markdown):
             return
-        if plan and plan.status == Plan.Status.EXECUTING:
+        if plan and plan.status == statuses.EXECUTING:
             summary = "Closed because the agent handed over a new plan."
             completing.complete(actor, CompleteArguments.read({"session": session, "summary": summary}))
             plan = None
@@ -36,7 +38,7 @@ def hand_over(actor: AgentActor, report: Report) -> None:
 
 def _is_decided_repeat(plan: Plan, markdown: str) -> bool:
     """The same text again must neither close its own plan nor slip past its rejection."""
-    revision = revisions.current(plan) if plan.in_force and plan.status != Plan.Status.PLANNING else None
+    revision = revisions.current(plan) if plan.in_force and plan.status != statuses.PLANNING else None
     return bool(revision and revision.content["markdown"] == markdown)
 
 

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.events.actors import AgentActor
 from workplans.models import Deviation, Plan
-from workplans.plans import answers, collection, wording
+from workplans.plans import answers, wording
 from workplans.plans.answers import PlanAnswer, PlanObject
 from workplans.support.database import writing
 from workplans.support.text import shortened
@@ -20,13 +21,18 @@ class News(NamedTuple):
     state: str  # the hook sends it back, so that each state is told once
 
 
+def is_awaited(plan: Plan | None) -> bool:
+    """Whether a person still has to decide, and there is nothing to tell the model meanwhile."""
+    return bool(plan and plan.waiting_since and (plan.status in statuses.WAITING or not answers.has_news(plan)))
+
+
 def tell(actor: AgentActor, plan: Plan, report: Report) -> News | None:
-    if plan.status in Plan.WAITING:
+    if plan.status in statuses.WAITING:
         return None
-    decided = plan.deviations.filter(decided_at__isnull=False)
+    decided = plan.deviations.decided()
     state = f"{plan.key} {plan.revision} {plan.decision_id} {plan.steps_done} {decided.count()}"
-    unheard = plan.is_open and collection.has_news(plan)
-    unfinished = plan.status == Plan.Status.EXECUTING and not plan.waiting_since and report.reminding
+    unheard = plan.is_open and answers.has_news(plan)
+    unfinished = plan.status == statuses.EXECUTING and not plan.waiting_since and report.reminding
     sent_back = not plan.is_open or wording.changes_requested(plan)
     if unheard or ((unfinished or sent_back) and state != report.told):
         return News(situation(actor, plan), state)
@@ -34,21 +40,21 @@ def tell(actor: AgentActor, plan: Plan, report: Report) -> News | None:
 
 
 def situation(actor: AgentActor, plan: Plan) -> str:
-    """All that the model needs to go on. It counts as told, unless that would end a stopped plan's hold."""
-    if not collection.has_news(plan):
+    """Where the plan stands, for the model. This marks feedback as collected, but not a reject or a cancel."""
+    if not answers.has_news(plan):
         return _worded(plan, answers.answer(actor, plan))
     with writing(plan.agent_id):
         plan.refresh_from_db()
-        return _worded(plan, answers.delivered(actor, plan))
+        return _worded(plan, answers.hand_to_agent(actor, plan))
 
 
 def at_prompt(actor: AgentActor, plan: Plan) -> str | None:
     """What was decided while nobody waited for it. The user's prompt also ends a stopped plan's hold."""
-    if not collection.has_news(plan):
+    if not answers.has_news(plan):
         return None
     with writing(plan.agent_id):
         plan.refresh_from_db()
-        return _worded(plan, answers.delivered(actor, plan, outcome=True))
+        return _worded(plan, answers.hand_to_agent(actor, plan, outcome=True))
 
 
 def _worded(plan: Plan, answer: PlanAnswer) -> str:

@@ -3,24 +3,21 @@
 from typing import NotRequired
 
 from django.utils import timezone
-from typing_extensions import TypedDict
 
 from workplans.api.hook_reports import briefing, native, news
 from workplans.api.hook_reports.reports import Report
+from workplans.api.waits import Wait
 from workplans.delivery import observed
 from workplans.events.actors import AgentActor
-from workplans.gate import verdicts
-from workplans.gate.calls import Call
 from workplans.models import Plan
+from workplans.sessions.standing import Standing, StandingObject
+from workplans.support.paths import Workspace
 
 _NATIVE = {"plan": native.hand_over, "todos": native.write_todos, "task": native.change_task}
 
 
-class HookAnswer(TypedDict):
+class HookAnswer(StandingObject):
     agent: str
-    held: bool
-    strict: bool
-    plan: verdicts.PlanLink | None
     waiting: bool
     approved_seconds_ago: NotRequired[float]
     briefing: NotRequired[str]
@@ -29,22 +26,32 @@ class HookAnswer(TypedDict):
     advice: NotRequired[str]
 
 
-def receive(actor: AgentActor, report: Report) -> HookAnswer:
+def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
+    answer = _answer(actor, report)
+    if report.event == "news" and report.wait and answer["waiting"]:
+        return Wait(
+            actor,
+            report.wait,
+            until=lambda actor: not news.is_awaited(Standing.of(actor.agent, report.session).plan),
+            then=lambda actor: _answer(actor, report),
+        )
+    return answer
+
+
+def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     if take_in := _NATIVE.get(report.event):
         take_in(actor, report)
-    plan = _plan_in_force(actor, report)
-    advice = observed.note(actor, plan, report) if plan else None
+    standing = Standing.of(actor.agent, report.session)
+    plan = standing.plan
+    advice = _note_work(actor, plan, report) if plan and plan.is_open and plan.approved_at else None
     told = news.tell(actor, plan, report) if plan and report.event == "news" else None
     unheard = news.at_prompt(actor, plan) if plan and report.event == "prompt" else None
-    # Asking the gate also puts on the plan that its session's calls come through it.
-    verdict = verdicts.check(actor, Call(tool="plan_status", session=report.session, root=report.root))
-    answer: HookAnswer = {
-        "agent": actor.name,
-        "held": verdict["held"],
-        "strict": verdict["strict"],
-        "plan": verdict["plan"],
-        "waiting": bool(plan and plan.waiting_since and not told),
-    }
+    if plan and not plan.in_force:  # the prompt has just ended a stopped plan's hold
+        standing = Standing.of(actor.agent, report.session)
+    standing.note_gated(report.root)
+
+    waiting = bool(plan and plan.waiting_since and not told)
+    answer: HookAnswer = {"agent": actor.name, "waiting": waiting, **standing.described()}  # type: ignore[typeddict-item]
     if plan and plan.approved_at:
         answer["approved_seconds_ago"] = (timezone.now() - plan.approved_at).total_seconds()
     if advice:
@@ -58,5 +65,16 @@ def receive(actor: AgentActor, report: Report) -> HookAnswer:
     return answer
 
 
-def _plan_in_force(actor: AgentActor, report: Report) -> Plan | None:
-    return next(iter(verdicts.governing_plans(actor.agent, report.session)), None)
+def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:
+    """Returns any advice for the model."""
+    if report.checkout_watched or report.event == "changed":
+        observed.note_watched(plan)
+    workspace = Workspace(report.cwd, report.root)
+    match report.event:
+        case "ran":
+            return observed.note_command(actor, plan, report)
+        case "wrote":
+            observed.note_write(actor, plan, set(map(workspace.locate, report.paths)))
+        case "changed":
+            observed.note_changes(actor, plan, report.root, report.files)
+    return None

@@ -5,20 +5,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tidepool.protocol import limits
-from workplans.support.arguments import Arguments, FilePath, FilePaths, Id, Number, ToolArguments
+from workplans.delivery.observed import ChangedFile, CommandResult
+from workplans.support.arguments import FilePath, FilePaths, Id, Seconds, ToolArguments
 from workplans.todos.items import Drafts
 
 EventName = Literal["state", "start", "prompt", "news", "plan", "todos", "task", "ran", "wrote", "changed"]
 
 
-class ChangedFile(Arguments):
-    path: FilePath = Field(description="From the root.")
-    added: Number | None = None
-    removed: Number | None = None
-    restored: bool = Field(False, description="It is again as it was at approval.")
-
-
-class Report(ToolArguments):
+class Report(ToolArguments, CommandResult):
     event: EventName
     root: FilePath = Field("", description="What the plan's paths start from.")
 
@@ -27,6 +21,7 @@ class Report(ToolArguments):
     told: Id = Field("", description="news: the `told` of the last news that reached the model.")
     reminding: bool = Field(True, description="news: unfinished steps are news too.")
 
+    wait: Seconds = Field(0, description="news: how long to wait for a person to decide.")
     markdown: str = Field("", description="plan: the client's own plan.")
 
     todos: Drafts = Field([], description="todos: the client's own list, whole.")
@@ -35,11 +30,6 @@ class Report(ToolArguments):
     id: Annotated[str, Field(max_length=64)] = Field("", description="task: the client's id for one item.")
     content: str = Field("", description="task: its text, if new or changed.")
     status: Literal["pending", "in_progress", "completed", "deleted"] | None = None
-
-    command: str = Field("", description="ran: a shell command that has run.")
-    succeeded: bool | None = None
-    output_says_passed: bool | None = Field(None, description="ran: by a test runner's closing lines, if it has any.")
-    checkout_watched: bool = Field(False, description="ran, wrote: `changed` events cover this folder.")
 
     paths: FilePaths = Field([], description="wrote: what a write tool changed.")
     cwd: FilePath = ""

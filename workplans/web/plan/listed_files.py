@@ -2,14 +2,8 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q
-
-from workplans.models import PlanFile
 from workplans.plans.content import Content, listed_files, named_files
 from workplans.support.paths import Workspace, is_absolute, normalised
-
-# Models fill `tests_to_write` with sentences as often as with paths.
-DESCRIBED_TEST = Q(kind=PlanFile.Kind.TEST, path__contains=" ")
 
 
 def described_tests(content: Content) -> list[str]:

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 from tidepool.protocol import limits
 from workplans.models import Plan, PlanFile
-from workplans.support.paths import Patterns, is_glob
-from workplans.web.plan.listed_files import DESCRIBED_TEST
-from workplans.web.queue import among_open
+from workplans.support.paths import Patterns, folders_of, is_glob
 
 # Each glob is tried on each path, so both are bounded. Plain paths and folders are not.
 _MOST_GLOBS = 20
@@ -22,8 +20,8 @@ class Overlap:
 
 
 def of(plan: Plan, paths: Sequence[str]) -> list[Overlap]:
-    others = among_open(Plan.objects.filter(project=plan.project_id)).exclude(pk=plan.pk)
-    named = PlanFile.objects.filter(plan__in=others).exclude(DESCRIBED_TEST).order_by().values_list("plan_id", "path")
+    others = Plan.objects.open().filter(project=plan.project_id).exclude(pk=plan.pk)
+    named = PlanFile.objects.filter(plan__in=others).paths().order_by().values_list("plan_id", "path")
     ours = _Footprint(paths)
     shared = defaultdict(list)
     for plan_id, path in named[: limits.PLAN_FILES]:
@@ -49,11 +47,3 @@ class _Footprint:
         if is_glob(theirs) and theirs not in self._globs_met and len(self._globs_met) < _MOST_GLOBS:
             self._globs_met[theirs] = any(map(Patterns([theirs]).covers, self._paths))
         return self._globs_met.get(theirs, False)
-
-
-def folders_of(paths: Sequence[str]) -> set[str]:
-    folders = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in folders:
-            folders.add(path)
-    return folders

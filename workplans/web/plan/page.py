@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from urllib.parse import urlencode
 
+from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.delivery.report import Delivery
 from workplans.events.actors import PersonActor
@@ -49,7 +50,7 @@ class PlanPage:
     @property
     def asks_for_approval(self) -> bool:
         """The buttons stay on a revision that is replaced while it is read. They name it, so they are refused."""
-        if self.plan.status != Plan.Status.AWAITING_APPROVAL:
+        if self.plan.status != statuses.AWAITING_APPROVAL:
             return False
         answered = any(decision.revision >= self.reading.revision for decision in self.decisions)
         return not (self.is_outdated and (self.reading.chosen or answered))
@@ -128,7 +129,7 @@ class PlanPage:
     @cached_property
     def step_rows(self) -> list[Row]:
         asking = {request.step_number for request in self.requests if request.status == Deviation.Status.PENDING}
-        return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == Plan.Status.EXECUTING)
+        return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == statuses.EXECUTING)
 
     @cached_property
     def row_marks(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from workplans.models import Comment, PlanStep
-from workplans.plans import order
+from workplans.plans import wording
 from workplans.plans.content import Content
 from workplans.web.plan.graph import Graph, Node
 
@@ -36,7 +36,7 @@ def rows(
     steps: Sequence[PlanStep], comments: Mapping[int, Sequence[Comment]], asking: Collection[int | None], running: bool
 ) -> list[Row]:
     open_steps = {step.number: step.depends_on for step in steps if step.status == PlanStep.Status.PENDING}
-    upcoming = order.next_step(open_steps, asking) if running else None
+    upcoming = wording.next_step(open_steps, asking) if running else None
 
     def state(step: PlanStep) -> str:
         if step.evidence == PlanStep.Evidence.FAILED:

@@ -1,0 +1,1 @@
+"""An agent's conversations, and the plans that they fall under."""
