@@ -54,12 +54,13 @@ class Hook:
 
     def start_with(self, raw):
         pipe = subprocess.PIPE
-        process = subprocess.Popen(
-            [*TIDEPOOL, "hook", self.client], cwd=self.project, env=self.env, stdin=pipe, stdout=pipe
-        )
+        process = subprocess.Popen(self.command(raw), cwd=self.project, env=self.env, stdin=pipe, stdout=pipe)
         with process.stdin:
             process.stdin.write(raw)
         return process
+
+    def command(self, raw):
+        return [*TIDEPOOL, "hook", self.client]
 
     def answer(self, process):
         with process:

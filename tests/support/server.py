@@ -49,7 +49,7 @@ class Server:
     Pass a DATABASE_URL to choose the database, or an empty one for SQLite.
     """
 
-    def __init__(self, folder, workers=2, prefix=(), **env):
+    def __init__(self, folder, workers=2, prefix=(), program=TIDEPOOL, **env):
         self.folder, self.workers, self.port = Path(folder), workers, free_port()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.url, self.data, self.log = (
@@ -72,7 +72,7 @@ class Server:
             "TIDEPOOL_URL": self.url,
             **env,
         }
-        self.prefix = prefix
+        self.prefix, self.program = prefix, program
         self.process = self._accounts = None
 
     def __enter__(self):
@@ -84,7 +84,7 @@ class Server:
     def start(self):
         command = [
             *self.prefix,
-            *TIDEPOOL,
+            *self.program,
             "serve",
             "--bind",
             f"127.0.0.1:{self.port}",
@@ -119,7 +119,7 @@ class Server:
     def run(self, *arguments, input=None, cwd=None, **env):
         """Run a `tidepool` command against this server."""
         return subprocess.run(
-            [*TIDEPOOL, *arguments],
+            [*self.program, *arguments],
             env={**self.env, **env},
             input=input,
             cwd=cwd,
