@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run demo test lint bench soak pins
+.PHONY: run demo test test-quick lint bench soak pins
 
 run: .venv/.server  ## Start the server. ARGS="--bind 127.0.0.1:9000" goes to `tidepool serve`.
 	@$(BIN)/tidepool serve $(ARGS)
@@ -12,6 +12,9 @@ demo: .venv/.server  ## With the server running: a scripted agent asks you to ap
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-quick: .venv/.dev  ## The tests that need no server, browser or coding agent.
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check

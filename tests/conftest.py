@@ -1,3 +1,4 @@
+import gc
 import itertools
 
 import pytest
@@ -7,12 +8,19 @@ from hypothesis import settings as hypothesis_settings
 from tests.support.cast import new_agent, new_person
 from tests.support.server import Server
 
+pytest_plugins = ["tests.support.quick"]
+
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
 
 _numbers = itertools.count(1)
+
+
+def pytest_collection_finish():
+    """What has been imported stays to the end, so the garbage collector need not go through it again and again."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -52,6 +52,7 @@ def test_inputs_depend_only_on_their_seed():
     assert inputs.plan(20, seed=1) == inputs.plan(20, seed=1) != inputs.plan(20, seed=2)
 
 
+@pytest.mark.slow
 def test_a_copied_history_has_whole_plans_that_can_be_found(tmp_path):
     with Run(tmp_path, quick=True, database_url=None, on_postgres=False).server(plans=300) as server:
         assert server.accounts["plans"] == 300
@@ -63,6 +64,7 @@ def test_a_copied_history_has_whole_plans_that_can_be_found(tmp_path):
         ]
 
 
+@pytest.mark.slow
 def test_parts_run_by_name_and_print_their_targets():
     command = [sys.executable, "-m", "benchmarks", "gate", "hook", "--quick"]
     printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)

@@ -1,6 +1,7 @@
 """Bringing a plan to each status, and seeing whether anything was stored."""
 
 from django.apps import apps
+from django.db import connection
 
 STATUSES = ("planning", "awaiting_approval", "executing", "paused", "completed", "rejected", "cancelled")
 
@@ -24,7 +25,10 @@ def plan_in(status, agent, reviewer, **common):
 
 
 def everything_stored():
-    return {
-        model.__name__: list(model.objects.order_by("pk").values())
-        for model in apps.get_app_config("workplans").get_models()
-    }
+    """Every row of every table. Plain SQL, since building the QuerySets took most of the time of some tests."""
+    stored = {}
+    with connection.cursor() as cursor:
+        for model in apps.get_app_config("workplans").get_models():
+            cursor.execute(f'SELECT * FROM "{model._meta.db_table}" ORDER BY "{model._meta.pk.column}"')
+            stored[model.__name__] = cursor.fetchall()
+    return stored
