@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -62,9 +64,8 @@ def test_a_whole_plan():
                 "Write the limiter for the café",
                 ["api/limits.py", "tests/test_limits.py"],
                 "pytest tests/test_limits.py",
-                14,
             ),
-            ReadStep("Wire it in", ["api/views.py"], "", 24),
+            ReadStep("Wire it in", ["api/views.py"], ""),
         ],
         files_to_create=["api/limits.py"],
         files_to_modify=["api/views.py"],
@@ -171,8 +172,8 @@ def test_the_short_plan_of_a_plan_mode():
     assert plan == ReadPlan(
         title="Add notes",
         steps=[
-            ReadStep("Create notes.txt", ["notes.txt"], "", 3),
-            ReadStep("Check it with git status", [], "git status", 4),
+            ReadStep("Create notes.txt", ["notes.txt"], ""),
+            ReadStep("Check it with git status", [], "git status"),
         ],
         files_to_create=["notes.txt"],
     )
@@ -277,3 +278,8 @@ def test_the_example_in_the_manual():
         (["api/limits.py", "tests/test_limits.py"], "pytest tests/test_limits.py"),
         (["api/views.py"], ""),
     ]
+
+
+def test_the_reader_can_be_imported_without_django():
+    program = "import sys, workplans.markdown.reader; assert 'django' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workplans.markdown import budget, highlight
-from workplans.markdown.hidden import MAX_MARKS, reveal
+from workplans.markdown.escaping import MAX_MARKS, reveal
 from workplans.markdown.reader import ReadPlan, read_plan
 from workplans.markdown.render import render_plan, render_text
 
 TAGS = "a bdi blockquote br code div em h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
-ATTRIBUTES = {"aria-label", "class", "data-line", "dir", "href", "id", "rel", "role", "tabindex", "value"}
+ATTRIBUTES = {"aria-label", "class", "dir", "href", "id", "rel", "role", "tabindex", "value"}
 
 
 class Page(HTMLParser):
@@ -49,11 +49,6 @@ def test_headings_are_demoted_listed_and_linkable():
     shown = Page(rendered.html)
     assert [tag for tag, found in shown.elements if "id" in found] == ["h2", "h3", "h3", "h6"]
     assert shown.values("href") == ["#md-the-id"]
-
-
-def test_top_level_blocks_carry_their_line():
-    markdown = "---\na: 1\n---\n# T\n\ntext\n\n- a\n  - b\n\n```\nc\n```\n\n|a|\n|-|\n\n> q\n\n***"
-    assert page(markdown).values("data-line") == ["1", "4", "6", "8", "11", "15", "18", "20"]
 
 
 def test_tables_scroll_by_keyboard_and_align_by_class():
@@ -192,7 +187,7 @@ PIECES = st.sampled_from(
 @settings(derandomize=True, deadline=None, max_examples=400)
 @given(st.lists(PIECES, max_size=40).map("".join))
 def test_any_text_is_read_and_comes_out_inert(markdown):
-    assert all(step.line > 0 for step in read_plan(markdown).steps)
+    assert all("\n" not in step.description for step in read_plan(markdown).steps)
     for html in (render_plan(markdown).html, render_text(markdown)):
         shown = Page(html)
         assert not shown.open

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workplans.web.diff import align, lines, words
-from workplans.web.diff.revisions import diff_revisions, match_steps, word_diff
+from workplans.web.diff import matching
+from workplans.web.diff import text as text_diff
+from workplans.web.diff.revisions import diff_revisions, match_steps
+from workplans.web.diff.text import word_diff
 
 MODEL, VIEW, DOCS = "Add the limit to the token model", "Refuse calls in the view", "Write the manual page"
 
@@ -45,7 +47,7 @@ def test_words(before, after, html):
 TEXTS = st.text("ab <&.\nس", max_size=120)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(align, "PIECE"), (words, "MAX_BY_WORD")])
+@pytest.mark.parametrize(("module", "limit"), [(matching, "PIECE"), (text_diff, "MAX_BY_WORD")])
 @settings(derandomize=True, deadline=None)
 @given(before=TEXTS, after=TEXTS, size=st.sampled_from([3, 2000]))
 def test_both_texts_can_be_read_back_on_either_side_of_a_limit(module, limit, before, after, size):
@@ -99,7 +101,7 @@ def test_every_part_of_a_step_counts(change):
 def test_a_thousand_similar_steps_are_told_apart():
     old = plan(*(f"Add handler {number} to the router" for number in range(1000)))
     new = plan(*(f"Add handler {number} to the new router" for number in reversed(range(1000))))
-    assert diff_revisions(old, new).step_map == {number: 1001 - number for number in range(1, 1001)}
+    assert match_steps(old["steps"], new["steps"]) == {number: 1001 - number for number in range(1, 1001)}
 
 
 def test_fields():
@@ -129,6 +131,6 @@ def test_line_endings_are_no_change():
 
 
 def test_too_many_rows_become_one_that_holds_every_change(monkeypatch):
-    monkeypatch.setattr(lines, "MAX_ROWS", 2)
-    [row] = lines.line_diff("a\nb\nc", "x\nb\nz")
+    monkeypatch.setattr(text_diff, "MAX_ROWS", 2)
+    [row] = text_diff.line_diff("a\nb\nc", "x\nb\nz")
     assert (side(row.html, "ins"), side(row.html, "del")) == ("a\nb\nc", "x\nb\nz")

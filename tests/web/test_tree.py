@@ -1,4 +1,4 @@
-from workplans.web.plan.tree import MAX_DEPTH, file_tree
+from workplans.web.plan.listed_files import MAX_DEPTH, file_tree
 
 
 def rows(*files):

@@ -11,7 +11,7 @@ from workplans.models import Alert, Destination
 
 
 class DestinationForm(forms.ModelForm[Destination]):
-    # A password field, so that it isn't sent back even when the form is.
+    # A password field, so that the secret address is not shown again when the form has an error.
     apprise_url = forms.CharField(
         label="Apprise URL",
         required=False,

@@ -46,7 +46,7 @@ BY_TIME = ("at", TimeFilter)
 
 
 class BaseAdmin(admin.ModelAdmin[Any]):
-    """It may only be looked at, until a subclass says otherwise and saves through a rule."""
+    """Read-only by default. A subclass that allows changes saves them through a rule function, which records them."""
 
     ordering = ["-pk"]
     list_per_page = 50
@@ -54,7 +54,7 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     show_facets = admin.ShowFacets.NEVER
     change_list_template = "admin/list.html"
     change_form_template = "admin/detail.html"
-    # A filter in the address could otherwise guess one of these a character at a time.
+    # Never filtered on: a filter in the address could be used to guess a secret one character at a time.
     secret_fields: tuple[str, ...] = ()
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -86,7 +86,7 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        """With no transaction round it: each rule has its own, and hashes a password before it takes the lock."""
+        """Skips Django's transaction. Each rule opens its own, so a password is hashed before the lock is taken."""
         view = self._changeform_view  # type: ignore[attr-defined]
         return self._heeding_refusals(request, lambda: view(request, object_id, form_url, extra_context))
 
@@ -109,7 +109,7 @@ class BaseAdmin(admin.ModelAdmin[Any]):
         context["subtitle"] = context["subtitle"] and visible(context["subtitle"])
         return super().render_change_form(request, context, *args, **kwargs)
 
-    # The record takes the place of Django's own log.
+    # Tidepool's events replace Django's admin log.
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         return redirect(display.list_of(Event))

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from workplans.markdown.hidden import reveal
+from workplans.markdown.escaping import reveal
 from workplans.support.text import shortened
 
 CELL_CHARACTERS = 120
@@ -19,7 +19,7 @@ _CODE_FIELDS = {"path", "root", "command", "verification", "detail", "digest", "
 
 
 def shown(model: type[models.Model], name: Any, length: int | None = None) -> Any:
-    """What to list in place of the field `name`. Anything else that admin can list is left as it is."""
+    """A column that shows the field `name` safely. A name that is not a model field is returned unchanged."""
     field = next((field for field in model._meta.fields if field.name == name), None)
     render = _renderer(field, length) if field else None
     if field is None or render is None:

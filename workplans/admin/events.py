@@ -99,7 +99,7 @@ def download(events: QuerySet[Event], format: str) -> StreamingHttpResponse:
 
 
 def _blocks(lines: Generator[bytes, None, None], start: bytes) -> Iterator[bytes]:
-    """Each piece of a response is a hop to the event loop, which costs more than a line does."""
+    """Join lines into larger blocks, since handing each line to the event loop would be slow."""
     block = bytearray(start)
     with closing(lines):
         for line in lines:

@@ -15,7 +15,7 @@ _CELL_CHARACTERS = 400
 
 
 class FirstRows(BaseInlineFormSet[Any, Any, Any]):
-    """The page links to the whole list."""
+    """Shows only the first rows. The page links to the whole list."""
 
     def get_queryset(self) -> Any:
         if not hasattr(self, "_rows"):

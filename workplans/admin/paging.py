@@ -19,7 +19,7 @@ class UncountedList(ChangeList):
         return super().get_queryset(request, exclude_parameters)
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
-        """One order, which an index serves."""
+        """Lists can't be re-sorted, because only this order has an index."""
         return list(self.model_admin.get_ordering(request))
 
     def get_results(self, request: HttpRequest) -> None:

@@ -12,7 +12,7 @@ from workplans.accounts import people, projects
 from workplans.admin.base import BaseAdmin, RecordAdmin, actor_of, checked
 from workplans.models import Membership, PersonalToken, Project
 
-# Django's own would change people without an event, and roles take the place of groups.
+# Django's own user admin would change people without recording an event. Roles replace its groups.
 admin.site.unregister([User, Group])
 
 
@@ -68,7 +68,7 @@ class PersonAdmin(BaseAdmin):
         return ["username", "password1", "password2", "is_superuser", *existing]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        """The record knows people by name, so a name never changes."""
+        """Events name people by username, so it can't be changed."""
         return ["username", "date_joined", "last_login"] if obj else []
 
     def roles(self, user: User) -> str:

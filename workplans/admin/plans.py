@@ -1,4 +1,4 @@
-"""From a file's name to the plan, the person, the time and the exact text that was approved."""
+"""Plans, revisions and decisions: for finding who approved a change to a file, when, and in what words."""
 
 from contextlib import suppress
 from typing import Any
@@ -30,7 +30,7 @@ def _approval_cell(plan: Any) -> str:
 
 
 def _approvals(plan: Plan, **which: int) -> list[dict[str, Any]]:
-    """As the record has them, each with its revision and whether that still has the hash that was approved."""
+    """The plan's approval events, each with its revision and whether that still has the hash that was approved."""
     found = plan.events.filter(action__in=APPROVALS, **which).order_by("pk")
     stored = {each.number: each for each in plan.revisions.filter(number__in=found.values("revision"))}
     return [

@@ -1,4 +1,4 @@
-"""What agents and reviewers did, to look at and never to change."""
+"""Read-only lists of steps, deviations, comments, changed files, commands and todos."""
 
 from django.contrib import admin
 

@@ -10,7 +10,7 @@ MAX_TOKENS = 250_000
 MAX_STEPS = 1_000_000  # Attempts of the parser's rules, and tokens made.
 MAX_STEPS_IN_PARAGRAPH = 20_000
 MAX_HTML = 12_000_000
-# Counts give the same answer on every machine. This is the net under them, in this thread's own CPU time.
+# The counts above give the same result on every machine. This limit on the thread's CPU time is a fallback.
 MAX_SECONDS = 4
 
 
@@ -22,21 +22,21 @@ class Budget:
     def __init__(self) -> None:
         self.steps = 0
         self.limit = MAX_STEPS
-        self._next_look = 0
+        self._next_clock_check = 0
         self._deadline = thread_time() + MAX_SECONDS
 
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
         if self.steps > self.limit:
             raise OverBudget
-        if self.steps >= self._next_look:
+        if self.steps >= self._next_clock_check:
             if thread_time() > self._deadline:
                 raise OverBudget
-            self._next_look = self.steps + 64
+            self._next_clock_check = self.steps + 64
 
 
 class MeteredTokens(list[Token]):
-    """The parser's output, paid for as it grows: one call of a rule can make a whole table."""
+    """A token list that charges the budget for each token, since one call of a rule can make a whole table."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget

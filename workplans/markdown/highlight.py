@@ -15,7 +15,7 @@ from pathlib import Path
 
 from pygments.lexers import get_all_lexers
 
-from workplans.markdown.hidden import reveal
+from workplans.markdown.escaping import reveal
 
 MAX_CHARACTERS = 200_000
 MAX_SECONDS = 2
@@ -44,7 +44,7 @@ def highlight(blocks: Sequence[Code]) -> list[str]:
 @lru_cache(maxsize=16)
 def _lex(request: str) -> list[bytes]:
     """One line for each block that was finished in time."""
-    command = [sys.executable, "-P", str(Path(__file__).with_name("lexing.py"))]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("highlight_process.py"))]
     try:
         output = subprocess.run(command, input=request.encode(), capture_output=True, timeout=MAX_SECONDS).stdout
     except subprocess.TimeoutExpired as late:

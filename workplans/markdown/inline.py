@@ -9,8 +9,7 @@ from urllib.parse import unquote
 from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.token import Token
 
-from workplans.markdown.direction import has_right_to_left, isolate_paths
-from workplans.markdown.hidden import reveal
+from workplans.markdown.escaping import has_right_to_left, isolate_paths, reveal
 from workplans.markdown.parsing import Document
 
 ANCHOR_PREFIX = "md-"
@@ -24,8 +23,8 @@ def inline_html(document: Document, text: str) -> str:
     return "".join(_parts(document, text))
 
 
-def aside(text: str) -> str:
-    """Something that Markdown would not have shown."""
+def normally_hidden(text: str) -> str:
+    """Shows text that Markdown would hide, such as a comment or a link's title."""
     return f'<span class="md-hidden" dir="auto">{reveal(text)}</span>'
 
 
@@ -48,7 +47,7 @@ def _parts(document: Document, text: str) -> Iterator[str]:
             case "softbreak" | "hardbreak":
                 yield "<br>\n" if next(breaks, True) or token.type == "hardbreak" else "\n"
             case "comment":
-                yield aside(token.content)
+                yield normally_hidden(token.content)
             case "image":
                 shown = f"Image: {reveal(token.content)}{_destination(document, token, 'src', '')}"
                 yield f'<span class="md-image">{shown}</span>'
@@ -65,7 +64,7 @@ def _parts(document: Document, text: str) -> Iterator[str]:
 
 
 def _join_text(tokens: list[Token]) -> list[Token]:
-    """Entities join their neighbours, since what surrounds an invisible character says if it hides."""
+    """Join entities to the text around them: whether an invisible character is marked depends on its neighbours."""
     joined: list[Token] = []
     for is_text, run in groupby(tokens, key=lambda token: token.type in ("text", "text_special")):
         parts = list(run)
@@ -100,4 +99,4 @@ def _destination(document: Document, token: Token, attribute: str, label: str) -
     document.budget.spend((len(address) + len(title)) // 4)
     repeats = label and address.removeprefix("mailto:").lstrip("./") in (label.lstrip("./"), f"#{slug(label)}")
     shown = "" if repeats or not address else f' <span class="md-url" dir="ltr">{reveal(address)}</span>'
-    return f"{shown} {aside(title)}" if title else shown
+    return f"{shown} {normally_hidden(title)}" if title else shown

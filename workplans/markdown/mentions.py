@@ -1,15 +1,14 @@
-"""Every place where a plan names a file that it may change, and how plainly it says so."""
+"""Finds where a plan mentions files, and decides which of them it will create, change or delete."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from workplans.markdown import vocabulary as words
-from workplans.markdown.drawn_trees import drawn_files
-from workplans.markdown.outline import Node
-from workplans.markdown.paths import as_path, find_paths
-from workplans.markdown.sections import Role, numbered, role
+from workplans.markdown.file_names import as_path, drawn_files, find_paths
+from workplans.markdown.outline import Node, Role, numbered, role
 
 _FIELD = re.compile(r"([^`:：./]{1,40})[:：]")
 _SENTENCE_END = re.compile(r"[.;!?] (?=[A-Z`(])|[。；]|; ")
@@ -18,8 +17,10 @@ _LONGEST_LABEL = 6  # words
 _FIRST_COMMENT = re.compile(r"(?://|#|--|/\*|<!--) (?:[Ff]ile: )?(\S{1,300})\s")
 _TEST_FIELD = re.compile(r"tests?", re.IGNORECASE)
 
+_IN_MANY_FOLDERS = (".md", ".json", ".toml", ".txt", "file")
 
-class Sign(IntEnum):
+
+class Certainty(IntEnum):
     """How plainly the plan says that a path changes."""
 
     DRAWN = 0  # In a tree that marks nothing as new or changed
@@ -32,7 +33,7 @@ class Sign(IntEnum):
 @dataclass(frozen=True, slots=True)
 class Mention:
     path: str
-    sign: Sign
+    certainty: Certainty
     created: bool
     step: Node | None
 
@@ -46,8 +47,51 @@ class _Context:
     created: bool = False  # Under "New files"
 
 
-def find_mentions(root: Node, title: Node | None, steps: list[Node]) -> list[Mention]:
-    return list(_mentions(root, _Context(), title, set(steps)))
+def find_files(root: Node, title: Node | None, steps: list[Node]) -> list[Mention]:
+    mentions = list(_mentions(root, _Context(), title, set(steps)))
+    # When a step or the plan lists its files, other paths in its text are not counted as changes.
+    declaring = {mention.step for mention in mentions if mention.certainty is Certainty.DECLARED}
+    plain = sum(mention.certainty in (Certainty.MARKED, Certainty.DECLARED) for mention in mentions) > 1
+    mentions = _with_full_paths(mentions)
+    certain = {mention.path for mention in mentions if mention.certainty >= Certainty.MARKED}
+    return [
+        mention
+        for mention in mentions
+        if mention.path in certain
+        or (mention.certainty is Certainty.IN_STEP and not declaring & {mention.step, None})
+        or (mention.certainty is Certainty.DRAWN and (mention.step or not plain))
+    ]
+
+
+def _with_full_paths(mentions: list[Mention]) -> list[Mention]:
+    """`values.go` is `pkg/config/values.go` when the plan names one such file. With several, it is dropped."""
+    longer: dict[str, set[str]] = defaultdict(set)
+    for path in {mention.path for mention in mentions}:
+        parts = path.split("/")
+        for start in range(max(1, len(parts) - 4), len(parts)):
+            longer["/".join(parts[start:])].add(path)
+    # Where a drawing and the text disagree about a file's folders, the text is followed.
+    written = {mention.path for mention in mentions if mention.certainty is not Certainty.DRAWN}
+    named_in_part = {path for part in written if "/" in part for path in longer.get(part, ())} - written
+    kept = []
+    for mention in mentions:
+        matches = longer.get(mention.path, set())
+        if mention.certainty is Certainty.DRAWN and mention.path in named_in_part:
+            continue
+        if not matches or _is_whole(mention) or ("/" in mention.path and next(iter(matches)) in named_in_part):
+            kept.append(mention)
+        elif len(matches) == 1:
+            kept.append(replace(mention, path=next(iter(matches))))
+        elif mention.certainty is Certainty.DECLARED:
+            kept.append(mention)
+    return kept
+
+
+def _is_whole(mention: Mention) -> bool:
+    """A listed `README.md` is the top one, even in a plan that also changes `docs/README.md`."""
+    if mention.certainty is Certainty.DECLARED:
+        return mention.path.endswith(_IN_MANY_FOLDERS)
+    return mention.certainty in (Certainty.MARKED, Certainty.DRAWN)
 
 
 def _mentions(node: Node, context: _Context, title: Node | None, steps: set[Node]) -> Iterator[Mention]:
@@ -130,21 +174,21 @@ def _in_sentence(sentence: str, context: _Context, *, is_title: bool) -> Iterato
         before = _CODE.sub("", sentence[start:position])  # The words since the last path.
         if words.LOOKED_AT.search(" ".join(before.split()[-3:])):
             return
-        # The first path, or one that only a comma or an "and" parts from the one before.
+        # The first path, or one that only a comma or an "and" separates from the one before.
         listed = not start or len(before) < 8 or before.rstrip().endswith((",", " and"))
         start = position + len(path) + 2 * (sentence[position] == "`")
         if path.endswith("/") and len(before) > 10:
             continue
         if context.lists_files and listed and len(before) < 45:
-            sign = Sign.DECLARED
+            certainty = Certainty.DECLARED
         elif is_title or (orders_change and listed):
-            sign = Sign.STATED
+            certainty = Certainty.STATED
         elif context.step and context.work:
-            sign = Sign.IN_STEP
+            certainty = Certainty.IN_STEP
         else:
             return
         created = context.created or _is_new(before, sentence[position : start + 30])
-        yield Mention(path, sign, created, context.step)
+        yield Mention(path, certainty, created, context.step)
 
 
 def _is_new(before: str, rest: str) -> bool:
@@ -165,21 +209,21 @@ def _in_table(table: Node, context: _Context, steps: set[Node]) -> Iterator[Ment
         for index, cell in enumerate(row.cells):
             declared = index in columns or (context.lists_files and not columns and index < 2)
             if declared or (step and index < 2):
-                sign = Sign.DECLARED if declared else Sign.IN_STEP
-                yield from (Mention(path, sign, created, step) for _, path in find_paths(cell))
+                certainty = Certainty.DECLARED if declared else Certainty.IN_STEP
+                yield from (Mention(path, certainty, created, step) for _, path in find_paths(cell))
 
 
 def _in_tree(code: Node, context: _Context) -> Iterator[Mention]:
     entries = [] if context.only_read else drawn_files(code.text)
     for entry in entries:
         if not words.UNCHANGED.search(entry.note):
-            sign = Sign.MARKED if entry.marked else Sign.DRAWN
+            certainty = Certainty.MARKED if entry.marked else Certainty.DRAWN
             created = context.created or bool(words.CREATE.search(entry.note))
-            yield Mention(entry.path, sign, created, context.step)
+            yield Mention(entry.path, certainty, created, context.step)
 
 
 def _in_first_comment(code: Node, context: _Context) -> Iterator[Mention]:
     """A step's code often starts with `// src/limits.ts`."""
     found = _FIRST_COMMENT.match(code.text)
     if found and context.step and context.work and not context.only_read and (path := as_path(found[1])):
-        yield Mention(path, Sign.IN_STEP, context.created, context.step)
+        yield Mention(path, Certainty.IN_STEP, context.created, context.step)

@@ -4,7 +4,7 @@ import re
 from textwrap import dedent
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, table
+from markdown_it.rules_block import StateBlock, fence, table
 from markdown_it.rules_block.table import escapedSplit, getLine
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
@@ -18,7 +18,6 @@ from workplans.markdown.budget import (
     MeteredTokens,
     OverBudget,
 )
-from workplans.markdown.fences import forgiving_fence
 
 _FRONT_MATTER = re.compile(r"\n*+---[ \t]*+\n([\w-]++:.*?)\n(?:---|\.\.\.)[ \t]*+(?=\n|\Z)", re.DOTALL)
 _INDENTED = re.compile(r"\n*+[ \t]{1,16}\S")
@@ -26,12 +25,23 @@ _CHECKBOX = re.compile(r"\[([ xX~-])\](?:\s+|$)")
 _LINE_MARKERS = re.compile(r"^[ \t\xa0#>*+\-\d.)\[\]xX]+", re.MULTILINE)
 _LONGEST_COMMENT = 2000  # A longer one is shown all the same, as ordinary text.
 
+# Bounded, so that a run of openers costs no more than its length.
+_MARKUP = re.compile(
+    r"(?P<code>`[^`\n]{1,300}+`)"
+    r"|!?\[(?P<link>(?:[^\[\]\n]|\[[^\[\]\n]{0,40}+\]){1,200}+)\]\((?P<address>[^()\s]{0,300}+)\)"
+    r"|(?<![\w*/.])(?P<mark>[*_])(?P<stressed>[^\s*_][^*_\n]{0,200}+)(?P=mark)(?![\w*/])"
+    r"|(?<![\w/])__(?P<strong>[^\s_][^_\n]{0,200}+)__(?![\w/]|\.\w)"
+    r"|\*\*(?!/)|~~|\\(?=[_*\[\]#.])"
+)
+
+_HEADING = re.compile(r"#{2,6} ")
+
 
 class Document:
     """A plan's blocks. Their text is parsed only on request, one block at a time. Raises OverBudget."""
 
     def __init__(self, markdown: str) -> None:
-        source = as_saved_anywhere(markdown)
+        source = normalise_newlines(markdown)
         if source.count("\n") > MAX_LINES:
             raise OverBudget
         if "\xa0" in source:
@@ -48,7 +58,7 @@ class Document:
         _take_checkboxes(self.blocks)
 
     def inline(self, text: str) -> list[Token]:
-        """The parts of one block's text, or all of it as plain text if it is too tangled."""
+        """The parts of one block's text, or all of it as plain text if it is too costly to parse."""
         self.budget.limit = min(MAX_STEPS, self.budget.steps + MAX_STEPS_IN_PARAGRAPH)
         try:
             return _PARSER.inline.parse(text, _PARSER, self._env, [])
@@ -59,8 +69,8 @@ class Document:
             self.budget.spend()
 
 
-def as_saved_anywhere(markdown: str) -> str:
-    """The text without what only tells which editor saved it."""
+def normalise_newlines(markdown: str) -> str:
+    """The text with LF line endings and no byte order mark."""
     return markdown.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -79,7 +89,7 @@ def _take_checkboxes(blocks: list[Token]) -> None:
 
 
 def _meter_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    # At its own nesting limit the parser would drop the rest of the text without a word.
+    # At its own nesting limit the parser would drop the rest of the text silently.
     if state.level > MAX_DEPTH:
         raise OverBudget
     # A link definition is copied whole for each line that it grows by.
@@ -136,13 +146,70 @@ def _build_parser() -> MarkdownIt:
     parser = _Parser("js-default", {"inline_definitions": True, "maxNesting": MAX_DEPTH + 10})
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "meter", _meter_block, {"alt": interrupts})
-    parser.block.ruler.at("fence", forgiving_fence, {"alt": interrupts})
+    parser.block.ruler.at("fence", _forgiving_fence, {"alt": interrupts})
     parser.block.ruler.at("table", _table_with_surplus, {"alt": ["paragraph", "reference"]})
     parser.inline.ruler.before("text", "meter", _meter_inline)
     parser.inline.ruler.before("autolink", "comment", _comment)
     # Rules are compiled on first use, which must not happen in two threads at once.
     parser.parse("a", {"budget": Budget()})
     return parser
+
+
+def without_markup(text: str) -> str:
+    """Replace emphasis and links with their text. Code keeps its backticks."""
+    return " ".join(_MARKUP.sub(_words, text).split())
+
+
+def _words(found: re.Match[str]) -> str:
+    return found["code"] or found["link"] or found["stressed"] or found["strong"] or ""
+
+
+def _forgiving_fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Reads a code fence as its writer meant it, even if it nests one of equal length or is never closed."""
+    if not fence(state, start, end, silent):
+        return False
+    if silent:
+        return True
+    token = state.tokens[-1]
+    state.env["budget"].spend((state.line - start) // 8)
+    if token.info.strip().lower() in ("markdown", "md", "mdx") and (
+        closer := _outer_closer(state, start, end, token.markup)
+    ):
+        stop, state.line = closer, closer + 1
+    elif _never_closed(state, start, end, token.markup) and (heading := _next_heading(state, start, end)):
+        stop = state.line = heading
+    else:
+        return True
+    token.content = state.getLines(start + 1, stop, state.sCount[start], True)
+    token.map = [start, state.line]
+    return True
+
+
+def _outer_closer(state: StateBlock, start: int, end: int, marker: str) -> int | None:
+    """In quoted Markdown, a fence that names a language opens a block of its own."""
+    depth = 1
+    for number in range(start + 1, end):
+        state.env["budget"].spend()
+        line = getLine(state, number).rstrip()
+        if line and state.sCount[number] < state.blkIndent:
+            break
+        if line.startswith(marker):
+            depth += 1 if line.strip(marker[0]) else -1
+            if not depth:
+                return number
+    return None
+
+
+def _never_closed(state: StateBlock, start: int, end: int, marker: str) -> bool:
+    last = getLine(state, state.line - 1).rstrip()
+    return state.line >= end and not (last.startswith(marker) and not last.strip(marker[0]))
+
+
+def _next_heading(state: StateBlock, start: int, end: int) -> int | None:
+    for number in range(start + 2, end):
+        if state.isEmpty(number - 1) and _HEADING.match(state.src, state.bMarks[number]):
+            return number
+    return None
 
 
 _PARSER = _build_parser()

@@ -1,15 +1,16 @@
-"""Reads the title, steps and files out of a Markdown plan. docs/markdown-plans.md gives the rules."""
+"""Reads the title, steps and files out of a Markdown plan, without Django. docs/markdown-plans.md gives the rules."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+import yaml
 
 from workplans.markdown import vocabulary as words
 from workplans.markdown.budget import OverBudget
-from workplans.markdown.file_changes import find_files
-from workplans.markdown.front_matter import read_front_matter
-from workplans.markdown.outline import Node, outline
-from workplans.markdown.paths import is_test
-from workplans.markdown.sections import Role, numbered, role
+from workplans.markdown.file_names import is_test
+from workplans.markdown.mentions import find_files
+from workplans.markdown.outline import Node, Role, clean, numbered, outline, role
 from workplans.markdown.step_checks import find_verification
 from workplans.markdown.steps import description, find_steps
 
@@ -17,13 +18,15 @@ MAX_STEPS = 1000
 MAX_FILES = 5000
 MAX_STEP_FILES = 200
 
+_LONGEST_FRONT_MATTER = 200_000
+_DEEPEST_FRONT_MATTER = 8
+
 
 @dataclass(frozen=True)
 class ReadStep:
     description: str
     files: list[str]
     verification: str
-    line: int
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def read_plan(markdown: str) -> ReadPlan:
         root = outline(markdown)
     except OverBudget:
         return ReadPlan()
-    front = read_front_matter(root)
+    front = _read_front_matter(root)
     title = _title(root)
     steps = front.todos or [step for step in find_steps(root, title) if step.text]
     if len(steps) > MAX_STEPS:
@@ -58,7 +61,7 @@ def read_plan(markdown: str) -> ReadPlan:
         title=title.text.replace("`", "") if title else front.title,
         summary=front.summary or _summary(root, steps),
         steps=[
-            ReadStep(description(step), list(files_of[step])[:MAX_STEP_FILES], find_verification(step), step.line)
+            ReadStep(description(step), list(files_of[step])[:MAX_STEP_FILES], find_verification(step))
             for step in steps
         ],
         files_to_create=[path for path in paths if path in created and not is_test(path)],
@@ -97,3 +100,48 @@ def _summary(root: Node, steps: list[Node]) -> str:
         elif node.kind == "text" or len(node.text.split()) > 6:
             return node.text
     return ""
+
+
+@dataclass
+class FrontMatter:
+    title: str = ""
+    summary: str = ""
+    todos: list[Node] = field(default_factory=list)
+
+
+def _read_front_matter(root: Node) -> FrontMatter:
+    """After a YAML error the title and summary read so far are kept. The todos may be incomplete, so they are not."""
+    front = FrontMatter()
+    if not root.children or root.children[0].kind != "front" or len(root.children[0].text) > _LONGEST_FRONT_MATTER:
+        return front
+    try:
+        for keys, value, line in _values(root.children[0].text):
+            if keys in (["title"], ["name"]):
+                front.title = clean(value)
+            elif keys in (["overview"], ["summary"], ["description"]):
+                front.summary = clean(value)
+            elif keys in (["todos", "-", "content"], ["todos", "-"]) and value.strip():
+                front.todos.append(Node("item", clean(value), line + 2))
+    except (yaml.YAMLError, UnicodeError):
+        front.todos = []
+    return front
+
+
+def _values(source: str) -> Iterator[tuple[list[str], str, int]]:
+    """Each scalar with the keys that lead to it. Events are read, so aliases and tags build nothing."""
+    keys: list[str | None] = []  # "-" in a list; None where a mapping's next key is due
+    for event in yaml.parse(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+        if isinstance(event, yaml.CollectionStartEvent):
+            if len(keys) > _DEEPEST_FRONT_MATTER:
+                raise yaml.YAMLError
+            keys.append(None if isinstance(event, yaml.MappingStartEvent) else "-")
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            keys.pop()
+        elif isinstance(event, yaml.ScalarEvent) and keys and keys[-1] is None:
+            keys[-1] = event.value
+            continue
+        elif isinstance(event, yaml.ScalarEvent) and event.start_mark:
+            yield [key or "" for key in keys], event.value, event.start_mark.line
+        if keys and keys[-1] != "-":
+            keys[-1] = None

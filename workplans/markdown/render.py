@@ -2,20 +2,32 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.utils.safestring import SafeString
+from markdown_it.token import Token
 
-from workplans.markdown.blocks import BlockWriter, Heading
-from workplans.markdown.budget import OverBudget
-from workplans.markdown.direction import has_right_to_left, isolate_paths
-from workplans.markdown.hidden import reveal
-from workplans.markdown.parsing import Document, as_saved_anywhere
-
-__all__ = ["Heading", "Rendered", "render_plan", "render_text"]
+from tidepool.protocol.hidden import visible
+from workplans.markdown.budget import MAX_HTML, OverBudget
+from workplans.markdown.escaping import has_right_to_left, isolate_paths, reveal, starts_right_to_left
+from workplans.markdown.highlight import highlight
+from workplans.markdown.inline import ANCHOR_PREFIX, inline_html, normally_hidden, slug
+from workplans.markdown.parsing import Document, normalise_newlines, without_markup
 
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]++)`(?!`)")
 _MAX_CODE_SPANS = 2000
 _NOTICE = "This plan is too large or too deeply nested to format. All of it is shown below as plain text."
+
+_CODE = ("fence", "code_block", "front_matter")
+_CONTAINERS = ("ul", "ol", "li", "blockquote", "table")
+_LANGUAGE = re.compile(r"\s*([\w+#-]*)")
+_BOXES = {" ": ("☐", "Not done"), "x": ("☑", "Done"), "~": ("◪", "Partly done"), "-": ("◪", "Partly done")}
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    anchor: str
 
 
 @dataclass(frozen=True)
@@ -26,11 +38,11 @@ class Rendered:
 
 def render_plan(markdown: str) -> Rendered:
     try:
-        writer = BlockWriter(Document(markdown))
+        writer = _BlockWriter(Document(markdown))
         return Rendered(SafeString(writer.write()), writer.contents)
     except OverBudget:
-        text = reveal(as_saved_anywhere(markdown))
-        plain = f'<pre class="md-plain" dir="auto" data-line="1">\n{text}</pre>'
+        text = reveal(normalise_newlines(markdown))
+        plain = f'<pre class="md-plain" dir="auto">\n{text}</pre>'
         return Rendered(SafeString(f'<p class="md-notice">{_NOTICE}</p>\n{plain}'), [])
 
 
@@ -45,3 +57,111 @@ def render_text(text: str) -> SafeString:
     else:
         html = words(text)
     return SafeString(html.replace("\r\n", "\n").replace("\n", "<br>"))
+
+
+class _BlockWriter:
+    def __init__(self, document: Document) -> None:
+        self.contents: list[Heading] = []
+        self._document = document
+        self._blocks = document.blocks
+        self._lines = document.source.split("\n")
+        self._anchors: dict[str, int] = {}
+        self._surplus = ""
+        self._code = iter(highlight([_code(token) for token in self._blocks if token.type in _CODE]))
+
+    def write(self) -> str:
+        parts = []
+        size = 0
+        for index, token in enumerate(self._blocks):
+            parts.append(self._html(index, token))
+            size += len(parts[-1])
+            if size > MAX_HTML:
+                raise OverBudget
+        return "".join(parts)
+
+    def _html(self, index: int, token: Token) -> str:
+        if token.type == "inline":
+            return _box(token) + inline_html(self._document, token.content)
+        if token.type in _CODE:
+            return self._code_block(token)
+        if token.type == "definition" and token.map:
+            source = "\n".join(self._lines[token.map[0] : token.map[1]])
+            return f"<p>{normally_hidden(source)}</p>\n"
+        if token.hidden:  # The paragraph of a tight list's item.
+            return ""
+        if token.nesting < 0:
+            return self._close(index, token)
+        return self._open(index, token)
+
+    def _code_block(self, token: Token) -> str:
+        front = token.type == "front_matter"
+        info = "Front matter" if front else token.info.strip()
+        label = f'<div class="md-code-info">{reveal(info)}</div>' if info else ""
+        return (
+            f'<div class="md-code{" md-front-matter" if front else ""}" dir="ltr">{label}'
+            f'<pre class="highlight"><code>{next(self._code)}</code></pre></div>\n'
+        )
+
+    def _open(self, index: int, token: Token) -> str:
+        attributes = f' dir="{self._direction(index)}"'
+        match token.type:
+            case "heading_open":
+                return f'<{_demoted(token)} id="{self._add_heading(index, token)}"{attributes}>'
+            case "table_open":
+                return f'<div class="md-scroll" tabindex="0"{attributes}><table>'
+            case "thead_open" | "tbody_open" | "tr_open":
+                self._surplus = token.meta.get("surplus", "")
+                return f"<{token.tag}>"
+            case "th_open" | "td_open" if token.attrs:
+                attributes += f' class="md-{str(token.attrs["style"]).removeprefix("text-align:")}"'
+            case "list_item_open":
+                attributes += ' class="md-task"' if "box" in token.meta else ""
+                # Numbers stay as written, since the text may refer to them; `1. 1. 1.` counts on.
+                counts_on = token.info == "1" and self._blocks[index - 1].nesting < 0
+                attributes += f' value="{int(token.info)}"' if token.info and not counts_on else ""
+        return f"<{token.tag}{attributes}>"
+
+    def _close(self, index: int, token: Token) -> str:
+        match token.type:
+            case "heading_close":
+                return f"</{_demoted(token)}>\n"
+            case "table_close":
+                return "</table></div>\n"
+            case "td_close" if self._surplus and self._blocks[index + 1].type == "tr_close":
+                return f" {normally_hidden('| ' + self._surplus)}</td>\n"
+        return f"</{token.tag}>\n"
+
+    def _direction(self, index: int) -> str:
+        """A browser skips children that have their own `dir`, so a list's direction has to be worked out here."""
+        if self._blocks[index].tag in _CONTAINERS:
+            for token in self._blocks[index : index + 6]:
+                if token.type == "inline":
+                    return "rtl" if starts_right_to_left(token.content) else "auto"
+        return "auto"
+
+    def _add_heading(self, index: int, token: Token) -> str:
+        text = without_markup(self._blocks[index + 1].content[:300]).replace("`", "")
+        anchor = base = ANCHOR_PREFIX + slug(text)
+        while anchor in self._anchors:
+            self._anchors[base] += 1
+            anchor = f"{base}-{self._anchors[base]}"
+        self._anchors[anchor] = 0
+        if text:
+            self.contents.append(Heading(int(token.tag[1]), visible(text), anchor))
+        return anchor
+
+
+def _code(token: Token) -> tuple[str, str]:
+    language = _LANGUAGE.match(token.info)
+    return "yaml" if token.type == "front_matter" else language[1].lower() if language else "", token.content
+
+
+def _box(token: Token) -> str:
+    if "box" not in token.meta:
+        return ""
+    symbol, name = _BOXES[token.meta["box"]]
+    return f'<span class="md-check" role="img" aria-label="{name}">{symbol}</span> '
+
+
+def _demoted(token: Token) -> str:
+    return f"h{min(int(token.tag[1]) + 1, 6)}"

@@ -4,20 +4,34 @@ Every run of numbered headings, list and table is a candidate, ranked by its for
 over it. The best one wins whole: plans often give the same work twice, so lists are never added up.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
 
 from workplans.markdown import vocabulary as words
-from workplans.markdown.outline import Node
-from workplans.markdown.paths import find_paths
-from workplans.markdown.sections import Role, numbered, role
-from workplans.markdown.sequences import Sequence, lists, numbered_runs, places_in, subheadings
+from workplans.markdown.file_names import find_paths
+from workplans.markdown.outline import Node, Role, numbered, role
 
 _SHORT_PLAN = 3  # headings under the title
 _LONG_DOCUMENT = 6  # chapters
 _WORK = (Role.STEPS, Role.WORK)
 _CHAPTERS = (Role.DESCRIPTION, Role.BACKGROUND, Role.ASIDE, Role.STEPS)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    node: Node
+    section: Node
+    role: Role  # Of the nearest heading over it that has one.
+    direct: bool  # Whether that heading is its own section's.
+    at_top: bool  # Whether only the plan's title stands over it.
+
+
+@dataclass(frozen=True, slots=True)
+class Sequence:
+    place: Place  # Where it starts.
+    nodes: list[Node]
 
 
 class Rank(IntEnum):
@@ -37,13 +51,13 @@ class Candidate:
 
 
 def find_steps(root: Node, title: Node | None) -> list[Node]:
-    places = list(places_in(root, title))
+    places = list(_places_in(root, title))
     short = sum(place.node.kind == "heading" for place in places) <= _SHORT_PLAN
-    runs = [Candidate(_rank_run(run), run.nodes) for run in numbered_runs(places)]
+    runs = [Candidate(_rank_run(run), run.nodes) for run in _numbered_runs(places)]
     candidates = [
         *runs,
-        *(Candidate(_rank_list(found, short=short), found.nodes) for found in lists(places)),
-        *(Candidate(_rank_subheadings(found), found.nodes) for found in subheadings(places)),
+        *(Candidate(_rank_list(found, short=short), found.nodes) for found in _lists(places)),
+        *(Candidate(_rank_subheadings(found), found.nodes) for found in _subheadings(places)),
     ]
     best = max(candidates, key=_preference, default=None)
     return _finest(best, runs).steps if best and best.rank else []
@@ -83,7 +97,7 @@ def _rank_run(run: Sequence) -> Rank:
         return Rank.NONE
     if over in _WORK:
         return Rank.ANNOUNCED
-    if over is Role.UNKNOWN and (run.place.at_top or _set_work(run.nodes)):
+    if over is Role.UNKNOWN and (run.place.at_top or _describe_work(run.nodes)):
         return Rank.HEADINGS
     return Rank.POSSIBLE if _are_instructions(run.nodes) else Rank.NONE
 
@@ -103,7 +117,7 @@ def _rank_list(found: Sequence, *, short: bool) -> Rank:
         return Rank.LIKELY
     if under_work:
         return Rank.POSSIBLE if _are_instructions(found.nodes) else Rank.NONE
-    # The verbs of most languages are unknown here, so in a short plan their only list has to do.
+    # The verbs of most languages are unknown here, so a short plan's numbered list counts without them.
     foreign = short and any(letter.isalpha() and not letter.isascii() for letter in heading + first.text)
     return Rank.GUESS if ordered and (foreign or _are_instructions(found.nodes)) else Rank.NONE
 
@@ -113,7 +127,7 @@ def _rank_subheadings(found: Sequence) -> Rank:
         return Rank.NONE
     if found.place.role is Role.STEPS:
         return Rank.HEADINGS
-    return Rank.POSSIBLE if _set_work(found.nodes) else Rank.NONE
+    return Rank.POSSIBLE if _describe_work(found.nodes) else Rank.NONE
 
 
 def _are_chapters(headings: Sequence) -> bool:
@@ -130,7 +144,7 @@ def _are_chapters(headings: Sequence) -> bool:
     return len(chapters) > 1 and len(chapters) * 3 >= len(nodes)
 
 
-def _set_work(sections: list[Node]) -> bool:
+def _describe_work(sections: list[Node]) -> bool:
     """Whether most of these sections open with an instruction or a file."""
     openings = ([node for node in islice(section.walk(), 4) if node.kind != "code"] for section in sections)
     working = [any(_is_instruction(node) or any(find_paths(node.text)) for node in nodes) for nodes in openings]
@@ -144,3 +158,98 @@ def _are_instructions(nodes: list[Node]) -> bool:
 def _is_instruction(node: Node) -> bool:
     text = description(node)
     return any(verbs.match(text) for verbs in (words.CREATE, words.CHANGE, words.ACTION))
+
+
+# Finding the candidates
+
+
+def _places_in(section: Node, title: Node | None, outer: Place | None = None) -> Iterator[Place]:
+    setting = _setting(section, None if section is title else outer)
+    for node in section.children:
+        place = Place(node, section, *setting)
+        if node is not title:
+            yield place
+        if node.kind in ("heading", "label"):
+            yield from _places_in(node, title, place)
+
+
+def _setting(section: Node, outer: Place | None) -> tuple[Role, bool, bool]:
+    """The role, `direct` and `at_top` of what is in a section."""
+    if not outer:
+        return Role.UNKNOWN, False, True
+    own = role(section)
+    if own is Role.UNKNOWN:
+        # A sentence that leads into a list, like "Here is what I will do:", starts no new part.
+        leads_in = section.kind == "label" and section.text.endswith(":") and section.text.count(" ") > 3
+        return outer.role, leads_in and outer.direct, leads_in and outer.at_top
+    # "Steps" under "Rollback" are still the rollback's.
+    if outer.role in (Role.ASIDE, Role.CHECKS) and own in (Role.STEPS, Role.WORK):
+        return outer.role, True, False
+    return own, True, False
+
+
+def _numbered_runs(places: list[Place]) -> list[Sequence]:
+    """Headings of one level with the same word and a rising number, even across their parents."""
+    runs: list[Sequence] = []
+    latest: dict[tuple[int, str], tuple[Sequence, list[tuple[int, ...]]]] = {}
+    for place in places:
+        if place.node.kind not in ("heading", "label") or not (found := numbered(place.node.text)):
+            continue
+        key = place.node.level, found.name
+        run, numbers = latest.get(key, (None, []))
+        if not run or found.number < numbers[-1] or found.number == numbers[0]:
+            run, numbers = latest[key] = Sequence(place, []), []
+            runs.append(run)
+        run.nodes.append(place.node)
+        numbers.append(found.number)
+    return runs
+
+
+def _lists(places: list[Place]) -> list[Sequence]:
+    """The plan's lists. One that is interrupted is joined up again if its numbers or checkboxes continue."""
+    found: list[Sequence] = []
+    latest: dict[str, Sequence] = {}
+    for place in places:
+        if not (items := _items(place.node)):
+            continue
+        form = "numbers" if items[0].marker.isdecimal() else "boxes" if items[0].checkbox else "other"
+        if form in latest and _continues(latest[form], place, items[0]):
+            latest[form].nodes.extend(items)
+        else:
+            latest[form] = Sequence(place, list(items))
+            found.append(latest[form])
+    return found
+
+
+def _subheadings(places: list[Place]) -> list[Sequence]:
+    """The headings straight under each heading that has a role, except those over background or asides."""
+    found: dict[Node, Sequence] = {}
+    for place in places:
+        node = place.node
+        if node.kind == "heading" and place.direct and role(node) not in (Role.ASIDE, Role.BACKGROUND):
+            found.setdefault(place.section, Sequence(place, [])).nodes.append(node)
+    return list(found.values())
+
+
+def _items(node: Node) -> list[Node]:
+    if node.kind == "table":
+        return _task_rows(node)
+    return node.children if node.kind == "list" and node.marker != ">" else []
+
+
+def _task_rows(table: Node) -> list[Node]:
+    """The rows under a task-like column. Each is given that cell as its text, or the next if it is an id."""
+    columns = [index for index, name in enumerate(table.cells) if words.TASK_COLUMN.fullmatch(name)]
+    if not columns or words.FILES.search(table.cells[0]):
+        return []
+    for row in table.children:
+        cells = row.cells[columns[0] :]
+        row.text = next((cell for cell in cells if sum(map(str.isalpha, cell)) > 1), cells[0])
+    return table.children
+
+
+def _continues(earlier: Sequence, place: Place, item: Node) -> bool:
+    if item.marker.isdecimal():
+        return int(item.marker) == int(earlier.nodes[-1].marker) + 1
+    same_part = place.section is earlier.place.section or not (place.direct or earlier.place.direct)
+    return item.checkbox and same_part and place.role is earlier.place.role

@@ -1,4 +1,4 @@
-"""The words that the reader knows. Structure comes first; these settle what structure leaves open.
+"""The words that the reader knows. They decide only where the plan's structure is not enough.
 
 In each list a word matches whole, `*` stands for any ending and `_` for a space. Chinese, Japanese and
 Korean words match anywhere.
@@ -43,7 +43,7 @@ WORK = _any_of("""
     修改 变更 計画 実装 変更 계획 구현 변경
 """)
 
-# Headings over what is so today, and why. Paths here are only being read.
+# Headings over the current state and the reasons for the plan. Paths here are only being read.
 BACKGROUND = _any_of("""
     context background current existing problem* issues cause* analysis finding* discover* research motivation
     why reference* sources related reuse* pattern* prerequisite* precondition* assumption* constraint* notes
@@ -51,7 +51,7 @@ BACKGROUND = _any_of("""
     پس_منظر 背景 现状 问题 分析 参考 現状 課題 배경 현황 현재 문제 참고
 """)
 
-# Headings over what the plan describes without setting it as work.
+# Headings over what the plan describes but does not list as work.
 DESCRIPTION = _any_of("""
     overview summary goal* objective* purpose requirement* decision* principle* recommendation* benefit*
     advantage* outcome* result* impact flow* workflow* behavio* how_it_works usage example* stories scenario*

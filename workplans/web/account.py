@@ -3,22 +3,22 @@
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from workplans.accounts import people
 from workplans.events.actors import PersonActor
 from workplans.support.errors import Invalid
-from workplans.web.pages import for_people, show, typed
+from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 
 @for_people("GET")
-def account(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def account(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     return _page(request, actor)
 
 
 @for_people("POST")
-def change_password(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def change_password(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     form = PasswordChangeForm(actor.user, request.POST)
     if not form.is_valid():
         return _page(request, actor, 400, password_errors=form.errors)
@@ -30,7 +30,7 @@ def change_password(request: HttpRequest, actor: PersonActor) -> HttpResponse:
 
 
 @for_people("POST")
-def create_token(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def create_token(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     try:
         token = people.create_token(actor, actor.user, typed(request.POST.get("label", "")).strip())
     except Invalid as refusal:
@@ -39,13 +39,13 @@ def create_token(request: HttpRequest, actor: PersonActor) -> HttpResponse:
 
 
 @for_people("POST")
-def revoke_token(request: HttpRequest, actor: PersonActor, token_id: str) -> HttpResponse:
+def revoke_token(request: HtmxRequest, actor: PersonActor, token_id: str) -> HttpResponse:
     people.revoke_token(actor, actor.user, int(token_id))
     messages.success(request, "The token has been revoked.")
     return redirect("account")
 
 
-def _page(request: HttpRequest, actor: PersonActor, status: int = 200, **context: object) -> HttpResponse:
+def _page(request: HtmxRequest, actor: PersonActor, status: int = 200, **context: object) -> HttpResponse:
     tokens = actor.user.tokens.filter(revoked_at=None).order_by("-pk")
     memberships = actor.user.memberships.select_related("project").order_by("project__name")
     return show(request, actor, "account.html", status, tokens=tokens, memberships=memberships, **context)

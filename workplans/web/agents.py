@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from tidepool.protocol import limits
@@ -15,8 +15,8 @@ from workplans.gate import marks
 from workplans.models import Agent, Project
 from workplans.support.errors import Invalid, WrongState
 from workplans.todos import lists
-from workplans.web import queue, refusals, todo_lists
-from workplans.web.pages import for_people, show, typed, wants_fragment
+from workplans.web import queue, refused_calls, todo_lists
+from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 _PAGE = 50
 _MOST_PLANS = 10
@@ -24,7 +24,7 @@ _CLIENTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "
 
 
 @for_people("GET")
-def index(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def index(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     after = typed(request.GET.get("after", ""))
     found = list(
         Agent.objects.visible_to(actor.user)
@@ -41,7 +41,7 @@ def index(request: HttpRequest, actor: PersonActor) -> HttpResponse:
 
 
 @for_people("GET", "POST")
-def add(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def add(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     access.require_admin(actor)
     projects = Project.objects.order_by("name")
     if request.method != "POST":
@@ -63,12 +63,12 @@ def add(request: HttpRequest, actor: PersonActor) -> HttpResponse:
 
 
 @for_people("GET")
-def detail(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+def detail(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
     return _page(request, actor, name)
 
 
 @for_people("GET", "POST")
-def todo_list(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+def todo_list(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
     agent = access.get_agent(actor, name)
     if request.method != "POST":
         return render(request, "plan/todos.html", {"list": todo_lists.of([agent])[0]})
@@ -77,17 +77,17 @@ def todo_list(request: HttpRequest, actor: PersonActor, name: str) -> HttpRespon
     if not content:
         raise Invalid("Say what the agent should do, then add it.")
     lists.add(actor, name, content, request.POST.get("priority", "medium"))
-    return _page(request, actor, name) if wants_fragment(request) else redirect(agent)
+    return _page(request, actor, name) if request.htmx else redirect(agent)
 
 
 @for_people("POST")
-def mark_read_only(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+def mark_read_only(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
     agent = access.get_agent(actor, name)
     marks.mark_read_only(actor, agent.project, request.POST.get("tool", ""))
-    return _page(request, actor, name) if wants_fragment(request) else redirect(agent)
+    return _page(request, actor, name) if request.htmx else redirect(agent)
 
 
-def _page(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
+def _page(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
     agent = access.get_agent(actor, name)
     return show(
         request,
@@ -96,6 +96,6 @@ def _page(request: HttpRequest, actor: PersonActor, name: str) -> HttpResponse:
         agent=agent,
         list=todo_lists.of([agent], limits.TODOS)[0],
         plans=agent.plans.order_by("-pk")[:_MOST_PLANS],
-        refused_calls=refusals.of(agent),
+        refused_calls=refused_calls.of(agent),
         can_review=access.can_review(actor.user, agent.project_id),
     )

@@ -1,4 +1,4 @@
-"""The templates' filters. Agents' and people's text goes through one that shows what would hide in it."""
+"""The templates' filters. Pass users' text through `prose`, `literal` or `plain`, which mark hidden characters."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from tidepool.protocol import invocation
 from tidepool.protocol.hidden import visible
 from workplans.delivery.report import how_it_changed
-from workplans.markdown.hidden import reveal
+from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
 from workplans.models import Decision
 from workplans.plans.content import remark_text
@@ -46,7 +46,7 @@ def plain(text: str, most: int = 200) -> str:
 
 @register.filter
 def chips(paths: Sequence[str]) -> SafeString:
-    """A plan may list a hundred thousand, which is too many for a template's loop."""
+    """Each path in a <code>. A plan may list 100,000 paths, and a template's loop is too slow for that."""
     shown = (path if isinstance(path, SafeString) else reveal(path) for path in paths)
     return SafeString(" ".join(f"<code>{path}</code>" for path in shown))
 

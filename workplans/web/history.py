@@ -1,13 +1,13 @@
 """All plans, searched and filtered."""
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 
 from workplans.accounts import access
 from workplans.events.actors import PersonActor
 from workplans.models.plans import STATUS_CHOICES
 from workplans.plans import search
-from workplans.web.pages import for_people, show, wants_fragment
+from workplans.web.pages import HtmxRequest, for_people, show
 
 _PAGE = 50
 _MOST_CHARACTERS = 500
@@ -25,7 +25,7 @@ class Filters(forms.Form):
 
 
 @for_people("GET")
-def history(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     filters = Filters(request.GET)
     found = []
     if filters.is_valid():
@@ -35,7 +35,7 @@ def history(request: HttpRequest, actor: PersonActor) -> HttpResponse:
     return show(
         request,
         actor,
-        "history_results.html" if wants_fragment(request) else "history.html",
+        "history_results.html" if request.htmx else "history.html",
         400 if filters.errors else 200,
         filters=filters,
         plans=found[:_PAGE],

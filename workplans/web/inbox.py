@@ -1,9 +1,9 @@
-"""The inbox, and the parts of it that other pages borrow."""
+"""The inbox, and the waiting count and notifications that every page uses."""
 
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from tidepool.protocol import statuses
@@ -11,34 +11,34 @@ from workplans.events.actors import PersonActor
 from workplans.models import Agent, TodoItem
 from workplans.web import queue, todo_lists
 from workplans.web.filters import plain
-from workplans.web.pages import for_people, show
+from workplans.web.pages import HtmxRequest, for_people, show
 
 _MOST_LISTS = 30
 
 
 @for_people("GET")
-def inbox(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def inbox(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     return show(request, actor, "inbox/page.html", **_queue(actor), **_todo_lists(actor))
 
 
 @for_people("GET")
-def plans(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def plans(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     return render(request, "inbox/plans_update.html", _queue(actor))
 
 
 @for_people("GET")
-def todos(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def todos(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     return render(request, "inbox/todos.html", _todo_lists(actor))
 
 
 @for_people("GET")
-def count(request: HttpRequest, actor: PersonActor) -> HttpResponse:
+def count(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     return render(request, "parts/count.html", {"waiting_count": queue.waiting_for(actor).count(), "counts": True})
 
 
 @for_people("GET")
-def notification(request: HttpRequest, actor: PersonActor, plan_id: str) -> HttpResponse:
-    """What a browser notification says of a plan that the stream named."""
+def notification(request: HtmxRequest, actor: PersonActor, plan_id: str) -> HttpResponse:
+    """The text of a browser notification about a waiting plan, or 204 if it no longer waits."""
     plan = queue.waiting_for(actor).select_related("agent").filter(pk=plan_id).first()
     if plan is None:
         return HttpResponse(status=204)

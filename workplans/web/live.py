@@ -8,7 +8,7 @@ from workplans.models.accounts import project_ids
 
 
 class StreamPermit(HttpResponse):
-    """A signed-in person's leave to follow these projects; None stands for all."""
+    """Tells the event loop to stream the changes in these projects to this person. None means every project."""
 
     status_code = 204  # under plain WSGI nothing streams, and this tells EventSource not to try again
 

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
+from django.views.decorators.vary import vary_on_headers
 from django_htmx.middleware import HtmxDetails
 
 from workplans.events.actors import PersonActor
@@ -22,20 +23,27 @@ from workplans.web import queue
 View = Callable[..., HttpResponse]
 
 
+class HtmxRequest(HttpRequest):
+    """For annotations: a request that has passed through `HtmxMiddleware`."""
+
+    htmx: HtmxDetails
+
+
 def for_people(*methods: str) -> Callable[[View], View]:
     """The view needs sign-in, and takes the person as its second argument. A GET reads one snapshot."""
 
     def decorate(view: View) -> View:
         @never_cache
+        @vary_on_headers("HX-Request")
         @require_http_methods([*methods, "HEAD"] if "GET" in methods else methods)
         @wraps(view)
-        def signed_in(request: HttpRequest, **path: Any) -> HttpResponse:
+        def signed_in(request: HtmxRequest, **path: Any) -> HttpResponse:
             if isinstance(request.user, User):
                 with nullcontext() if request.method == "POST" else snapshot():
                     return view(request, PersonActor(request.user, "web"), **path)
-            if wants_fragment(request):
+            if request.htmx:
                 raise Unauthenticated("You have been signed out. Reload the page and sign in; your drafts are kept.")
-            # An address that only takes a form's POST is nowhere to return to.
+            # After sign-in the browser sends a GET, so a POST-only address is replaced by the page above it.
             return redirect_to_login(request.get_full_path() if "GET" in methods else _page_above(request.path))
 
         return signed_in
@@ -43,17 +51,13 @@ def for_people(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
-def show(request: HttpRequest, actor: PersonActor, template: str, status: int = 200, **context: Any) -> HttpResponse:
+def show(request: HtmxRequest, actor: PersonActor, template: str, status: int = 200, **context: Any) -> HttpResponse:
     """The template extends `layout`, so one file gives both the page and the fragment that updates it."""
-    if wants_fragment(request):
+    if request.htmx:
         return render(request, template, {"layout": "fragment.html", **context}, status=status)
     if "waiting_count" not in context:
         context["waiting_count"] = queue.waiting_for(actor).count()
     return render(request, template, {"layout": "base.html", **context}, status=status)
-
-
-def wants_fragment(request: HttpRequest) -> bool:
-    return bool(HtmxDetails(request))
 
 
 def typed(text: str) -> str:

@@ -27,7 +27,7 @@ class Queue:
 
 
 def of(actor: PersonActor) -> Queue:
-    """Longest wait first. Of the rest, the quietest are sure of a place, and are listed oldest first."""
+    """Waiting plans, longest wait first. The others are listed oldest first; if too many, the least active are kept."""
     states = list(open_plans(actor).values_list("pk", "waiting_since", "active_at"))
     waits = sorted((since, pk) for pk, since, _ in states if since)
     works = sorted((active_at, pk) for pk, since, active_at in states if not since)

@@ -27,7 +27,7 @@ if (offer) {
   });
   document.addEventListener("selectionchange", offerToComment);
   addEventListener("scroll", offerToComment, { passive: true });
-  offer.addEventListener("pointerdown", (event) => event.preventDefault()); // or the selection would go
+  offer.addEventListener("pointerdown", (event) => event.preventDefault()); // or the click would clear the selection
   offer.addEventListener("click", commentOnSelection);
 }
 

@@ -50,7 +50,7 @@ function place(box) {
   Object.assign(box.querySelector(".about"), { textContent: about, hidden: !about });
 }
 
-// An update may take away the text that a box stood beside.
+// Puts a comment box back on the page if an update removed the text that it stood beside.
 function rescue() {
   boxes.filter((box) => !box.isConnected && box.hasAttribute("data-client")).forEach(place);
   changed();
@@ -100,7 +100,7 @@ function save(box) {
   saving.set(box, request.catch(() => {}).then(() => saving.delete(box)));
 }
 
-// A comment that is on its way would otherwise be sent twice, or arrive after the agent has woken.
+// Delays a decision until comments being saved have arrived. Otherwise one could be sent twice, or too late.
 function afterSaves(event) {
   if (event.target !== form || !saving.size) return;
   event.preventDefault();
@@ -117,7 +117,7 @@ function whenDecided({ detail: { xhr } }) {
     for (const [box, text] of sent) forgetSent(box, text);
     dropSent(note, sentNote);
   };
-  // Before the page is updated, which leaves in place any box that has text in it.
+  // This must run before the page is updated, because an update keeps every box that has text in it.
   xhr.addEventListener("readystatechange", () => xhr.readyState === XMLHttpRequest.DONE && forget());
   xhr.addEventListener("loadend", () => {
     if (document.activeElement === document.body) document.getElementById("onward")?.focus({ preventScroll: true });

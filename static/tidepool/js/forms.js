@@ -1,4 +1,4 @@
-// What follows a form that htmx sent. A refusal is explained beside it, and all that was typed stays.
+// Handles the answer to a form that htmx sent. A refusal is explained beside it, and all that was typed stays.
 
 const UNREACHABLE = "Tidepool didn’t answer, so this may not have gone through. What you typed is kept: try again.";
 

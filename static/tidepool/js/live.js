@@ -13,7 +13,7 @@ const NOTICES = {
   "signed-out": "You have been signed out. Reload the page to sign in; your drafts are kept.",
 };
 const NEEDS_A_PERSON = /^(plan\.submitted|modification\.requested)$/;
-const CLOCK_MS = 60_000; // waits grow and plans stall with no change to announce it
+const CLOCK_MS = 60_000; // refresh this often anyway: waiting times grow and plans stall without any event
 
 const pacers = new Map();
 let streamState;

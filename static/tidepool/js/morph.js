@@ -52,7 +52,7 @@ function copyAttributes(current, next) {
 function morphChildren(parent, nextParent) {
   const spare = new Map();
   for (const node of [...parent.childNodes].reverse()) {
-    if (isClients(node)) continue;
+    if (isAddedByScript(node)) continue;
     if (!spare.has(kind(node))) spare.set(kind(node), []);
     spare.get(kind(node)).push(node);
   }
@@ -67,18 +67,18 @@ function morphChildren(parent, nextParent) {
   arrange(parent, wanted);
 }
 
-// Moving a node takes focus and selection from it, so white space gives way to elements.
+// Moving a node takes focus and selection from it, so white space is moved instead of elements.
 function arrange(parent, wanted) {
   let place = parent.firstChild;
   for (const node of wanted) {
     const stays = node.parentNode === parent && !isBlank(node);
-    while (place && (isClients(place) ? stays || place.nextSibling : stays && isBlank(place))) place = place.nextSibling;
+    while (place && (isAddedByScript(place) ? stays || place.nextSibling : stays && isBlank(place))) place = place.nextSibling;
     if (node === place) place = place.nextSibling;
     else parent.insertBefore(node, place);
   }
 }
 
 const kind = (node) => (node.id ? `#${node.id}` : `${node.nodeName}.${node.classList?.[0] ?? isBlank(node)}`);
-const isClients = (node) => node.hasAttribute?.("data-client");
+const isAddedByScript = (node) => node.hasAttribute?.("data-client");
 const holdsTypedText = (node) => node.querySelector?.(":scope > textarea")?.value;
 const isBlank = (node) => node.nodeType === Node.TEXT_NODE && !node.nodeValue.trim();

@@ -18,7 +18,7 @@ if (available && button) {
 
 document.addEventListener("tidepool:waiting", async ({ detail: { plan } }) => {
   if (!isOn()) return;
-  // Every tab hears of it; the one that gets the lock speaks.
+  // Every tab gets the event, and only the one that gets the lock shows the notification.
   await navigator.locks.request(`notify-${plan}`, { ifAvailable: true }, async (lock) => {
     if (!lock) return;
     await notify(plan);

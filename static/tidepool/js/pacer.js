@@ -10,7 +10,7 @@ export class Pacer {
   #running = false;
   #timer;
   #took = 0;
-  // What needs a person has an allowance of its own, which busy agents can't use up.
+  // Urgent requests have their own allowance, so that busy agents can't delay a plan that needs a person.
   #urgent = { asked: false, freeAt: 0 };
   #routine = { asked: false, freeAt: 0 };
 

@@ -1,4 +1,4 @@
-"""Filters that mark what went and what came."""
+"""Template filters that mark removed and added words."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from django import template
 from django.utils.safestring import SafeString
 
-from workplans.web.diff.revisions import ItemChange, word_diff
+from workplans.web.diff.revisions import ItemChange
+from workplans.web.diff.text import word_diff
 
 register = template.Library()
 
@@ -16,7 +17,7 @@ _DELETED = re.compile("<del>.*?</del>", re.DOTALL)
 
 @register.filter
 def losing(before: str, after: str) -> SafeString:
-    """The earlier text, with the words that went marked."""
+    """The earlier text, with its removed words marked."""
     return SafeString(_INSERTED.sub("", word_diff(before, after)))
 
 

@@ -7,12 +7,8 @@ from typing import Any, Literal
 
 from django.utils.safestring import SafeString
 
-from workplans.web.diff.align import in_order
-from workplans.web.diff.lines import LineChange, line_diff
-from workplans.web.diff.matching import match_alike, match_equal
-from workplans.web.diff.words import word_diff
-
-__all__ = ["RevisionDiff", "diff_revisions", "match_steps", "word_diff"]
+from workplans.web.diff.matching import in_order, match_alike, match_equal
+from workplans.web.diff.text import LineChange, line_diff, word_diff
 
 Content = Mapping[str, Any]
 Step = Mapping[str, Any]
@@ -46,7 +42,6 @@ class FieldChange:
 @dataclass(frozen=True, slots=True)
 class StepChange:
     status: Status
-    moved: bool
     old_id: int | None
     new_id: int | None
     description: SafeString
@@ -60,7 +55,6 @@ class RevisionDiff:
     fields: list[FieldChange]
     steps: list[StepChange]
     lines: list[LineChange]
-    step_map: dict[int, int]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -79,7 +73,6 @@ def diff_revisions(old: Content, new: Content) -> RevisionDiff:
         fields=list(_field_changes(old, new)),
         steps=list(_step_changes(old_steps, new_steps, found, step_map)),
         lines=line_diff(old.get("markdown") or "", new.get("markdown") or ""),
-        step_map=step_map,
     )
 
 
@@ -139,14 +132,7 @@ def _step_changes(
         elif status == "same" and moved:
             status = "moved"
         yield StepChange(
-            status,
-            moved,
-            before.get("id"),
-            after.get("id"),
-            description.html,
-            verification.html,
-            files,
-            depends_on,
+            status, before.get("id"), after.get("id"), description.html, verification.html, files, depends_on
         )
 
 

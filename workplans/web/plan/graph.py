@@ -1,11 +1,10 @@
 """The layout of a plan's dependency graph, left to right, as plain data for an SVG."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from itertools import pairwise
-
-from workplans.web.plan.graph_rows import Slot, arrange
+from itertools import accumulate, pairwise
 
 RADIUS = 15
 MARGIN = 20
@@ -15,6 +14,8 @@ _FEWEST_COLUMNS = 6  # For the steps that stand apart, which are set in rows bel
 _BENDS_PER_STEP = 8
 
 Needs = dict[int, list[int]]
+
+_SWEEPS = 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,17 @@ class Graph:
     radius: int = RADIUS
 
 
+@dataclass(eq=False, slots=True)
+class Slot:
+    """Room in a column for a step, or for an edge that passes through."""
+
+    column: int
+    radius: int
+    y: float = 0
+    left: list["Slot"] = field(default_factory=list)
+    right: list["Slot"] = field(default_factory=list)
+
+
 def layout(depends_on: Mapping[int, Sequence[int]]) -> Graph | None:
     """None when a picture would add nothing: no dependencies, or one plain chain. There must be no cycle."""
     needs = {step: sorted(depends_on.keys() & set(others)) for step, others in depends_on.items()}
@@ -52,7 +64,7 @@ def layout(depends_on: Mapping[int, Sequence[int]]) -> Graph | None:
     columns = _columns(needs, order)
     slots = {step: Slot(columns[step], RADIUS) for step in needs if step in columns}
     routes = _routes(links, slots)
-    arrange(list(slots.values()), routes, gap=ROW - 2 * RADIUS)
+    _arrange(list(slots.values()), routes, gap=ROW - 2 * RADIUS)
     points = [_point(slot) for route in routes for slot in route]
     nodes = [Node(step, *_point(slot)) for step, slot in slots.items()]
     nodes += _set_apart([step for step in needs if step not in slots], columns, max(y for _, y in points))
@@ -79,7 +91,7 @@ def _without_implied(needs: Needs, order: list[int]) -> Needs:
 
 
 def _columns(needs: Needs, order: list[int]) -> dict[int, int]:
-    """Each linked step goes just right of all it needs. One that needs nothing goes just left of its use."""
+    """A step goes just right of all that it needs. If it needs nothing, it goes just left of its first dependant."""
     columns: dict[int, int] = {}
     first_use: dict[int, int] = {}
     for step in order:
@@ -132,3 +144,42 @@ def _path(route: list[Slot]) -> str:
 
 def _point(slot: Slot) -> tuple[int, int]:
     return MARGIN + COLUMN * slot.column, MARGIN + round(slot.y)
+
+
+def _arrange(steps: list[Slot], routes: list[list[Slot]], *, gap: int) -> None:
+    """Set each `y`, from 0 down. Sweeping to and fro, each slot moves towards the middle of its neighbours."""
+    for left, right in dict.fromkeys(pair for route in routes for pair in pairwise(route)):
+        left.right.append(right)
+        right.left.append(left)
+    slots = list(dict.fromkeys([*steps, *(slot for route in routes for slot in route)]))
+    by_column: dict[int, list[Slot]] = defaultdict(list)
+    for slot in slots:
+        by_column[slot.column].append(slot)
+    columns = [by_column[number] for number in sorted(by_column)]
+    _settle(columns[0], dict.fromkeys(columns[0], 0), gap)
+    for sweep in range(2 * _SWEEPS + 1):
+        forwards = sweep % 2 == 0
+        for column in columns[1:] if forwards else columns[-2::-1]:
+            neighbours = {slot: (slot.left or slot.right) if forwards else (slot.right or slot.left) for slot in column}
+            _settle(
+                column, {slot: sum(other.y for other in near) / len(near) for slot, near in neighbours.items()}, gap
+            )
+    top = min(slot.y for slot in slots)
+    for slot in slots:
+        slot.y -= top
+
+
+def _settle(column: list[Slot], wanted: dict[Slot, float], gap: int) -> None:
+    """Put each slot as near as possible to its wanted `y`. Slots that would overlap move as one group."""
+    column.sort(key=wanted.__getitem__)
+    offsets = [0, *accumulate(upper.radius + gap + lower.radius for upper, lower in pairwise(column))]
+    groups: list[tuple[float, int]] = []  # For each group: the sum of its members' wanted tops, and its size.
+    for slot, offset in zip(column, offsets, strict=True):
+        total, size = wanted[slot] - offset, 1
+        while groups and groups[-1][0] / groups[-1][1] > total / size:
+            above = groups.pop()
+            total, size = total + above[0], size + above[1]
+        groups.append((total, size))
+    tops = (total / size for total, size in groups for _ in range(size))
+    for slot, offset, top in zip(column, offsets, tops, strict=True):
+        slot.y = top + offset

@@ -8,18 +8,17 @@ from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.delivery.report import Delivery
 from workplans.events.actors import PersonActor
-from workplans.markdown.parsing import as_saved_anywhere
+from workplans.markdown.parsing import normalise_newlines
 from workplans.markdown.render import Heading, Rendered, render_plan
 from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
 from workplans.plans.content import Content
-from workplans.web import queue, refusals, todo_lists
-from workplans.web.plan import comparison, discussion, graph, listed_files, overlap, steps, timeline, tree
-from workplans.web.plan.comparison import Changes
-from workplans.web.plan.discussion import Discussion
+from workplans.web import queue, refused_calls, todo_lists
+from workplans.web.plan import discussion, graph, listed_files, overlap, steps, timeline
+from workplans.web.plan.discussion import Changes, Discussion
 from workplans.web.plan.reading import Reading
 from workplans.web.plan.steps import Drawing, Row
 from workplans.web.plan.timeline import Timeline
-from workplans.web.refusals import RefusedCall
+from workplans.web.refused_calls import RefusedCall
 from workplans.web.todo_lists import TodoList
 
 _CONTENTS_FROM_HEADINGS = 4
@@ -27,8 +26,8 @@ _MOST_HEADINGS = 300
 _MOST_REVISIONS = 50
 _SLOW_TO_RENDER = 50_000  # characters
 
-# Few, because one rendering may be megabytes.
-_render_once = lru_cache(maxsize=4)(render_plan)
+# The cache is small, because one rendered plan may take megabytes.
+_render_cached = lru_cache(maxsize=4)(render_plan)
 
 
 @dataclass
@@ -37,7 +36,7 @@ class PlanPage:
     plan: Plan
     reading: Reading
 
-    # Where the reader stands
+    # The reviewer and what they may do
 
     @cached_property
     def can_review(self) -> bool:
@@ -48,8 +47,17 @@ class PlanPage:
         return self.reading.revision < self.plan.revision
 
     @property
+    def same_steps_from(self) -> int:
+        """The first revision whose steps are numbered as in the one being read."""
+        return min(self.reading.revision, self.plan.submitted_revision)
+
+    @cached_property
+    def can_comment(self) -> bool:
+        return self.can_review and self.plan.is_open
+
+    @property
     def asks_for_approval(self) -> bool:
-        """The buttons stay on a revision that is replaced while it is read. They name it, so they are refused."""
+        """Whether to show Approve. It stays when a new revision arrives mid-read; pressing it is then refused."""
         if self.plan.status != statuses.AWAITING_APPROVAL:
             return False
         answered = any(decision.revision >= self.reading.revision for decision in self.decisions)
@@ -57,7 +65,7 @@ class PlanPage:
 
     @cached_property
     def query(self) -> str:
-        """Read by `Reading.of`."""
+        """The query string that an open page sends back with each update. `Reading.of` parses it."""
         reading = self.reading
         state = {
             "seen": reading.revision,
@@ -90,11 +98,11 @@ class PlanPage:
     @cached_property
     def document(self) -> Rendered:
         markdown = self.content["markdown"]
-        return _render_once(markdown) if len(markdown) > _SLOW_TO_RENDER else render_plan(markdown)
+        return _render_cached(markdown) if len(markdown) > _SLOW_TO_RENDER else render_plan(markdown)
 
     @property
     def source(self) -> str:
-        return as_saved_anywhere(self.content["markdown"])
+        return normalise_newlines(self.content["markdown"])
 
     @cached_property
     def contents(self) -> list[Heading]:
@@ -107,7 +115,7 @@ class PlanPage:
 
     @cached_property
     def since(self) -> int:
-        """Before approval, the last revision that this person answered, or else the one before."""
+        """The revision to compare with, or 0. By default the last that this person answered, or the previous one."""
         if self.reading.since is not None:
             return self.reading.since
         if self.plan.approved_at or self.reading.revision < 2:
@@ -118,7 +126,7 @@ class PlanPage:
 
     @cached_property
     def changes(self) -> Changes:
-        return comparison.between(self.plan.revisions.get(number=self.since), self.content, self.comments)
+        return discussion.changes_between(self.plan.revisions.get(number=self.since), self.content, self.comments)
 
     # Steps and files
 
@@ -132,12 +140,12 @@ class PlanPage:
         return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == statuses.EXECUTING)
 
     @cached_property
-    def row_marks(self) -> str:
-        return steps.marks(self.step_rows, can_comment=self.can_review and self.plan.is_open)
+    def row_checksums(self) -> str:
+        return steps.checksums(self.step_rows, can_comment=self.can_comment)
 
     @cached_property
     def rows_on_screen(self) -> set[int]:
-        return steps.unchanged(self.step_rows, self.row_marks, self.reading.row_marks)
+        return steps.unchanged(self.step_rows, self.row_checksums, self.reading.row_checksums)
 
     @property
     def unverified(self) -> list[PlanStep]:
@@ -153,8 +161,8 @@ class PlanPage:
         return listed_files.named(self.content) if self.content else {}
 
     @property
-    def file_rows(self) -> list[tree.Row]:
-        return tree.file_tree(listed_files.as_listed(self.content))
+    def file_rows(self) -> list[listed_files.TreeRow]:
+        return listed_files.file_tree(listed_files.as_listed(self.content))
 
     @cached_property
     def sweeping_paths(self) -> list[str]:
@@ -184,7 +192,7 @@ class PlanPage:
 
     @property
     def conversation(self) -> list[Comment | Decision]:
-        """The latest decision heads the page instead."""
+        """Leaves out the latest decision, which is shown at the top of the page."""
         said: list[Comment | Decision] = [*self.discussion.elsewhere, *self.decisions[:-1]]
         return sorted(said, key=lambda one: one.at)
 
@@ -196,7 +204,10 @@ class PlanPage:
 
     @cached_property
     def requests(self) -> list[Deviation]:
-        """One that someone else settles while it is read keeps its place, or another would slide under its buttons."""
+        """The modifications to show: those pending, and those on screen that someone else has just decided.
+
+        Removing one of the latter could move the next one's buttons under the pointer.
+        """
         shown = self.reading.modifications
         return [
             asked
@@ -215,7 +226,7 @@ class PlanPage:
 
     @cached_property
     def refused_calls(self) -> list[RefusedCall]:
-        return refusals.under(self.plan)
+        return refused_calls.under(self.plan)
 
     @cached_property
     def timeline(self) -> Timeline:

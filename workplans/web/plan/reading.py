@@ -1,4 +1,4 @@
-"""Which revision of a plan is being read. An open page sends this back with each update, so it is never swapped."""
+"""What an open plan page is showing. It sends this with each update, so the revision never changes mid-read."""
 
 from dataclasses import dataclass
 
@@ -19,8 +19,8 @@ class Reading:
     """The browser already has this revision's text and changes."""
     modifications: frozenset[int]
     """The requests that the browser is showing."""
-    row_marks: str
-    """The state of the steps that the browser is showing, from `steps.marks`."""
+    row_checksums: str
+    """Checksums of the steps that the browser is showing, from `steps.checksums`."""
     as_source: bool
     whole_timeline: bool
 
@@ -29,7 +29,7 @@ class Reading:
         chosen, seen, since = (_number(query.get(name)) for name in ("revision", "seen", "since"))
         if chosen is not None and not 1 <= chosen <= plan.revision:
             raise NotFound(f"This plan has no revision {chosen}. Open it without `?revision` to read the latest.")
-        # A modification's revision is followed, since a person allowed it. A resubmission is only announced.
+        # The page moves on to a revision made by an approved modification, but only announces a resubmitted plan.
         resubmitted = seen if seen and seen < plan.submitted_revision else None
         revision = chosen or (resubmitted if is_update else None) or plan.revision
         if resubmitted and not is_update:
@@ -41,7 +41,7 @@ class Reading:
             since=since if since is None or since < revision else 0,
             on_screen=on_screen,
             modifications=frozenset(filter(None, map(_number, query.getlist("asked")))) if is_update else frozenset(),
-            row_marks=query.get("rows", "") if on_screen else "",
+            row_checksums=query.get("rows", "") if on_screen else "",
             as_source=query.get("view") == "source",
             whole_timeline=query.get("timeline") == "all",
         )

@@ -46,15 +46,15 @@ def rows(
     return [Row(step, comments.get(step.number, ()), state(step)) for step in steps]
 
 
-def marks(step_rows: Sequence[Row], *, can_comment: bool) -> str:
-    """A checksum for each run of rows. An open page sends them back, and is spared the runs that are still the same."""
+def checksums(step_rows: Sequence[Row], *, can_comment: bool) -> str:
+    """One checksum for each run of rows. An open page sends them back, and unchanged runs are not sent again."""
     states = (" ".join(row.state for row in run) for run in _runs(step_rows))
     return "-".join(f"{crc32(f'{can_comment} {state}'.encode()):x}" for state in states)
 
 
-def unchanged(step_rows: Sequence[Row], current_marks: str, seen_marks: str) -> set[int]:
-    """The steps' numbers. One with comments is always sent, since they arrive, age and are collected."""
-    runs = zip(_runs(step_rows), current_marks.split("-"), seen_marks.split("-"), strict=False)
+def unchanged(step_rows: Sequence[Row], current_sums: str, seen_sums: str) -> set[int]:
+    """Numbers of the steps that need not be sent again. A step with comments is always sent, since those change."""
+    runs = zip(_runs(step_rows), current_sums.split("-"), seen_sums.split("-"), strict=False)
     return {row.step.number for run, current, seen in runs if current == seen for row in run if not row.comments}
 
 

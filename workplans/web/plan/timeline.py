@@ -24,7 +24,6 @@ _WORDING = {
     "plan.cancelled": ("cross", "cancelled the plan"),
     "plan.collected": ("inbox", "collected the feedback"),
     "plan.completed": ("check", "completed the plan"),
-    "plan.stalled": ("clock", "noticed that the agent had gone quiet"),
     "plan.self_decision_refused": ("shield", "tried to decide its own plan with {tool}, and was refused"),
     "comment.added": ("comment", "commented"),
     "step.completed": ("check", "completed step {step_id} ({evidence})"),
@@ -49,7 +48,7 @@ class Entry:
 @dataclass(frozen=True)
 class Timeline:
     entries: list[Entry]
-    is_cut: bool
+    has_earlier: bool
 
 
 def of(plan: Plan, *, whole: bool) -> Timeline:

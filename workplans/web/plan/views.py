@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from workplans.accounts import access
@@ -13,7 +13,7 @@ from workplans.plans import decisions, modifications
 from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
-from workplans.web.pages import for_people, show, typed, wants_fragment
+from workplans.web.pages import HtmxRequest, for_people, show, typed
 from workplans.web.plan.page import PlanPage
 from workplans.web.plan.reading import Reading
 
@@ -21,12 +21,12 @@ _DRAFT_FIELDS = ("text", "step_id", "quote", "occurrence", "revision")
 
 
 @for_people("GET")
-def plan(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+def plan(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     return _page(request, actor, key)
 
 
 @for_people("POST")
-def decide(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+def decide(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     """The button gives a plan's decision as `approve`, and a modification's as `approve:7`."""
     decision, _, modification = request.POST.get("decision", "").partition(":")
     said = {"decision": decision, "note": typed(request.POST.get("note", "")), "comments": _drafts(request)}
@@ -39,37 +39,39 @@ def decide(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
         else:
             raise Invalid.at({"decision": "Names no modification."})
 
-    return _after(act, request, actor, key)
+    return _act_and_respond(act, request, actor, key)
 
 
 @for_people("POST")
-def comment(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+def comment(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     def act() -> None:
         drafts = _drafts(request)
         if len(drafts) != 1:
             raise Invalid("Write a comment first.")
         decisions.comment(actor, key, CommentDraft.read(drafts[0]))
 
-    return _after(act, request, actor, key, unsent_note=typed(request.POST.get("note", "")))
+    return _act_and_respond(act, request, actor, key, unsent_note=typed(request.POST.get("note", "")))
 
 
 @for_people("POST")
-def mark_read_only(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+def mark_read_only(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     project = access.get_plan(actor, key).project
-    return _after(lambda: marks.mark_read_only(actor, project, request.POST.get("tool", "")), request, actor, key)
+    return _act_and_respond(
+        lambda: marks.mark_read_only(actor, project, request.POST.get("tool", "")), request, actor, key
+    )
 
 
 @for_people("GET")
-def download_report(request: HttpRequest, actor: PersonActor, key: str) -> HttpResponse:
+def download_report(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     found = access.get_plan(actor, key)
     download = {"Content-Disposition": f'attachment; filename="plan-{found.key}.md"'}
     return HttpResponse(report_markdown.write(report.of(found)), "text/markdown; charset=utf-8", headers=download)
 
 
-def _after(
-    act: Callable[[], None], request: HttpRequest, actor: PersonActor, key: str, unsent_note: str = ""
+def _act_and_respond(
+    act: Callable[[], None], request: HtmxRequest, actor: PersonActor, key: str, unsent_note: str = ""
 ) -> HttpResponse:
-    """An open page keeps what was typed by itself. Without JavaScript, it has to be put back."""
+    """Run a reviewer's action. If it is refused, a browser without JavaScript gets its typed text back in the page."""
     found = access.get_plan(actor, key)
     access.require_reviewer(actor, found.project_id)
     try:
@@ -77,24 +79,24 @@ def _after(
     except (Invalid, StaleRevision, WrongState) as refusal:
         # The rule's message ends with a link to this very page.
         refusal.message = refusal.message.replace(f": {found.url}", ".")
-        if wants_fragment(request):
+        if request.htmx:
             raise
         kept = {name: typed(request.POST.get(name, "")) for name in ("note", "comment_text")}
         with snapshot():
             return _page(request, actor, key, refusal.status, refusal=refusal, **kept)
-    if wants_fragment(request) or unsent_note:
+    if request.htmx or unsent_note:
         with snapshot():
             return _page(request, actor, key, note=unsent_note)
     return redirect(found)
 
 
-def _page(request: HttpRequest, actor: PersonActor, key: str, status: int = 200, **context: object) -> HttpResponse:
+def _page(request: HtmxRequest, actor: PersonActor, key: str, status: int = 200, **context: object) -> HttpResponse:
     found = access.get_plan(actor, key)
-    page = PlanPage(actor, found, Reading.of(found, request.GET, is_update=wants_fragment(request)))
+    page = PlanPage(actor, found, Reading.of(found, request.GET, is_update=bool(request.htmx)))
     return show(request, actor, "plan/page.html", status, plan=found, page=page, **context)
 
 
-def _drafts(request: HttpRequest) -> list[dict[str, str | None]]:
+def _drafts(request: HtmxRequest) -> list[dict[str, str | None]]:
     """Each comment box on the page sends the same five fields."""
     boxes = zip(*(request.POST.getlist(f"comment_{name}") for name in _DRAFT_FIELDS), strict=False)
     return [

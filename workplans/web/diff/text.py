@@ -1,5 +1,6 @@
-"""What changed in a Markdown source, line by line, with unchanged stretches folded."""
+"""What changed in a text, as safe HTML: word by word, or line by line with unchanged stretches folded."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -8,14 +9,52 @@ from typing import Literal
 from django.utils.safestring import SafeString
 
 from workplans.markdown.budget import MAX_LINES
-from workplans.markdown.hidden import reveal
-from workplans.markdown.parsing import as_saved_anywhere
-from workplans.web.diff.align import Block, align, in_order
-from workplans.web.diff.matching import match_alike
-from workplans.web.diff.words import word_diff
+from workplans.markdown.escaping import reveal
+from workplans.markdown.parsing import normalise_newlines
+from workplans.web.diff.matching import WORD, Block, align, in_order, match_alike
+
+_TOKENS = re.compile(f"{WORD}|\\s+|.")
+# Longer texts are compared in pieces that end at a sentence or a line.
+MAX_BY_WORD = 200_000
+_PHRASES = re.compile(r".{1,40}[^.\n]{0,2000}+[.\n]?", re.DOTALL)
 
 CONTEXT = 3
 MAX_ROWS = 20_000  # Past this, one row holds the whole text with its changes.
+
+
+def word_diff(before: str, after: str) -> SafeString:
+    """Both texts in one, with <del> and <ins>. Line breaks stay newlines: show it with `pre-wrap`."""
+    if before == after:
+        return reveal(after)
+    return SafeString(
+        "".join(
+            reveal(new) if old == new else _wrap("del", old) + _wrap("ins", new)
+            for old, new in _passages(before, after)
+        )
+    )
+
+
+def _passages(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """The texts cut into (old, new) pairs. Changes with only a space between them are one change."""
+    tokens = _TOKENS if len(before) + len(after) <= MAX_BY_WORD else _PHRASES
+    old, new = tokens.findall(before), tokens.findall(after)
+    blocks = align(old, new)
+    removed: list[str] = []
+    added: list[str] = []
+    for index, block in enumerate(blocks):
+        old_text, new_text = "".join(old[block.old]), "".join(new[block.new])
+        if block.same and not (old_text == " " and 0 < index < len(blocks) - 1):
+            yield "".join(removed), "".join(added)
+            yield old_text, new_text
+            removed, added = [], []
+        else:
+            removed.append(old_text)
+            added.append(new_text)
+    yield "".join(removed), "".join(added)
+
+
+def _wrap(tag: str, text: str) -> str:
+    return f"<{tag}>{reveal(text)}</{tag}>" if text else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +67,7 @@ class LineChange:
 
 
 def line_diff(before: str, after: str) -> list[LineChange]:
-    """Rows in reading order; none when the texts differ at most in how an editor saved them."""
+    """Rows in reading order; none when the texts differ only in line endings or a byte order mark."""
     old, new = _lines(before), _lines(after)
     if old == new:
         return []
@@ -45,7 +84,7 @@ def _rows(old: list[str], new: list[str]) -> Iterator[LineChange]:
 
 
 def _lines(text: str) -> list[str]:
-    text = as_saved_anywhere(text).rstrip("\n")
+    text = normalise_newlines(text).rstrip("\n")
     return text.split("\n") if text else []
 
 

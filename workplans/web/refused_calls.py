@@ -21,7 +21,7 @@ def under(plan: Plan) -> list[RefusedCall]:
 
 
 def of(agent: Agent) -> list[RefusedCall]:
-    """Also those made with no plan, as a strict agent's are."""
+    """Includes calls made outside any plan, which a strict agent can be refused."""
     chain = agent.events.order_by("-sequence")
     latest = chain.values_list("sequence", flat=True).first() or 0
     return _refused(chain.filter(sequence__gt=latest - _RECENT_EVENTS), agent.project)

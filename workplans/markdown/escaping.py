@@ -1,15 +1,33 @@
-"""Right-to-left text, and the paths inside it."""
+"""Users' text as safe HTML: hidden characters are marked, and paths keep their shape in right-to-left text."""
 
 import re
+from html import escape
+from itertools import count
 
-from tidepool.protocol.hidden import RIGHT_TO_LEFT
-from workplans.markdown.hidden import reveal
+from django.utils.safestring import SafeString
+
+from tidepool.protocol.hidden import RIGHT_TO_LEFT, replace_hidden
+
+MAX_MARKS = 1000  # Later ones are plain text: a million elements would freeze the browser.
 
 _RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}]")
 _CODE_OR_LETTER = re.compile(r"`[^`]*`|([^\W\d_])")
 # A whole run of ASCII that has a slash, or starts like `.env` or `--flag`. A last full stop is not part of it.
 _PATH = re.compile(r"(?<![\w./~@*:-])((?=[\w.~@*:-]*+/|(?:\.|--?)[a-z])[\w./~@*:-]*[\w/*])", re.ASCII | re.IGNORECASE)
 _LONGEST_TEXT = 20_000
+
+
+def reveal(text: str) -> SafeString:
+    """Escaped text for an element's content. For an attribute or a title, use `tidepool.protocol.hidden.visible`."""
+    if text.isascii() and text.isprintable():
+        return SafeString(escape(text))
+    marks = count()
+
+    def mark(label: str) -> str:
+        html = escape(label)
+        return f'<span class="hidden-char">{html}</span>' if next(marks) < MAX_MARKS else f"[{html}]"
+
+    return SafeString(replace_hidden(escape(text), mark))
 
 
 def has_right_to_left(text: str) -> bool:
