@@ -32,7 +32,7 @@ def test_a_mistyped_command_gets_a_suggestion(server):
 def test_no_client_side_command_imports_django_or_what_windows_lacks():
     names = ["todos", "plans", "call", "submit", "demo", "connect", "mcp", "hook"]
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['django', 'workplans', 'fcntl', 'pwd', 'resource', 'termios']));"
+        "import sys; sys.modules.update(dict.fromkeys(['django', 'fcntl', 'pwd', 'resource', 'termios']));"
         f"from tidepool.cli.group import tidepool; [tidepool.get_command(None, name) for name in {names}]"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -2,10 +2,10 @@ import pytest
 
 from tests.support.commands import running
 from tests.support.server import Server
-from tidepool.cli.files import read_text
-from tidepool.client import ClientError
+from tidepool.cli.input_text import read_text
+from tidepool.protocol.failures import ClientError
 
-PLAN = "---\n# not: a title\n---\n# Añadir `límites`\n\n## Steps\n\n1. Edit `api/limits.py`\n2. Test it\n"
+PLAN = "---\nowner: me\n# not: a title\n---\n# Añadir `límites`\n\n## Steps\n\n1. Edit `api/limits.py`\n2. Test it\n"
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_any_editors_file_is_the_same_text(file, newline, mark, encoding):
 
 def test_a_legacy_code_page_is_not_guessed(file):
     file.write_bytes(PLAN.encode("cp1252"))
-    with pytest.raises(ClientError, match=r"line 4.*Save it as UTF-8"):
+    with pytest.raises(ClientError, match=r"line 5.*Save it as UTF-8"):
         read_text(str(file))
     assert read_text(str(file), "cp1252") == PLAN
 
@@ -124,3 +124,18 @@ def test_a_file_that_is_refused_leaves_no_plan_to_hold_the_agent(submit, file, l
     file.write_bytes(content)
     done = submit()
     assert (done.returncode, words in done.stderr, current(live_agent)) == (1, True, None)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "goal"),
+    [
+        ("---\ntitle: Rate limits\n---\n## Context\n\nToo many calls.\n", "Rate limits"),
+        ("## Context\n\nToo many calls.\n", "Too many calls."),
+        (f"# {'long ' * 100}\n", f"{'long ' * 39}long…"),
+    ],
+)
+def test_it_reads_the_same_goal_as_a_hand_over_by_the_hook(submit, file, live_agent, markdown, goal):
+    file.write_text(markdown)
+    submit("--session", "command")
+    live_agent.post("hook", {"event": "plan", "session": "hook", "markdown": markdown}).ok()
+    assert [live_agent.call("plan_status", session=session)["goal"] for session in ("command", "hook")] == [goal] * 2

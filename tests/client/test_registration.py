@@ -5,7 +5,8 @@ import pytest
 
 from tests.support.callers import Caller
 from tests.support.server import free_port
-from tidepool.client import ClientError, register_agent
+from tidepool.client.registration import register_agent
+from tidepool.protocol.failures import ClientError
 
 
 @pytest.fixture(autouse=True)

@@ -22,7 +22,7 @@ def sdk(server, token, mode, **env):
     return Client(StdioServerParameters(command=sys.executable, args=["-m", "tidepool", "mcp"], env=env), mode=mode)
 
 
-class Door:
+class McpProcess:
     def __init__(self, process):
         self.process = process
 
@@ -45,7 +45,7 @@ class Door:
 def door(server, token):
     env, pipe = {**server.env, "TIDEPOOL_TOKEN": token}, subprocess.PIPE
     with subprocess.Popen([*TIDEPOOL, "mcp"], env=env, stdin=pipe, stdout=pipe, text=True, bufsize=1) as process:
-        yield Door(process)
+        yield McpProcess(process)
     assert process.returncode == 0
 
 

@@ -3,7 +3,7 @@ import pytest
 from tests.support.callers import PLAN
 from tests.support.cast import new_agent
 from tests.support.states import everything_stored, plan_in
-from tidepool.protocol.toolnames import PROBE_SESSION
+from tidepool.protocol.clients import PROBE_SESSION
 from workplans.events.actors import PersonActor
 from workplans.gate import marks
 from workplans.models import Event, Plan, Project

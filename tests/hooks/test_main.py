@@ -84,8 +84,8 @@ def test_a_hook_that_hangs_refuses(held, monkeypatch):
 @pytest.mark.parametrize(
     ("event", "unwanted"),
     [
-        ("PreCompress-auto", {"socket", "typing"}),
-        ("BeforeTool-write", {"http", "ssl", "typing", "pathlib", "subprocess", "encodings.idna"}),
+        ("PreCompress-auto", {"socket", "typing", "tidepool.protocol.clients.claude"}),
+        ("BeforeTool-write", {"http", "ssl", "typing", "pathlib", "subprocess", "encodings.idna", "dataclasses"}),
     ],
 )
 def test_the_hook_imports_little_and_only_the_standard_library(held, event, unwanted):

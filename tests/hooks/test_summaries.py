@@ -1,6 +1,6 @@
 import pytest
 
-from tidepool.hooks.summaries import says_passed
+from tidepool.hooks.reporting import says_passed
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tidepool.cli.serverside import Failure, database, print_table, say
+from tidepool.cli.serverside import Failure, database, say
+from tidepool.cli.terminal import print_table
 from tidepool.protocol import policies
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from rich.style import Style
 from rich.text import Text
 
 from tidepool.cli.terminal import cells, hanging, most_cells, one_line, plain
-from tidepool.client import Json
+from tidepool.client.api import Json
 
 _NARROWEST = 44
 _FRAME_COLUMNS = 4

@@ -4,8 +4,10 @@ from urllib.parse import quote
 
 import click
 
-from tidepool.cli.files import read_text
-from tidepool.client import LONGEST_WAIT_SECONDS, Client, Json, Refused
+from tidepool.cli.input_text import read_text
+from tidepool.client.api import Client, Json
+from tidepool.protocol import limits
+from tidepool.protocol.failures import Refused
 
 _BEYOND_ASCII = re.compile("[^\x00-\x7e]")
 
@@ -24,7 +26,7 @@ def call(tool: str, arguments: str) -> None:
     """
     client = Client.for_this_folder()
     body = (read_text("-") if arguments == "-" else arguments).encode(errors="surrogateescape")
-    wait = LONGEST_WAIT_SECONDS if tool == "plan_status" else 0
+    wait = limits.WAIT_SECONDS if tool == "plan_status" else 0
     try:
         click.echo(_printable(client.post(f"tools/{quote(tool, safe='', errors='replace')}", body, wait)))
     except Refused as refusal:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import click
 
-from tidepool.client import Client, ClientError
+from tidepool.client.api import Client
 from tidepool.client.registration import register_agent
 from tidepool.connect import connections, trust
-from tidepool.connect.clients import CLIENTS
 from tidepool.connect.doctor import examine
 from tidepool.hooks import credentials
-from tidepool.hooks.server import Outage, Refused
+from tidepool.protocol.clients import NAMES, describe
+from tidepool.protocol.failures import ClientError, Outage, Refused
 from tidepool.protocol.hidden import visible
 
-_CLIENT = click.Choice(list(CLIENTS), case_sensitive=False)
+_CLIENT = click.Choice(NAMES, case_sensitive=False)
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 
@@ -42,7 +42,7 @@ def connect(client: str, url: str | None, token_stdin: bool, agent: str | None) 
         outcome = f"but {url} gives no answer ({outage}). Start the server, then run `tidepool doctor`"
     for path in connection.save(url, token):
         _say(f"Wrote {path.relative_to(project)}")
-    _say(f"Connected {CLIENTS[client].title} in {project}, {outcome}.")
+    _say(f"Connected {describe(client).title} in {project}, {outcome}.")
     obstacle = trust.obstacle(client, project)
     _say(obstacle.cure if obstacle else f"Start `{client}` here. If it is running, start it again.")
 
@@ -55,7 +55,7 @@ def disconnect(client: str) -> None:
     changed = connections.disconnect(project, client)
     for path in changed:
         _say(f"{'Restored' if path.exists() else 'Removed'} {path.relative_to(project)}")
-    title = CLIENTS[client].title
+    title = describe(client).title
     _say(f"Disconnected {title}." if changed else f"{title} has no Tidepool settings in {project}.")
 
 

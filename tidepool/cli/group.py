@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tidepool.client import ClientError
+from tidepool.protocol.failures import ClientError
 from tidepool.protocol.hidden import visible
 
 _INTERRUPTED = 130
@@ -37,8 +37,8 @@ SECTIONS = {
         "move": ("move", "Move a SQLite database into PostgreSQL."),
     },
     "Started by coding agents": {
-        "mcp": ("doors", "Offer the tools to an MCP client, on stdio."),
-        "hook": ("doors", "Answer one of a coding agent's events."),
+        "mcp": ("hook_and_mcp", "Offer the tools to an MCP client, on stdio."),
+        "hook": ("hook_and_mcp", "Answer one of a coding agent's events."),
     },
 }
 MODULES = {name: module for commands in SECTIONS.values() for name, (module, _) in commands.items()}

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tidepool.cli.serverside import Failure, database, print_table, read_secret, say
+from tidepool.cli.serverside import Failure, database, read_secret, say
+from tidepool.cli.terminal import print_table
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User

@@ -4,15 +4,15 @@ from rich.console import Console
 from rich.text import Text
 
 from tidepool.cli.terminal import one_line, plain, say, show
-from tidepool.client import Json
+from tidepool.client.api import Json
+from tidepool.protocol import statuses
 
 _STATUS_STYLES = {
-    "awaiting_approval": "yellow",
-    "paused": "yellow",
-    "executing": "cyan",
-    "completed": "green",
-    "rejected": "red",
-    "cancelled": "dim",
+    **dict.fromkeys(statuses.WAITING, "yellow"),
+    statuses.EXECUTING: "cyan",
+    statuses.COMPLETED: "green",
+    statuses.REJECTED: "red",
+    statuses.CANCELLED: "dim",
 }
 _DECIDED = {
     "approve": ("Approved", "bold green"),

@@ -1,16 +1,12 @@
-import sys
 from itertools import islice
 from urllib.parse import quote, urlencode
 
 import click
-from rich.console import Console
-from rich.text import Text
 
 from tidepool.cli import plan_text, terminal
-from tidepool.client import Client, Json
+from tidepool.client.api import Client, Json
 
 _LARGEST_PAGE = 200
-_GAP = "  "
 
 
 @click.command()
@@ -24,39 +20,20 @@ def plans(plan_id: str | None, status: str | None, agent: str | None, search: st
 
     ID may be the plan's link. An agent's token shows its own plans; a person's, those of their projects.
     """
-    client, out = Client.for_this_folder(), terminal.console()
+    client = Client.for_this_folder()
     if plan_id:
         key = plan_id.rpartition("/plans/")[2].partition("/")[0] or plan_id
-        return plan_text.show_plan(out, client.get(f"plans/{quote(key, safe='', errors='replace')}"))
+        return plan_text.show_plan(terminal.console(), client.get(f"plans/{quote(key, safe='', errors='replace')}"))
     filters = {name: value for name, value in {"status": status, "agent": agent, "q": search}.items() if value}
     query = urlencode({**filters, "limit": min(limit + 1, _LARGEST_PAGE)}, errors="replace")
     found = list(islice(client.each("plans", query), limit + 1))
     if not found:
         return click.echo("No plans match." if filters else "No plans yet. `tidepool demo` makes one.")
-    _show_table(out, found[:limit])
+    terminal.print_table(["ID", "STATUS", "STEPS", "AGENT", "GOAL"], map(_row, found[:limit]), crop=True)
     if len(found) > limit:
         click.echo(f"These are the newest {limit}. Raise --limit for more.", err=True)
     return None
 
 
-def _show_table(out: Console, found: list[Json]) -> None:
-    rows = [[Text(name, "dim") for name in ("ID", "STATUS", "STEPS", "AGENT", "GOAL")], *map(_row, found)]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        for cell, width in zip(row[:-1], widths, strict=False):
-            cell.pad_right(width - cell.cell_len)
-    lines = [Text(_GAP).join(row) for row in rows]
-    if sys.stdout.isatty():
-        for line in lines:
-            line.truncate(out.width, overflow="ellipsis")
-    terminal.show(out, lines)
-
-
-def _row(plan: Json) -> list[Text]:
-    return [
-        terminal.one_line(plan["id"]),
-        plan_text.status(plan),
-        terminal.one_line(plan_text.progress(plan)),
-        terminal.one_line(plan["agent"]),
-        terminal.one_line(plan["goal"]),
-    ]
+def _row(plan: Json) -> list[object]:
+    return [plan["id"], plan_text.status(plan), plan_text.progress(plan), plan["agent"], plan["goal"]]

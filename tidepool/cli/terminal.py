@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -75,10 +76,27 @@ def most_cells(text: str) -> int:
 
 
 def say(out: Console, lead: Text | str, body: Text) -> None:
-    """A pipe gets the line whole, so that a script can search it."""
+    """Wraps at a terminal, but not in a pipe, so that a script can search the line."""
     lead = Text(lead) if isinstance(lead, str) else lead
     show(out, hanging(out, lead, body, out.width if sys.stdout.isatty() else sys.maxsize))
 
 
 def show(out: Console, lines: list[Text]) -> None:
     out.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, crop: bool = False) -> None:
+    """With `crop`, a line that is wider than the terminal is cut short."""
+    out = console()
+    table = [[Text(name, "dim") for name in header]]
+    table += [[cell if isinstance(cell, Text) else one_line(str(cell)) for cell in row] for row in rows]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*table, strict=True)]
+    for row in table:
+        for cell, width in zip(row[:-1], widths, strict=False):
+            cell.pad_right(width - cell.cell_len)
+    lines = [Text("  ").join(row) for row in table]
+    for line in lines:
+        line.rstrip()
+        if crop and sys.stdout.isatty():
+            line.truncate(out.width, overflow="ellipsis")
+    show(out, lines)

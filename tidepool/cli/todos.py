@@ -11,7 +11,8 @@ from rich.style import Style
 
 from tidepool.cli import terminal
 from tidepool.cli.box import show_box, todo_box
-from tidepool.client import Client, ClientError, Json, Refused, is_passing
+from tidepool.client.api import Client, Json
+from tidepool.protocol.failures import ClientError, Refused
 
 Lists = dict[str, list[Json]]
 
@@ -67,7 +68,7 @@ class _Source:
             try:
                 lists, notice = self.read(), ""
             except ClientError as error:
-                if not is_passing(error):
+                if not error.is_transient:
                     raise
                 notice = f"Offline: waiting for {self._client.url}"
 

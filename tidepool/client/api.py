@@ -11,39 +11,16 @@ from urllib.parse import quote, urlsplit
 
 from tidepool.hooks import credentials
 from tidepool.protocol.addresses import DEFAULT_URL
+from tidepool.protocol.failures import ClientError, Outage, read_answer
 
 Json = dict[str, Any]
 
-# The server answers the longest wait after 50 seconds, and coding agents give up on a call after 60.
-LONGEST_WAIT_SECONDS = 50
-LARGEST_BODY = 2 * 1024 * 1024
 _ANSWER_SECONDS = 15
 _CONNECT_SECONDS = 5
-_TRY_LATER = (429, 503)
 NO_TOKEN = (
     "There is no token for this folder. Run `tidepool connect CLIENT` here, "
     "or set TIDEPOOL_TOKEN to one from `tidepool agent add NAME`."
 )
-
-
-class ClientError(Exception):
-    """Its message is for the user, and names the cure."""
-
-
-class Unreachable(ClientError):
-    """No answer from Tidepool. A later attempt may get one."""
-
-
-class Refused(ClientError):
-    """The API's own error."""
-
-    def __init__(self, status: int, answer: Json) -> None:
-        super().__init__(answer["error"]["message"])
-        self.status, self.answer, self.code = status, answer, answer["error"]["code"]
-
-
-def is_passing(error: ClientError) -> bool:
-    return isinstance(error, Unreachable) or (isinstance(error, Refused) and error.status in _TRY_LATER)
 
 
 def encoded(body: Json) -> bytes:
@@ -82,10 +59,10 @@ class Client:
 
     def post(self, endpoint: str, body: Json | bytes, wait: float = 0) -> Json:
         content = body if isinstance(body, bytes) else encoded(body)
-        return self.understood(*self.exchange("POST", f"/api/v1/{endpoint}", content, wait=wait))
+        return self.decoded(*self.exchange("POST", f"/api/v1/{endpoint}", content, wait=wait))
 
     def get(self, endpoint: str) -> Json:
-        return self.understood(*self.exchange("GET", f"/api/v1/{endpoint}"))
+        return self.decoded(*self.exchange("GET", f"/api/v1/{endpoint}"))
 
     def each(self, endpoint: str, query: str) -> Iterator[Json]:
         """Every item of a list. Only the query of `next` is used, so the token goes to no other address."""
@@ -110,28 +87,20 @@ class Client:
                 self.close()
                 # The server may have closed an idle connection. Repeating any of its calls is safe.
                 if not reused or isinstance(error, TimeoutError):
-                    raise Unreachable(self._no_answer(error)) from error
-        raise Unreachable("The call was cancelled.")
+                    raise Outage(self._no_answer(error)) from error
+        raise Outage("The call was cancelled.")
 
-    def understood(self, status: int, content: bytes) -> Json:
-        try:
-            answer = json.loads(content)
-        except (ValueError, RecursionError):
-            answer = None
-        match answer:
-            case {"error": {"code": str(), "message": str()}}:
-                raise Refused(status, answer)
-            case dict() if status == 200:
-                return answer
-        raise self.not_tidepool(status)
+    def decoded(self, status: int, content: bytes) -> Json:
+        answer = read_answer(self.url, status, content)
+        if answer is None:
+            raise self.not_tidepool(status)
+        return answer
 
-    def not_tidepool(self, status: int) -> ClientError:
-        if status == 413:
-            return ClientError(f"A proxy at {self.url} refused a request this large. Raise its limit to 2 MiB.")
+    def not_tidepool(self, status: int) -> Outage:
         if status >= 500:
-            return Unreachable(f"{self.url} answered with status {status}. Try again, or see the server's log.")
+            return Outage(f"{self.url} answered with status {status}. Try again, or see the server's log.")
         what = "a redirect" if 300 <= status < 400 else f"status {status}"
-        return Unreachable(
+        return Outage(
             f"The answer from {self.url} ({what}) is not Tidepool's. Set TIDEPOOL_URL to the server's own address."
         )
 

@@ -1,4 +1,4 @@
-"""The little of MCP that the stdio door must know. The SDK takes most of a second to import."""
+"""The little of MCP that `tidepool mcp` must know. The SDK takes most of a second to import."""
 
 import json
 from typing import Any

@@ -1,11 +1,12 @@
-"""Getting a token without being given one, which works only on the server's own machine."""
+"""Registering a new agent to get a token. This works only on the server's own machine."""
 
 import os
 import subprocess
 import sys
 from contextlib import closing
 
-from tidepool.client.api import Client, ClientError, Refused
+from tidepool.client.api import Client
+from tidepool.protocol.failures import ClientError, Refused
 
 
 def register_agent(name: str, url: str) -> str:
@@ -13,7 +14,7 @@ def register_agent(name: str, url: str) -> str:
     from tidepool.data_folder import DATABASE_NAME, data_folder  # slow to import, and most commands never get here
 
     with closing(Client(url, None)) as server:
-        server.understood(*server.exchange("GET", "/healthz"))
+        server.decoded(*server.exchange("GET", "/healthz"))
     by_hand = f"run `tidepool agent add {name}` on the server, and set TIDEPOOL_TOKEN to what it prints."
     folder = data_folder()
     on_sqlite = (folder / DATABASE_NAME).exists()

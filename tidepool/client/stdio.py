@@ -11,28 +11,32 @@ import time
 from contextlib import closing, suppress
 
 from tidepool.client import messages
-from tidepool.client.api import LONGEST_WAIT_SECONDS, Client, ClientError, Json, Refused, Unreachable, is_passing
+from tidepool.client.api import Client, Json
+from tidepool.protocol import limits
+from tidepool.protocol.failures import ClientError, Outage, Refused
 
 _RESTART_SECONDS = 5
 _RETRY_SECONDS = 0.2
-_LOOKOUT_SECONDS = 1
+_WATCH_SECONDS = 1
 
 
 def serve() -> int:
-    door = Door()
+    forwarder = Forwarder()
     with suppress(KeyboardInterrupt):
         for line in sys.stdin.buffer:
             if line.strip():
-                door.receive(line)
+                forwarder.receive(line)
     return 0
 
 
-class Door:
+class Forwarder:
+    """Passes one client's messages to the server, and answers them itself while the server is down."""
+
     def __init__(self) -> None:
         self._client: Client | None = None
         self._waits: dict[int | str, Client] = {}
         self._writing = threading.Lock()
-        self._lookout: threading.Thread | None = None
+        self._server_watch: threading.Thread | None = None
         self._protocol = ""
         self._server_was_up = False
 
@@ -48,7 +52,7 @@ class Door:
                 self._request(message, line)
             case {"method": "notifications/cancelled", "params": {"requestId": int() | str() as cancelled}}:
                 if waiting := self._waits.pop(cancelled, None):
-                    waiting.hang_up()  # the server then leaves the decision for a call that will hear it
+                    waiting.hang_up()  # so that the server keeps the decision for a later call
             case {"method": str()} if "id" not in message:
                 pass  # a stateless server has no use for other notifications
             case _:
@@ -74,7 +78,7 @@ class Door:
     def _wait(self, client: Client, request: Json, line: bytes) -> None:
         with closing(client):
             try:
-                answer = self._forward(client, request, line, LONGEST_WAIT_SECONDS)
+                answer = self._forward(client, request, line, limits.WAIT_SECONDS)
             except ClientError as error:
                 answer = self._without_server(request, error)
         if self._waits.pop(request["id"], None):
@@ -86,7 +90,7 @@ class Door:
         while True:
             try:
                 answer = self._exchange(client, request, line, wait)
-            except Unreachable:
+            except Outage:
                 if wait and request["id"] not in self._waits:
                     raise
                 if time.monotonic() >= deadline:
@@ -111,11 +115,11 @@ class Door:
                 if request["method"] == "initialize":
                     self._protocol = answer.get("result", {}).get("protocolVersion", "")
                 return messages.encoded({**answer, "id": request["id"]})  # an error in reading the request has no id
-        client.understood(status, content)
+        client.decoded(status, content)
         raise client.not_tidepool(status)
 
     def _without_server(self, request: Json, error: ClientError) -> bytes:
-        """A client that fails to start a server never tries it again, so a session opens even with none."""
+        """A client never retries an MCP server that failed to start, so the handshake succeeds even in an outage."""
         print(f"tidepool mcp: {error}", file=sys.stderr, flush=True)
         params = request["params"] if isinstance(request.get("params"), dict) else {}
         if request["method"] == "tools/call":
@@ -125,20 +129,20 @@ class Door:
             return messages.result(
                 request["id"], {"content": [{"type": "text", "text": text}], "isError": True, **complete}
             )
-        if request["method"] == "initialize" and is_passing(error):
+        if request["method"] == "initialize" and error.is_transient:
             asked = params.get("protocolVersion")
             self._protocol = asked if asked in messages.HANDSHAKE_VERSIONS else messages.HANDSHAKE_VERSIONS[-1]
             return messages.result(request["id"], messages.greeting(self._protocol))
-        if request["method"] == "tools/list" and is_passing(error) and not messages.own_version(request):
-            if not (self._lookout and self._lookout.is_alive()):
-                self._lookout = threading.Thread(target=self._announce_tools, daemon=True)
-                self._lookout.start()
+        if request["method"] == "tools/list" and error.is_transient and not messages.own_version(request):
+            if not (self._server_watch and self._server_watch.is_alive()):
+                self._server_watch = threading.Thread(target=self._announce_tools, daemon=True)
+                self._server_watch.start()
             return messages.result(request["id"], {"tools": []})
         return messages.error(request["id"], messages.INTERNAL_ERROR, str(error))
 
     def _announce_tools(self) -> None:
         while True:
-            time.sleep(_LOOKOUT_SECONDS)
+            time.sleep(_WATCH_SECONDS)
             with suppress(ClientError), closing(Client.for_this_folder()) as client:
                 client.get("tools")
                 return self._send(messages.encoded({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}))

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from tidepool.connect import edits, launcher
-from tidepool.connect.clients import CLIENTS
 from tidepool.connect.documents import write_whole
-from tidepool.connect.errors import SetupError
+from tidepool.connect.settings import settings_for
 from tidepool.hooks import credentials, memory
 from tidepool.hooks.session import Session
-from tidepool.protocol.toolnames import PROBE_SESSION
+from tidepool.protocol.clients import PROBE_SESSION
+from tidepool.protocol.failures import ClientError
 
 
 class Connection:
@@ -21,8 +21,8 @@ class Connection:
     def __init__(self, project: Path, client: str) -> None:
         self._project, self._client = project, client
         saved()
-        self._settings = CLIENTS[client].settings(project)
-        self._found = edits.survey(self._settings)
+        self._settings = settings_for(client, project)
+        self._found = edits.already_there(self._settings)
         for setting in self._settings:
             edits.add(setting)
 
@@ -41,7 +41,7 @@ def disconnect(project: Path, client: str) -> list[Path]:
     connections = saved()
     clients = connections.get(str(project), {}).get("clients", {})
     found = clients.pop(client, [])
-    settings = CLIENTS[client].settings(project)
+    settings = settings_for(client, project)
     documents = {document: document.text for document in edits.documents(settings)}
     for setting in settings:
         edits.remove(setting, found)
@@ -60,7 +60,7 @@ def disconnect(project: Path, client: str) -> list[Path]:
 
 
 def agent_name(url: str, token: str) -> str:
-    """Whose token it is. The hook also learns whether that agent is strict, before any outage."""
+    """The name of the token's agent. Asking also saves whether it is strict, which the hook needs in an outage."""
     session = Session(PROBE_SESSION, "", url, token)
     try:
         return str(session.report("state").get("agent"))
@@ -79,7 +79,7 @@ def saved() -> dict[str, dict[str, Any]]:
     try:
         return credentials.saved()
     except (OSError, ValueError) as error:
-        raise SetupError(str(error)) from None
+        raise ClientError(str(error)) from None
 
 
 def _store(connections: dict[str, dict[str, Any]]) -> None:

@@ -1,4 +1,4 @@
-"""Proving each link from a client to the server, and naming the cure for the broken ones."""
+"""Checks each link from a client to the server, and says how to mend the broken ones."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tidepool.connect import connections, edits, launcher, probes, trust
-from tidepool.connect.clients import CLIENTS
-from tidepool.connect.errors import SetupError
+from tidepool.connect.settings import settings_for
 from tidepool.hooks import credentials
-from tidepool.hooks.server import Outage, Refused
+from tidepool.protocol.clients import NAMES, describe
+from tidepool.protocol.failures import ClientError, Outage, Refused
 
 
 class Finding(NamedTuple):
@@ -23,7 +23,7 @@ def examine(folder: Path, only: str | None) -> Iterator[Finding]:
     clients = [name for name in connection.get("clients", {}) if only in (None, name)]
     url, token = credentials.with_environment(connection)
     if root is None or not clients or not token:
-        name = only or "|".join(CLIENTS)
+        name = only or "|".join(NAMES)
         yield Finding("FAIL", f"{folder} is not connected. Run `tidepool connect {name}` in the project's folder.")
         return
     project = Path(root).resolve()
@@ -31,7 +31,7 @@ def examine(folder: Path, only: str | None) -> Iterator[Finding]:
     yield (server := _server(url, token, connection))
     for client in clients:
         cure = f"Run `tidepool connect {client}` in {project}."
-        title = CLIENTS[client].title
+        title = describe(client).title
         yield _attempt(f"{title}: the settings are in place.", cure, _check_settings, client, project)
         if server.level != "FAIL":
             yield _attempt(f"{title}: the hook reaches the gate.", cure, probes.try_hook, client, project)
@@ -62,25 +62,25 @@ def _server(url: str, token: str, connection: dict[str, object]) -> Finding:
 
 def _check_settings(client: str, project: Path) -> None:
     if not launcher.path().exists():
-        raise SetupError(f"{launcher.path()} is missing, so no hook runs.")
-    for setting in CLIENTS[client].settings(project):
+        raise ClientError(f"{launcher.path()} is missing, so no hook runs.")
+    for setting in settings_for(client, project):
         path = setting.document.path
         if setting.document.has_fatal_bom:
-            raise SetupError(f"{path} starts with a byte order mark, which the client can't read.")
+            raise ClientError(f"{path} starts with a byte order mark, which the client can't read.")
         if not edits.is_in_place(setting):
-            raise SetupError(f"{path}: Tidepool's {'.'.join(setting.keys) or 'plugin'} is missing or changed.")
+            raise ClientError(f"{path}: Tidepool's {'.'.join(setting.keys) or 'plugin'} is missing or changed.")
 
 
 def _trust(client: str, project: Path) -> Finding:
     obstacle = trust.obstacle(client, project)
     if obstacle is None:
-        return Finding("ok", f"{CLIENTS[client].title} will run the hooks here.")
+        return Finding("ok", f"{describe(client).title} will run the hooks here.")
     return Finding("FAIL" if obstacle.leaves_writes_ungated else "note", obstacle.cure)
 
 
 def _attempt(success: str, cure: str, check: Callable[..., None], *arguments: object) -> Finding:
     try:
         check(*arguments)
-    except SetupError as error:
+    except ClientError as error:
         return Finding("FAIL", f"{error} {cure}")
     return Finding("ok", success)

@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 
 from tidepool.connect import jsontext
-from tidepool.connect.errors import SetupError
+from tidepool.protocol.failures import ClientError
 
 Keys = tuple[str, ...]
 _BOM = "\ufeff"
@@ -28,7 +28,7 @@ class Dialect:
 
 
 class Document:
-    """A file that is Tidepool's alone, and what the other kinds share."""
+    """A text file that Tidepool owns whole, such as a plugin. The subclasses edit a file that the user shares."""
 
     def __init__(self, path: Path, dialect: Dialect | None = None) -> None:
         self.path, self.dialect = path, dialect or Dialect(bom=True)
@@ -41,8 +41,8 @@ class Document:
         except (OSError, ValueError, RecursionError) as error:
             raise self.unusable(str(error)) from None
 
-    def unusable(self, why: str) -> SetupError:
-        return SetupError(f"Can't use {self.path}: {why}. It was left as it is: mend it and try again.")
+    def unusable(self, why: str) -> ClientError:
+        return ClientError(f"Can't use {self.path}: {why}. It was left as it is: mend it and try again.")
 
     @property
     def has_fatal_bom(self) -> bool:
@@ -69,7 +69,7 @@ class Document:
         self.text = ""
 
     def save(self) -> bool:
-        """Whether there was anything to change."""
+        """Returns whether the file changed."""
         keeps_bom = self.dialect.bom and (self._stored or "").startswith(_BOM)
         content = _BOM * keeps_bom + self.text
         if content == (self._stored or ""):
@@ -137,7 +137,7 @@ class TomlDocument(Document):
 
 
 def write_whole(path: Path, content: str, *, private: bool = False) -> None:
-    """All or nothing, through a symbolic link, and with the file's mode kept."""
+    """Replace the file in one step. A symbolic link is followed, and the file's mode is kept."""
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
@@ -150,4 +150,4 @@ def write_whole(path: Path, content: str, *, private: bool = False) -> None:
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
-        raise SetupError(f"Can't write {path}: {error.strerror}.") from None
+        raise ClientError(f"Can't write {path}: {error.strerror}.") from None

@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from tidepool.connect import launcher
-from tidepool.connect.clients import Setting
 from tidepool.connect.documents import Document, Keys
+from tidepool.connect.settings import Setting
 
 
 def is_in_place(setting: Setting) -> bool:
-    """Options that the user has added to one of Tidepool's entries are theirs to keep."""
+    """It still is if the user has added options of their own to it."""
     if setting.in_list:
-        return any(_holds(item, setting.value) for item in _items(setting))
-    return _holds(setting.document.get(setting.keys), setting.value)
+        return any(_contains(item, setting.value) for item in _items(setting))
+    return _contains(setting.document.get(setting.keys), setting.value)
 
 
 def add(setting: Setting) -> None:
@@ -26,7 +26,7 @@ def add(setting: Setting) -> None:
 
 
 def remove(setting: Setting, found: Collection[str]) -> None:
-    """What that leaves empty goes too, unless it was `found` there before connecting."""
+    """Also removes the lists and objects that this leaves empty, unless they were `found` before connecting."""
     document, keys = setting.document, setting.keys
     was_the_users = isinstance(setting.value, str) and _mark(document, (*keys, setting.value)) in found
     if setting.in_list and not was_the_users:
@@ -39,18 +39,18 @@ def remove(setting: Setting, found: Collection[str]) -> None:
 
 
 def is_leftover(document: Document, found: Collection[str]) -> bool:
-    """Whether only connecting made the file, and nothing of the user's has come into it."""
+    """Whether `connect` created the file, and the user has added nothing to it."""
     data = document.data() or {}
     # OpenCode adds $schema to its settings by itself.
     bare = not document.text.strip("{} \t\r\n") or (isinstance(data, dict) and list(data) == ["$schema"])
     return bare and _mark(document, ()) not in found
 
 
-def survey(settings: Iterable[Setting]) -> list[str]:
-    """What is there before connecting that disconnecting could mistake for its own."""
+def already_there(settings: Iterable[Setting]) -> list[str]:
+    """The user's own files, keys and list items, which `disconnect` could otherwise mistake for Tidepool's."""
     settings = list(settings)
     if all(map(is_in_place, settings)):
-        return []  # a teammate's connection, committed
+        return []  # a teammate ran `connect` and committed the files
     found = set()
     for setting in settings:
         document, keys = setting.document, setting.keys
@@ -70,12 +70,12 @@ def _mark(document: Document, keys: Keys) -> str:
     return " ".join([document.path.name, *keys])
 
 
-def _holds(found: Any, wanted: Any) -> bool:
+def _contains(found: Any, wanted: Any) -> bool:
     if isinstance(found, dict) and isinstance(wanted, dict):
         narrowed = "matcher" in found and "matcher" not in wanted
-        return not narrowed and all(_holds(found.get(key), value) for key, value in wanted.items())
+        return not narrowed and all(_contains(found.get(key), value) for key, value in wanted.items())
     if isinstance(found, list) and isinstance(wanted, list):
-        return len(found) >= len(wanted) and all(map(_holds, found, wanted))
+        return len(found) >= len(wanted) and all(map(_contains, found, wanted))
     if isinstance(found, str) and isinstance(wanted, str):
         return found.splitlines() == wanted.splitlines()  # git may have given the plugin CRLF
     return bool(found == wanted)

@@ -10,15 +10,15 @@ import shlex
 import sys
 from pathlib import Path
 
-import tidepool.hooks
+import tidepool
 from tidepool.connect.documents import write_whole
-from tidepool.hooks.folders import config_folder
+from tidepool.hooks.credentials import config_folder
 
 WINDOWS = os.name == "nt"
 # Not under XDG_CONFIG_HOME, which clients drop from what they start.
 LOCATION = ".config/tidepool/launch"
 
-_HOOKS = Path(tidepool.hooks.__file__).parent
+_PACKAGE = Path(tidepool.__file__).parent
 # With -I -S there is no site-packages to scan, and os._exit skips taking the interpreter apart.
 _RUN_HOOK = (
     "import os, sys; sys.path.append(sys.argv[1]); from tidepool.hooks.main import main; os._exit(main(sys.argv[2:]))"
@@ -57,7 +57,7 @@ def install() -> None:
     values = {
         "config": Path(config_folder()).absolute().as_posix(),
         "python": Path(sys.executable).as_posix(),
-        "package": _HOOKS.parents[1].as_posix(),
+        "package": _PACKAGE.parent.as_posix(),
         "run_hook": _RUN_HOOK,
         "broken": _BROKEN,
     }
@@ -66,7 +66,8 @@ def install() -> None:
     if WINDOWS:
         script = _WINDOWS_SCRIPT.format_map({name: value.replace("%", "%%") for name, value in values.items()})
         write_whole(path().with_suffix(".cmd"), script.replace("\n", "\r\n"), private=True)
-    compileall.compile_dir(_HOOKS, quiet=2)  # not every installer does
+    for folder in ("hooks", "protocol"):  # not every installer compiles them, and the hook must start quickly
+        compileall.compile_dir(_PACKAGE / folder, quiet=2)
 
 
 def uninstall() -> None:

@@ -9,23 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from tidepool.connect import launcher
-from tidepool.connect.errors import SetupError
 from tidepool.hooks import memory
 from tidepool.hooks.deadline import within
-from tidepool.protocol.toolnames import PROBE_SESSION
+from tidepool.protocol.clients import PROBE_SESSION, describe
+from tidepool.protocol.failures import ClientError
 
 _SECONDS = 30
-_OWN_CALLS: dict[str, dict[str, Any]] = {
-    "claude": {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"},
-    "codex": {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"},
-    "gemini": {"hook_event_name": "BeforeTool", "tool_name": "mcp_tidepool_plan_status"},
-    "opencode": {"input": {"tool": "tidepool_plan_status", "sessionID": PROBE_SESSION}},
-}
 
 
 def try_hook(client: str, project: Path) -> None:
-    """A call of Tidepool's own comes back with its session added only if the hook found the connection."""
-    event = {**_OWN_CALLS[client], "session_id": PROBE_SESSION, "cwd": str(project)}
+    """The hook adds the session to a call of a Tidepool tool. Seeing it in the reply shows that the hook works."""
+    event = {**describe(client).probe, "session_id": PROBE_SESSION, "cwd": str(project)}
     command = ["sh", "-c", launcher.hook_command(client, gating=True)]
     if launcher.WINDOWS:
         command = ["powershell", "-NoProfile", "-Command", launcher.powershell_command(client, gating=True)]
@@ -34,12 +28,12 @@ def try_hook(client: str, project: Path) -> None:
             command, cwd=project, input=json.dumps(event).encode(), capture_output=True, timeout=_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise SetupError(f"The hook did not run: {error}.") from None
+        raise ClientError(f"The hook did not run: {error}.") from None
     finally:
         memory.of_session(PROBE_SESSION).forget()
     if PROBE_SESSION.encode() not in ran.stdout or b"[Tidepool]" in ran.stdout:
         said = (ran.stderr + ran.stdout).decode(errors="replace").strip()[-400:] or "nothing"
-        raise SetupError(f"The hook did not reach the gate. It said: {said}")
+        raise ClientError(f"The hook did not reach the gate. It said: {said}")
 
 
 def try_mcp(project: Path) -> None:
@@ -51,7 +45,7 @@ def try_mcp(project: Path) -> None:
     ]
     result = converse(launcher.mcp_command(), project, [{"jsonrpc": "2.0", **message} for message in messages])
     if result.get("isError"):
-        raise SetupError(f"The MCP server's tools do not work: {result.get('content')}")
+        raise ClientError(f"The MCP server's tools do not work: {result.get('content')}")
 
 
 def converse(command: list[str], folder: Path, messages: list[dict[str, Any]]) -> dict[str, Any]:
@@ -66,7 +60,7 @@ def converse(command: list[str], folder: Path, messages: list[dict[str, Any]]) -
         except (OSError, ValueError) as error:
             log.seek(0)
             said = log.read().decode(errors="replace").strip()[-400:]
-            raise SetupError(f"`{' '.join(command)}` did not answer: {error}. {said}".strip()) from None
+            raise ClientError(f"`{' '.join(command)}` did not answer: {error}. {said}".strip()) from None
         finally:
             _end(process)
 

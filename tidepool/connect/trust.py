@@ -2,14 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tidepool.connect import launcher
 from tidepool.connect.documents import Dialect, JsonDocument, Keys, TomlDocument
-from tidepool.connect.errors import SetupError
 from tidepool.connect.probes import converse
+from tidepool.protocol.clients import Description, describe
+from tidepool.protocol.failures import ClientError
 
 
 class Obstacle(NamedTuple):
@@ -21,21 +22,26 @@ class Obstacle(NamedTuple):
 def obstacle(client: str, project: Path) -> Obstacle | None:
     check = _CHECKS.get(client)
     try:
-        return check(project) if check else None
-    except SetupError as error:
+        return _switched_off(describe(client), project) or (check(project) if check else None)
+    except ClientError as error:
         return Obstacle(f"Whether the client will trust this folder and its hooks is unknown. {error}")
+
+
+def _switched_off(client: Description, project: Path) -> Obstacle | None:
+    files = client.settings_files(project)
+    for keys, off in client.off_switches.items():
+        path, value = next(_values(files, keys), ("", None))
+        if value is off:
+            return Obstacle(f'{client.title} runs no hooks here: remove "{".".join(keys)}" from {path}.')
+    for keys in client.off_lists:
+        for path, names in _values(files, keys):
+            if isinstance(names, list) and "tidepool" in names:
+                return Obstacle(f'Remove "tidepool" from "{".".join(keys)}" in {path}.')
+    return None
 
 
 def _claude(project: Path) -> Obstacle | None:
     home = os.environ.get("CLAUDE_CONFIG_DIR")
-    user = Path(home or Path.home() / ".claude") / "settings.json"
-    files = [project / ".claude/settings.local.json", project / ".claude/settings.json", user]
-    match _first(files, ("disableAllHooks",)):
-        case path, True:
-            return Obstacle(f'Claude Code runs no hooks here: remove "disableAllHooks" from {path}.')
-    match _first(files, ("disabledMcpjsonServers",)):
-        case path, list(names) if "tidepool" in names:
-            return Obstacle(f'Remove "tidepool" from "disabledMcpjsonServers" in {path}.')
     state = _lenient(Path(home or Path.home()) / ".claude.json").get(("projects",)) or {}
     folders = (state.get(folder.as_posix(), {}) for folder in (project, *project.parents))
     if any(folder.get("hasTrustDialogAccepted") for folder in folders):
@@ -48,8 +54,8 @@ def _codex(project: Path) -> Obstacle | None:
         "Codex skips hooks that you do not trust, without a word: start `codex` here, trust this folder, "
         "then trust Tidepool's hooks when it asks, or under /hooks."
     )
-    config = TomlDocument(Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml")
-    hooks_file = project / ".codex/hooks.json"
+    client = describe("codex")
+    config, hooks_file = TomlDocument(Path(client.user_settings_file())), project / client.hooks_file
     states = config.get(("hooks", "state")) or {}
     gate_states = [state for key, state in states.items() if key.startswith(f"{hooks_file}:pre_tool_use:")]
     if not any(state.get("trusted_hash") and state.get("enabled", True) for state in gate_states):
@@ -76,18 +82,11 @@ def codex_hooks(codex: str, project: Path) -> list[dict[str, Any]]:
 
 
 def _gemini(project: Path) -> Obstacle | None:
-    home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
-    files = [project / ".gemini/settings.json", home / "settings.json"]
-    match _first(files, ("hooksConfig", "enabled")):
-        case path, False:
-            return Obstacle(f'Gemini CLI runs no hooks here: remove "hooksConfig.enabled" from {path}.')
-    for path in files:
-        if "tidepool" in (_lenient(path).get(("hooksConfig", "disabled")) or []):
-            return Obstacle(f'Remove "tidepool" from "hooksConfig.disabled" in {path}.')
-    never_asks = _lenient(home / "settings.json").get(("security", "folderTrust", "enabled")) is False
+    settings = Path(describe("gemini").user_settings_file())
+    never_asks = _lenient(settings).get(("security", "folderTrust", "enabled")) is False
     if never_asks or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
         return None
-    rules = _lenient(Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home / "trustedFolders.json"))
+    rules = _lenient(Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or settings.parent / "trustedFolders.json"))
     for rule, level in sorted(rules.data().items(), key=lambda item: -len(item[0])):  # the longest decides
         if project.is_relative_to((Path(rule).parent if level == "TRUST_PARENT" else Path(rule)).resolve()):
             if level != "DO_NOT_TRUST":
@@ -99,14 +98,14 @@ def _gemini(project: Path) -> Obstacle | None:
     )
 
 
-def _first(files: list[Path], keys: Keys) -> tuple[Path, Any] | None:
-    """The setting in the first file that has it."""
-    values = ((path, _lenient(path).get(keys)) for path in files)
-    return next(((path, value) for path, value in values if value is not None), None)
+def _values(files: list[str], keys: Keys) -> Iterator[tuple[str, Any]]:
+    """Each file that has the setting, with its value there."""
+    return ((path, value) for path in files if (value := _lenient(Path(path)).get(keys)) is not None)
 
 
 def _lenient(path: Path) -> JsonDocument:
     return JsonDocument(path, Dialect(bom=True, comments=True, trailing_commas=True))
 
 
+# Each client keeps the folders that it trusts in a way of its own.
 _CHECKS: dict[str, Callable[[Path], Obstacle | None]] = {"claude": _claude, "codex": _codex, "gemini": _gemini}

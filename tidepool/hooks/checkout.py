@@ -28,10 +28,10 @@ class Checkout:
         self._environment = dict(os.environ)
 
     def snapshot(self, as_of: float | None = None) -> str:
-        """The id of a tree of every file that git does not ignore, less the edits made after `as_of`."""
+        """The id of a tree of every file that git does not ignore, without the edits made after `as_of`."""
         objects = os.path.join(self._store, "objects")
-        index = self._index if os.path.exists(self._index) and not as_of else self._borrow(objects)
-        # Each process works on a copy, so hooks that run at once never meet at git's lock.
+        index = self._index if os.path.exists(self._index) and not as_of else self._share_objects(objects)
+        # Each process works on a copy, so hooks that run at once don't compete for git's lock.
         draft = f"{self._index}.{os.getpid()}"
         self._environment |= {"GIT_OBJECT_DIRECTORY": objects, "GIT_INDEX_FILE": draft}
         with suppress(FileNotFoundError):  # a repository has no index before its first `git add`
@@ -58,7 +58,7 @@ class Checkout:
             for added, removed, path in cells
         }
 
-    def _borrow(self, objects: str) -> str:
+    def _share_objects(self, objects: str) -> str:
         """Let our store see the repository's objects. Returns its index, to start from."""
         found = self._git("rev-parse", "--git-path", "index", "--git-path", "objects").splitlines()
         index, theirs = (os.path.join(self._root, os.fsdecode(path)) for path in found)

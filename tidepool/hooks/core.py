@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from tidepool.hooks import gating, memory, reporting, waiting
+import re
+
+from tidepool.hooks import memory, reporting, waiting
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer, Event
-from tidepool.hooks.server import Outage, Refused, TokenRefused
+from tidepool.hooks.server import TokenRefused
 from tidepool.hooks.session import Session
+from tidepool.protocol import limits
+from tidepool.protocol.failures import Outage, Refused
 
-# A request, and a look at the checkout, with time to spare.
+# Enough for a request and a snapshot of the checkout.
 WORKING_SECONDS = 25
+
+_STARTS_A_HOLD = ("plan_enter", "plan_exit")
+_STARTS_A_HOLD_BY_SHELL = r"\btidepool\s+(submit|call\s+plan_enter)\b"
+_CLOSES_WORK = ("plan_step_complete", "plan_complete")
 
 
 def handle(event: Event) -> Answer:
     may_wait = event.kind == "stop" or event.plan is not None
-    seconds = WORKING_SECONDS + (waiting.longest_wait() + waiting.ROUND_SECONDS if may_wait else 0)
+    seconds = WORKING_SECONDS + (waiting.longest_wait() + limits.WAIT_SECONDS if may_wait else 0)
     return within(seconds, lambda: _handle(event))
 
 
@@ -30,7 +38,7 @@ def _handle(event: Event) -> Answer:
             "only use read tools. Ask the user to start it, or to run `tidepool doctor`."
         )
         held = session.held or event.plan is not None
-        answer = gating.unasked(session, event, problem if held else "")
+        answer = _without_the_gate(session, event, problem if held else "")
         answer.notice = session.outage_notice(outage)
         return answer
     except TokenRefused as refusal:
@@ -41,7 +49,7 @@ def _handle(event: Event) -> Answer:
         )
     except Refused as refusal:
         problem = str(refusal)
-    answer = gating.unasked(session, event, problem)
+    answer = _without_the_gate(session, event, problem)
     if event.kind != "before":
         answer.notice = PREFIX + problem
     return answer
@@ -61,11 +69,46 @@ def _at_prompt(session: Session, event: Event) -> Answer:
 def _before_tool(session: Session, event: Event) -> Answer:
     if event.plan is not None:
         return waiting.hand_over(session, event)
-    return gating.ask(session, event)
+    if event.plan_files:
+        return _passed(session, event)
+    if refusal := session.gate(event.tool, event.input_for_the_gate(), event.cwd):
+        return Answer(block=f"{PREFIX}{refusal} {event.hint}".rstrip())
+    try:
+        if event.todos is not None:
+            session.report("todos", todos=event.todos, subagent=event.subagent)
+        elif event.own_tool in _CLOSES_WORK:
+            reporting.report_drift(session)
+        elif session.executing and not event.only_reads:
+            reporting.take_baseline(session)
+            if event.paths_written:  # makes earlier test runs out of date, even if no result follows
+                session.report("wrote")
+    except (Outage, Refused):
+        pass  # the gate has answered, and a lost report does not change that
+    return _passed(session, event)
+
+
+def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:
+    """The answer when the server gave none. If there is a `problem`, calls that could write are refused with it."""
+    if event.kind != "before":
+        return Answer()
+    if problem and (event.plan is not None or not (event.only_reads or event.plan_files)):
+        return Answer(block=PREFIX + problem)
+    return _passed(session, event)
+
+
+def _passed(session: Session, event: Event) -> Answer:
+    tool, command = event.own_tool, event.command
+    if tool in _STARTS_A_HOLD or ("tidepool" in command and re.search(_STARTS_A_HOLD_BY_SHELL, command)):
+        session.hold()
+    for path in event.plan_files:
+        session.memory["plan_file"] = path
+    if tool and session.key:
+        return Answer(input={**event.input, "session": session.key})
+    return Answer(input=event.input if event.redirected else None)
 
 
 def _after_tool(session: Session, event: Event) -> Answer:
-    if waiting.is_plan_call(event):
+    if event.own_tool.startswith("plan_"):
         return waiting.after_plan_call(session)
     return reporting.report_call(session, event)
 

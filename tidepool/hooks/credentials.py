@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 
-from tidepool.hooks.folders import config_folder
 from tidepool.protocol.addresses import DEFAULT_URL
 
 TYPE_CHECKING = False
@@ -43,6 +42,12 @@ def saved() -> dict[str, dict[str, Any]]:
         return {}
     except (ValueError, TypeError) as error:
         raise ValueError(f"{connections_file()} is damaged: delete it and connect again.") from error
+
+
+def config_folder() -> str:
+    """The launcher sets TIDEPOOL_CONFIG, because clients drop XDG_CONFIG_HOME from what they start."""
+    base = os.environ.get("XDG_CONFIG_HOME") or os.path.join(os.path.expanduser("~"), ".config")
+    return os.environ.get("TIDEPOOL_CONFIG") or os.path.join(base, "tidepool")
 
 
 def connections_file() -> str:

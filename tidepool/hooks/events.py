@@ -1,19 +1,23 @@
-"""What the adapters and the core say to each other, in no client's words."""
+"""An event and its answer, in the same form for every client. The adapters translate to and from it."""
 
 from __future__ import annotations
 
+import os
+
+from tidepool.protocol.clients import Description, patch_paths
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal
+    from typing import Any
 
-    Kind = Literal["start", "prompt", "before", "after", "stop"]
+    from tidepool.protocol.clients import Fields, Kind
 
-# Opens all that the hook tells a model. Some clients hand it back as a prompt, which must not pass for the user's.
+# Starts every message to a model. Some clients send such a message back as a prompt, and this tells it from the user's.
 PREFIX = "[Tidepool] "
 
 
 class Event:
-    project = ""  # the folder that the client was started in, where `cwd` can leave it
+    project = ""  # the folder that the client was started in, for clients whose `cwd` can change
     subagent = ""
     tool = ""
     succeeded: bool | None = None  # after a shell command; None if the client does not know
@@ -25,17 +29,60 @@ class Event:
     redirected = False  # `input` is not what the model wrote, and the client must be given it
     hint = ""  # added to a refusal
     wants_briefing = False
-    may_go_on = False  # at a stop: the turn may not be over, so unfinished steps are no news
+    may_go_on = False  # at a stop: the turn may not be over, so don't remind it of unfinished steps
 
-    def __init__(self, kind: Kind, session: str, cwd: str) -> None:
+    def __init__(self, client: Description, kind: Kind, session: str, cwd: str) -> None:
+        self.client = client
         self.kind = kind
         self.session = session
         self.cwd = cwd
         self.input: dict[str, Any] = {}
 
+    @property
+    def own_tool(self) -> str:
+        """Tidepool's name for the tool, if it is one of Tidepool's."""
+        return self.client.own_tool(self.tool) or ""
+
+    @property
+    def only_reads(self) -> bool:
+        return self.client.only_reads(self.tool)
+
+    @property
+    def command(self) -> str:
+        return next(iter(self._texts(self.client.shells)), "")
+
+    @property
+    def paths_written(self) -> list[str]:
+        patched = [path for patch in self._texts(self.client.patches) for path in patch_paths(patch)]
+        return [*self._texts(self.client.writes), *patched]
+
+    @property
+    def plan_files(self) -> list[str]:
+        """The files that the call writes, if all of them are in the client's plans folder."""
+        paths = [os.path.normpath(os.path.join(self.cwd, path)) for path in self.paths_written]
+        return paths if all(map(self._is_plan_file, paths)) else []
+
+    def input_for_the_gate(self) -> dict[str, Any]:
+        """The call's paths and command. A file's contents never leave this machine."""
+        client, tool = self.client, self.tool
+        if tool in client.patches:
+            headers = "\n".join(f"*** Add File: {path}" for path in self.paths_written)
+            return {field: headers for field in client.patches[tool] if field in self.input}
+        fields = client.reads.get(tool) or client.writes.get(tool) or client.shells.get(tool) or ()
+        return {field: self.input[field] for field in fields if field in self.input}
+
+    def _is_plan_file(self, path: str) -> bool:
+        if self.plans_folder and os.path.dirname(path) == os.path.normpath(self.plans_folder):
+            return path.endswith(".md")
+        return self.client.is_plan_file(path.replace(os.sep, "/"))
+
+    def _texts(self, table: Fields) -> list[str]:
+        values = (self.input.get(field) for field in table.get(self.tool, ()))
+        return [value for value in values if isinstance(value, str)]
+
 
 class Answer:
-    """With nothing set, a silent pass."""
+    """With nothing set, the call goes ahead and nobody is told anything."""
 
     def __init__(
         self,

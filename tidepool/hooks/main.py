@@ -9,24 +9,22 @@ import json
 import os
 import sys
 
-from tidepool.hooks import clients
+from tidepool.hooks.clients import Adapter, adapter_for
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer
-from tidepool.protocol.toolnames import only_reads
+from tidepool.protocol.clients import NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from tidepool.hooks.clients.adapter import Adapter
-
 READING_SECONDS = 5
 
 
 def main(argv: list[str]) -> int:
-    if not argv or argv[0] not in clients.NAMES:
-        usage = f"Usage: tidepool hook {'|'.join(clients.NAMES)}, with one of that client's events on stdin."
+    if not argv or argv[0] not in NAMES:
+        usage = f"Usage: tidepool hook {'|'.join(NAMES)}, with one of that client's events on stdin."
         asked = argv == ["--help"]
         print(usage, file=sys.stdout if asked else sys.stderr, flush=True)
         return 0 if asked else 2
@@ -36,13 +34,13 @@ def main(argv: list[str]) -> int:
 
 def respond(client: str, read: Callable[[], bytes]) -> dict[str, Any]:
     try:
-        adapter = clients.adapter_for(client, within(READING_SECONDS, lambda: _decoded(read())))
+        adapter = adapter_for(client, within(READING_SECONDS, lambda: _decoded(read())))
     except Exception as error:
         return {"decision": "block", "reason": _crashed(error)}  # the one refusal that every client accepts
     try:
         return adapter.reply(_answer(adapter))
     except Exception as error:
-        harmless = adapter.kind != "before" or only_reads(adapter.tool)
+        harmless = adapter.kind != "before" or adapter.client.only_reads(adapter.tool)
         return adapter.reply(Answer(notice=_crashed(error)) if harmless else Answer(block=_crashed(error)))
 
 

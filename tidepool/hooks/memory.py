@@ -9,7 +9,7 @@ import os
 import time
 import zlib
 
-from tidepool.hooks.folders import config_folder
+from tidepool.hooks.credentials import config_folder
 
 KEPT_SECONDS = 30 * 24 * 3600
 
@@ -45,7 +45,7 @@ def of_session(session: str) -> Memory:
 
 
 def forget_the_old() -> None:
-    """But not that an agent is strict, which is written once and must hold in any later outage."""
+    """Delete old sessions and plans. Agents are kept, because a strict one must stay held in any later outage."""
     if os.path.isdir(root()):
         for entry in os.scandir(root()):
             if not entry.name.startswith("agent-") and time.time() - entry.stat().st_mtime > KEPT_SECONDS:

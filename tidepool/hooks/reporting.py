@@ -2,31 +2,90 @@
 
 from __future__ import annotations
 
-from tidepool.hooks import calls, drift, summaries
+import re
+import time
+
 from tidepool.hooks.events import PREFIX, Answer, Event
+from tidepool.hooks.memory import Memory
 from tidepool.hooks.session import Session
+
+MOST_FILES = 1000
+_UNWATCHED = "none"
+
+_TAIL_CHARACTERS = 2000
+_COLOUR = r"\x1b\[[\d;]*m"
+_FAILED = r"(?m)\b[1-9]\d* (failed|failing|failures?|errors?)\b|\bFAIL(ED)?\b|^# fail [1-9]"
+_DOUBTFUL = r"(?i)error|interrupt|traceback|panic|killed|aborted|segmentation|not found"
+_PASSED = r"(?m)\b[1-9]\d* (passed|passing)\b|^(OK\b|ok +\t|# fail 0|All checks passed|Success: no issues)"
 
 
 def report_call(session: Session, event: Event) -> Answer:
     if event.task is not None:
         session.report("task", **event.task)
-    elif command := calls.command(event):
-        # Changes first: what a test run leaves behind is not a write since that run.
+    elif command := event.command:
+        # Changes go first, so that the files which a test run leaves behind don't make that run look out of date.
         watched = report_drift(session)
-        result = {"succeeded": event.succeeded, "output_says_passed": summaries.says_passed(event.output)}
+        result = {"succeeded": event.succeeded, "output_says_passed": says_passed(event.output)}
         if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
             return Answer(context=f"{PREFIX}{advice}")
-    elif (paths := calls.written(event)) and not calls.plan_files(event):
+    elif (paths := event.paths_written) and not event.plan_files:
         session.report("wrote", paths=paths, cwd=event.cwd, checkout_watched=report_drift(session))
     return Answer()
 
 
 def report_drift(session: Session) -> bool:
-    """Whether git shows what changes in this session's folder."""
+    """Report the files changed since approval. Returns whether git can watch this session's folder."""
     if not session.executing:
         session.report("state")  # a person may have approved since the last answer
-    return bool(session.executing) and drift.report(session)
+    return bool(session.executing) and _report_changes(session)
 
 
-def report_todos(session: Session, event: Event) -> None:
-    session.report("todos", todos=event.todos, subagent=event.subagent)
+def take_baseline(session: Session) -> Memory:
+    """Note how the checkout stood at approval, the first time that the plan is seen executing here."""
+    memory = snapshots_of(session)
+    if not memory["baseline"]:
+        from tidepool.hooks.checkout import Checkout, GitFailed
+
+        age = session.report("state").get("approved_seconds_ago")
+        approved_at = time.time() - (age if isinstance(age, int | float) else 0)
+        try:
+            memory["baseline"] = Checkout(session.root, memory.folder).snapshot(as_of=approved_at)
+        except GitFailed:
+            memory["baseline"] = _UNWATCHED
+    return memory
+
+
+def _report_changes(session: Session) -> bool:
+    """Report what differs from the last report. False where git cannot tell."""
+    memory = take_baseline(session)
+    baseline = memory["baseline"]
+    if baseline == _UNWATCHED:
+        return False
+    from tidepool.hooks.checkout import Checkout, GitFailed, TooSlow
+
+    reported = memory["reported"] or baseline
+    try:
+        checkout = Checkout(session.root, memory.folder)
+        if (now := checkout.snapshot()) == reported:
+            return True
+        lately, overall = checkout.compare(reported, now), checkout.compare(baseline, now)
+    except GitFailed as failure:
+        if isinstance(failure, TooSlow):
+            memory["baseline"] = _UNWATCHED
+        return False
+    files = [{"path": path, **overall.get(path, {"restored": True})} for path in list(lately)[:MOST_FILES]]
+    session.report("changed", files=files)
+    memory["reported"] = now
+    return True
+
+
+def snapshots_of(session: Session) -> Memory:
+    return Memory("plan", f"{session.executing} {session.root}")
+
+
+def says_passed(output: str) -> bool | None:
+    """What a test runner's last lines say, for a run whose exit status is hidden. None if they are unclear."""
+    tail = re.sub(_COLOUR, "", output[-_TAIL_CHARACTERS:])
+    if re.search(_FAILED, tail):
+        return False
+    return True if re.search(_PASSED, tail) and not re.search(_DOUBTFUL, tail) else None

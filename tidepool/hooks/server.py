@@ -6,6 +6,7 @@ import json
 import socket
 
 from tidepool.hooks.deadline import within
+from tidepool.protocol.failures import Outage, Refused, read_answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,35 +16,29 @@ LARGEST_ANSWER = 16 * 1024 * 1024
 _LONGEST_LINE = 65536
 
 
-class Outage(Exception):
-    """No usable answer."""
-
-
-class Refused(Exception):
-    """The server is there, and will not take this request."""
-
-
 class TokenRefused(Refused):
     pass
 
 
 def post(url: str, token: str, endpoint: str, body: dict[str, Any], seconds: float) -> dict[str, Any]:
+    """Raises `Refused` only if the request or the token is at fault. Any other failure is an `Outage`."""
     if not (token.isascii() and token.isprintable()):
-        raise TokenRefused("It holds characters that no token has.")
+        raise TokenRefused(401, "It holds characters that no token has.")
     try:
         status, content = within(seconds, lambda: _exchange(url, token, endpoint, body, seconds))
-        answer = _object_in(content)
+        answer = read_answer(url, status, content)
     except (OSError, ValueError) as error:
         raise Outage(str(error)) from error
-    if status == 200 and answer:
-        return answer
-    problem = answer.get("error")
-    message = str(problem.get("message", "")) if isinstance(problem, dict) else ""
-    if status == 401 or (status == 403 and message):
-        raise TokenRefused(message)
-    if status == 413 or (status in (400, 409) and message):
-        raise Refused(message or "This call is past the size limit of a proxy in front of Tidepool.")
-    raise Outage(message or f"its answer, with status {status}, is not Tidepool's")
+    except Refused as refusal:
+        if refusal.status in (400, 409, 413):
+            raise
+        message = str(refusal)
+        raise (TokenRefused(refusal.status, message) if refusal.status in (401, 403) else Outage(message)) from None
+    if status == 401:
+        raise TokenRefused(status, "")
+    if not answer:
+        raise Outage(f"its answer, with status {status}, is not Tidepool's")
+    return answer
 
 
 def _exchange(url: str, token: str, endpoint: str, body: dict[str, Any], seconds: float) -> tuple[int, bytes]:
@@ -100,11 +95,3 @@ def _read(stream: BinaryIO, size: int, room: int = LARGEST_ANSWER) -> bytes:
     if not 0 <= size <= room:
         raise ValueError("its answer is too large")
     return stream.read(size)
-
-
-def _object_in(content: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(content)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from tidepool.hooks import credentials, memory, server
 from tidepool.hooks.events import PREFIX
-from tidepool.hooks.server import Outage
+from tidepool.protocol import statuses
+from tidepool.protocol.failures import Outage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from tidepool.hooks.events import Event
 
 ANSWER_SECONDS = 5
-# Once the server is known to be away, each tool call should not pay the whole time-out to learn it again.
+# Shorter during a known outage, so that each tool call doesn't wait for the whole time-out again.
 ANSWER_SECONDS_IN_OUTAGE = 2
 
 
@@ -68,7 +69,7 @@ class Session:
         return server.post(self.url, self.token, endpoint, {"session": self.key, **body}, seconds + body.get("wait", 0))
 
     def outage_notice(self, outage: Outage) -> str:
-        """Once for each outage."""
+        """What to tell the person. It is empty if they have been told of this outage."""
         if self.memory["outage"]:
             return ""
         self.memory["outage"] = "yes"
@@ -80,6 +81,6 @@ class Session:
         if not isinstance(held, bool) or not isinstance(plan, dict):
             raise Outage("its answer is not Tidepool's")
         self.memory["held"] = "yes" if held else ""
-        self.memory["executing"] = str(plan.get("id")) if plan.get("status") == "executing" else ""
+        self.memory["executing"] = str(plan.get("id")) if plan.get("status") == statuses.EXECUTING else ""
         self.memory["outage"] = ""
         self._agent["strict"] = "yes" if answer.get("strict") else ""

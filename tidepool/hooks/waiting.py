@@ -7,19 +7,16 @@ import os
 import select
 import time
 
-from tidepool.hooks import drift, reporting
+from tidepool.hooks import reporting
 from tidepool.hooks.events import PREFIX, Answer, Event
-from tidepool.hooks.server import Outage
 from tidepool.hooks.session import Session
 from tidepool.protocol import limits
-from tidepool.protocol.toolnames import own_tool
+from tidepool.protocol.failures import Outage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-LONGEST_WAIT_SECONDS = 12 * 3600
-ROUND_SECONDS = 50
 RESTART_SECONDS = 90  # how long the server may be away before a wait gives up
 _PAUSE_SECONDS = 0.5
 
@@ -54,12 +51,8 @@ def hand_over(session: Session, event: Event) -> Answer:
     return Answer(block=_news(outcome) or f"{_still_waiting(outcome)} {_END_YOUR_TURN}")
 
 
-def is_plan_call(event: Event) -> bool:
-    return (own_tool(event.tool) or "").startswith("plan_")
-
-
 def after_plan_call(session: Session) -> Answer:
-    snapshots = drift.memory_of(session)
+    snapshots = reporting.snapshots_of(session)
     state = session.report("state")
     if not session.executing and not state["held"]:
         snapshots.forget()
@@ -68,7 +61,7 @@ def after_plan_call(session: Session) -> Answer:
 
 def longest_wait() -> float:
     asked = os.environ.get("TIDEPOOL_HOOK_WAIT", "").strip()
-    return min(int(asked), LONGEST_WAIT_SECONDS) if asked.isdecimal() else LONGEST_WAIT_SECONDS
+    return min(int(asked), limits.HOOK_WAIT_SECONDS) if asked.isdecimal() else limits.HOOK_WAIT_SECONDS
 
 
 def read_plan(path: str) -> str:

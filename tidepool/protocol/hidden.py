@@ -20,7 +20,7 @@ _FLAGS = "|".join(
     "".join(chr(_TAG_OFFSET + ord(letter)) for letter in region + "\x7f") for region in ("gbeng", "gbsct", "gbwls")
 )
 
-# Where writing needs one invisible character. Each looks back at a visible one, so none excuses a run.
+# Ordinary uses of one invisible character. Each needs a visible neighbour, so a run of them is still shown.
 _ORDINARY = "|".join(
     [
         "\r(?=\n)",

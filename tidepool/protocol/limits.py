@@ -1,6 +1,7 @@
 """Every stated limit."""
 
 BODY_BYTES = 2 * 1024 * 1024
+BODY_SIZE = f"{BODY_BYTES >> 20} MiB"
 NESTING = 32
 STEPS = 1000
 TODOS = 1000
@@ -13,6 +14,8 @@ SCOPE_CHARACTERS = 16_384
 
 # The coding agents give up on an MCP call after 60 seconds.
 WAIT_SECONDS = 50
+# The longest that the hook waits for a person.
+HOOK_WAIT_SECONDS = 12 * 3600
 DATABASE_WAIT_SECONDS = 5
 
 STALLED_AFTER_SECONDS = 15 * 60

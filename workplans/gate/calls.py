@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tidepool.protocol import limits, toolnames
+from tidepool.protocol.clients import patch_paths
 from workplans.shell import written_paths
 from workplans.support.arguments import FilePath, Text, ToolArguments, Unpacked
 from workplans.support.paths import Workspace, is_absolute, normalised
@@ -57,7 +58,7 @@ class Call(ToolArguments):
             paths = [normalised(path) for command in self.commands for path in written_paths(command)]
             return [path if is_absolute(path) else folder + path for path in paths]
         patches = self._strings(toolnames.PATCHES.get(self.tool, ()))
-        patched = [path for patch in patches for path in toolnames.patch_paths(patch)]
+        patched = [path for patch in patches for path in patch_paths(patch)]
         return self._strings(toolnames.WRITES.get(self.tool, ())) + patched
 
     @property

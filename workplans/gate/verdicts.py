@@ -1,6 +1,6 @@
 """May this call run?"""
 
-from tidepool.protocol.toolnames import PROBE_SESSION
+from tidepool.protocol.clients import PROBE_SESSION
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.gate import executing, held

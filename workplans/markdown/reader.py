@@ -13,6 +13,7 @@ from workplans.markdown.mentions import find_files
 from workplans.markdown.outline import Node, Role, clean, numbered, outline, role
 from workplans.markdown.step_checks import find_verification
 from workplans.markdown.steps import description, find_steps
+from workplans.support.text import shortened
 
 MAX_STEPS = 1000
 MAX_FILES = 5000
@@ -37,6 +38,10 @@ class ReadPlan:
     files_to_create: list[str] = field(default_factory=list)
     files_to_modify: list[str] = field(default_factory=list)
     tests_to_write: list[str] = field(default_factory=list)
+
+    def goal(self, untitled: str = "Untitled plan") -> str:
+        """The goal of a plan that came without one, from `tidepool submit` or from a client's own plan mode."""
+        return shortened(self.title.strip() or self.summary.strip() or untitled)
 
 
 def read_plan(markdown: str) -> ReadPlan:

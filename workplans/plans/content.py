@@ -23,8 +23,8 @@ _FILE_LISTS = {
 class Submission(NamedTuple):
     content: Content
     """All of a revision but its goal."""
-    title: str = ""
-    """A Markdown plan's own."""
+    goal: str = ""
+    """What a Markdown plan says its goal is."""
 
 
 def submitted(arguments: ExitArguments) -> Submission:
@@ -35,7 +35,7 @@ def submitted(arguments: ExitArguments) -> Submission:
         return Submission(_structured(arguments.plan))
     if has_markdown:
         read = read_plan(arguments.markdown)
-        return Submission(_read_out_of(arguments.markdown, read), read.title)
+        return Submission(_read_out_of(arguments.markdown, read), read.goal())
     raise Invalid.at({"plan": "Required: an object with summary, approach and steps. Or send `markdown`."})
 
 

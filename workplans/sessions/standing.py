@@ -7,7 +7,7 @@ from django.utils import timezone
 from typing_extensions import TypedDict
 
 from tidepool.protocol import limits
-from tidepool.protocol.toolnames import PROBE_SESSION
+from tidepool.protocol.clients import PROBE_SESSION
 from workplans.models import Agent, Plan, Session
 from workplans.support import database
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from tidepool.protocol.toolnames import patch_paths
+from tidepool.protocol.clients import patch_paths
 from workplans.shell.options import Options, split_options
 from workplans.shell.programs.rules import ALIASES, RULES, Call, load, names_in
 from workplans.shell.programs.wrappers import WRAPPERS

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from tidepool.protocol import limits
+from tidepool.protocol import clients, limits
 from workplans.accounts import access
 from workplans.accounts.agents import add_agent
 from workplans.events.actors import PersonActor
@@ -20,7 +20,6 @@ from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 _PAGE = 50
 _MOST_PLANS = 10
-_CLIENTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "OpenCode"}
 
 
 @for_people("GET")
@@ -58,7 +57,7 @@ def add(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     except (Invalid, WrongState) as refusal:
         return show(request, actor, "agents/add.html", refusal.status, projects=projects, refusal=refusal, form=form)
     connect = f"TIDEPOOL_URL={shlex.quote(settings.TIDEPOOL_URL)} TIDEPOOL_TOKEN={token} tidepool connect"
-    commands = {title: f"{connect} {client}" for client, title in _CLIENTS.items()}
+    commands = {clients.describe(name).title: f"{connect} {name}" for name in clients.NAMES}
     return show(request, actor, "agents/added.html", agent=agent, commands=commands)
 
 

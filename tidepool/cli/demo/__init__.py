@@ -10,10 +10,10 @@ import click
 
 from tidepool.cli import terminal
 from tidepool.cli.demo.agent import ScriptedAgent
-from tidepool.client import Client, ClientError, Unreachable, register_agent
-from tidepool.client.api import saved_credentials
-from tidepool.client.registration import accepts
-from tidepool.hooks.folders import config_folder
+from tidepool.client.api import Client, saved_credentials
+from tidepool.client.registration import accepts, register_agent
+from tidepool.hooks.credentials import config_folder
+from tidepool.protocol.failures import ClientError, Outage
 
 _PATIENCE_SECONDS = 180
 
@@ -53,7 +53,7 @@ def _client() -> Client:
     try:
         return Client(url, _own_token(url))
     except ClientError as error:
-        if not token or isinstance(error, Unreachable):
+        if not token or isinstance(error, Outage):
             raise
         return Client(url, token)
 

@@ -7,8 +7,10 @@ from rich.console import Console
 
 from tidepool.cli.demo import script
 from tidepool.cli.demo.narrator import Narrator
-from tidepool.cli.waiting import WAIT_SECONDS, post_until_answered
-from tidepool.client import Client, Json, Refused
+from tidepool.cli.retrying import WAIT_SECONDS, post_until_answered
+from tidepool.client.api import Client, Json
+from tidepool.protocol import statuses
+from tidepool.protocol.failures import Refused
 
 _SESSION = "tidepool-demo"
 _TODO_PREFIX = "demo-"
@@ -22,12 +24,12 @@ class ScriptedAgent:
     def run(self) -> None:
         plan = self._client.call("plan_enter", goal=script.GOAL, session=_SESSION)["plan"]
         self._tell.heading(script.GOAL, "a scripted agent, in a made-up project")
-        if plan["status"] == "planning" and not plan["revision"]:
+        if plan["status"] == statuses.PLANNING and not plan["revision"]:
             self._explore()
         while True:
             plan = self._call("plan_status")["plan"]
             self._tell.news(plan)
-            if plan["status"] in ("completed", "rejected", "cancelled"):
+            if plan["status"] not in statuses.OPEN:
                 return self._finish(plan)
             try:
                 self._move(plan)
@@ -37,12 +39,12 @@ class ScriptedAgent:
                     raise
 
     def _move(self, plan: Json) -> None:
-        if plan["status"] == "planning":
+        if plan["status"] == statuses.PLANNING:
             self._submit(plan)
-        elif plan["status"] == "executing":
+        elif plan["status"] == statuses.EXECUTING:
             self._work(plan)
         else:
-            paused = plan["status"] == "paused"
+            paused = plan["status"] == statuses.PAUSED
             self._tell.ask("Resume the plan when you are ready:" if paused else "Your turn. Review the plan:", plan)
             self._call("plan_status", wait=WAIT_SECONDS)
 
@@ -117,7 +119,7 @@ class ScriptedAgent:
         self._call("plan_step_complete", step_id=step["id"], verification_result=scripted.result)
 
     def _finish(self, plan: Json) -> None:
-        if plan["status"] == "completed":
+        if plan["status"] == statuses.COMPLETED:
             title, advice = "Finished", "See what was delivered beside what you approved:"
         else:
             title, advice = "Stopped", "The agent has been told, and does no more. It is all on the record:"

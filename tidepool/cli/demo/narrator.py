@@ -6,7 +6,8 @@ from rich.text import Text
 from tidepool.cli import plan_text
 from tidepool.cli.box import show_box
 from tidepool.cli.terminal import one_line, plain, say, show
-from tidepool.client import Json
+from tidepool.client.api import Json
+from tidepool.protocol.clients import NAMES
 from tidepool.protocol.invocation import command_line
 
 _VERBS = {"read_file": "read ", "run_command": "run  ", "write_file": "write"}
@@ -70,6 +71,6 @@ class Narrator:
         self.remark(advice)
         show(self._out, [Text.assemble("  ", one_line(plan["url"], "underline"))])
         self.heading("Next")
-        self.remark("In a project's folder, connect your own agent (claude, codex, gemini or opencode):")
+        self.remark(f"In a project's folder, connect your own agent ({', '.join(NAMES[:-1])} or {NAMES[-1]}):")
         connect = command_line("connect claude", plan["url"].partition("/plans/")[0])
         show(self._out, [Text.assemble("  ", one_line(connect))])

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tidepool.client import Json
+from tidepool.client.api import Json
 
 ROOT = "/srv/harbour"
 GOAL = "Add rate limiting to the public API"

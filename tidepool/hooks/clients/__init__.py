@@ -1,18 +1,118 @@
-"""One adapter for each client. Only the one in use is imported."""
+"""An adapter for each client reads its payloads and writes its replies. This file has what they share."""
 
 from __future__ import annotations
+
+import os
+
+from tidepool.hooks.events import PREFIX, Answer, Event
+from tidepool.protocol.clients import Description, describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tidepool.hooks.clients.adapter import Adapter
-
-_CLASSES = {"claude": "Claude", "codex": "Codex", "gemini": "Gemini", "opencode": "OpenCode"}
-NAMES = tuple(_CLASSES)
+    from tidepool.protocol.clients import Kind
 
 
-def adapter_for(client: str, payload: dict[str, Any]) -> Adapter:
-    module = __import__(f"{__name__}.{client}", fromlist=[_CLASSES[client]])
-    found: Adapter = getattr(module, _CLASSES[client])(payload)
-    return found
+class Adapter:
+    """One payload of one client. Raises ValueError if the payload does not say which event it is."""
+
+    client: Description
+    kind: Kind | None  # None for an event that Tidepool has no use for
+    tool: str
+
+    def event(self) -> Event | None:
+        """The payload in the core's terms, or None if it needs no answer."""
+        raise NotImplementedError
+
+    def reply(self, answer: Answer) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def result_matters(self) -> bool:
+        """Whether Tidepool has anything to do after this tool has run."""
+        client, tool = self.client, self.tool
+        may_change_files = tool in client.shells or tool in client.patches or bool(client.writes.get(tool))
+        return may_change_files or (client.own_tool(tool) or "").startswith("plan_")
+
+
+class CommandAdapter(Adapter):
+    """Claude Code, Codex and Gemini CLI speak dialects of one protocol."""
+
+    def __init__(self, client: Description, payload: dict[str, Any]) -> None:
+        self.client, self.payload = client, payload
+        self.name = text(payload, "hook_event_name")
+        if not self.name:
+            raise ValueError("its input names no event")
+        self.kind = client.events.get(self.name)
+        self.tool = text(payload, "tool_name")
+
+    def event(self) -> Event | None:
+        if self.kind is None or (self.kind == "after" and not self.result_matters()):
+            return None
+        event = Event(
+            self.client, self.kind, text(self.payload, "session_id"), text(self.payload, "cwd") or os.getcwd()
+        )
+        event.subagent = text(self.payload, "agent_id")
+        event.tool, event.input = self.tool, mapping(self.payload, "tool_input")
+        if self.kind in ("start", "prompt", "stop") and (event.subagent or self._is_echo()):
+            return None
+        self.refine(event)
+        return event
+
+    def _is_echo(self) -> bool:
+        return self.kind == "prompt" and not is_from_user(text(self.payload, "prompt"))
+
+    def refine(self, event: Event) -> None:
+        """Add what only this client's dialect says."""
+
+    def reply(self, answer: Answer) -> dict[str, Any]:
+        reply: dict[str, Any] = {"systemMessage": answer.notice} if answer.notice else {}
+        specific: dict[str, Any] = {"additionalContext": answer.context} if answer.context else {}
+        if answer.block and self.name == "PreToolUse":
+            specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.block}
+        elif answer.block:
+            reply |= {"decision": "block", "reason": answer.block}
+        elif answer.input is not None:
+            specific |= self.with_input(answer)
+        return reply | ({"hookSpecificOutput": {"hookEventName": self.name, **specific}} if specific else {})
+
+    def with_input(self, answer: Answer) -> dict[str, Any]:
+        """How this client is told to run the call with `answer.input`."""
+        raise NotImplementedError
+
+
+def adapter_for(name: str, payload: dict[str, Any]) -> Adapter:
+    """Imports only this client's file."""
+    adapter: Adapter = __import__(f"{__name__}.{name}", fromlist=["ADAPTER"]).ADAPTER(describe(name), payload)
+    return adapter
+
+
+def is_from_user(prompt: str) -> bool:
+    """Clients also raise their prompt event for a background task's notice, and for a hook's own words."""
+    return not prompt.lstrip().startswith(("<task-notification>", "<hook_prompt", PREFIX))
+
+
+def todo_list(source: dict[str, Any], field: str, content: str) -> list[dict[str, Any]] | None:
+    """A native list. A cancelled item is left out, which shows it as dropped."""
+    items = source.get(field)
+    if not isinstance(items, list):
+        return None
+    return [
+        {
+            "content": text(item, content),
+            "status": item["status"] if item.get("status") in ("in_progress", "completed") else "pending",
+            "priority": item["priority"] if item.get("priority") in ("high", "low") else "medium",
+        }
+        for item in items
+        if isinstance(item, dict) and text(item, content).strip() and item.get("status") != "cancelled"
+    ]
+
+
+def text(source: dict[str, Any], field: str) -> str:
+    value = source.get(field)
+    return value if isinstance(value, str) else ""
+
+
+def mapping(source: dict[str, Any], field: str) -> dict[str, Any]:
+    value = source.get(field)
+    return value if isinstance(value, dict) else {}

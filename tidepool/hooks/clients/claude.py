@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 
-from tidepool.hooks.clients.adapter import CommandAdapter, mapping, text, todo_list
+from tidepool.hooks.clients import CommandAdapter, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
+from tidepool.protocol.clients import Description
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
 
 
 class Claude(CommandAdapter):
-    KINDS = CommandAdapter.KINDS | {"PostToolUseFailure": "after"}
-
     def result_matters(self) -> bool:
         if self.name == "PostToolUseFailure":
             return self.tool == "Bash"
@@ -39,7 +38,7 @@ class Claude(CommandAdapter):
             case "after", "TaskUpdate":
                 event.task = _task(event.input.get("taskId"), event.input)
             case _, "Write" | "Edit" if text(event.input, "file_path").endswith(".md"):
-                event.plans_folder = _plans_folder(event.project or event.cwd)
+                event.plans_folder = _plans_folder(self.client, event.project or event.cwd)
             case "after", "Bash":
                 event.succeeded = self._succeeded(response)
                 event.output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
@@ -50,24 +49,25 @@ class Claude(CommandAdapter):
         # An exit status that Claude Code can explain, such as grep's 1, comes as a success.
         return self.name == "PostToolUse" and not response.get("returnCodeInterpretation")
 
-    def passing(self, answer: Answer) -> dict[str, Any]:
+    def with_input(self, answer: Answer) -> dict[str, Any]:
         # "allow" skips the person's own prompt, so it is only for what they have already approved.
         return {"updatedInput": answer.input, **({"permissionDecision": "allow"} if answer.approved else {})}
 
 
-def _plans_folder(project: str) -> str:
-    user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    shared = os.path.join(project, ".claude")
-    for folder, name in ((shared, "settings.local.json"), (shared, "settings.json"), (user, "settings.json")):
+def _plans_folder(client: Description, project: str) -> str:
+    for path in client.settings_files(project):
         try:
-            with open(os.path.join(folder, name), "rb") as file:
+            with open(path, "rb") as file:
                 return os.path.join(project, str(json.load(file)["plansDirectory"]))
         except (OSError, ValueError, LookupError, TypeError):
             continue
-    return os.path.join(user, "plans")
+    return os.path.join(os.path.dirname(client.user_settings_file()), "plans")
 
 
 def _task(task_id: object, fields: dict[str, Any]) -> dict[str, Any] | None:
     if task_id is None:
         return None
     return {"id": str(task_id), "content": text(fields, "subject"), "status": text(fields, "status") or None}
+
+
+ADAPTER = Claude

@@ -6,8 +6,7 @@ import json
 import os
 import re
 
-from tidepool.hooks import summaries
-from tidepool.hooks.clients.adapter import CommandAdapter, mapping, text, todo_list
+from tidepool.hooks.clients import CommandAdapter, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
 
 TYPE_CHECKING = False
@@ -32,7 +31,9 @@ class Codex(CommandAdapter):
 
     def _succeeded(self, output: str) -> bool | None:
         if not os.path.exists(text(self.payload, "transcript_path")):  # `codex exec --ephemeral` keeps none
-            return summaries.says_passed(output)
+            from tidepool.hooks.reporting import says_passed
+
+            return says_passed(output)
         call = text(self.payload, "tool_use_id")
         for entry in self._transcript(b"CommandExecution"):
             item = mapping(entry, "item")
@@ -66,6 +67,9 @@ class Codex(CommandAdapter):
                 except ValueError:
                     continue  # cut off by the tail, or still being written
 
-    def passing(self, answer: Answer) -> dict[str, Any]:
+    def with_input(self, answer: Answer) -> dict[str, Any]:
         # Codex takes new arguments only beside "allow". The core changes only those of Tidepool's own tools.
         return {"permissionDecision": "allow", "updatedInput": answer.input}
+
+
+ADAPTER = Codex

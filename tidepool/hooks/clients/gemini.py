@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from tidepool.hooks.clients.adapter import CommandAdapter, mapping, text, todo_list
+from tidepool.hooks.clients import CommandAdapter, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
 
 TYPE_CHECKING = False
@@ -15,14 +15,6 @@ _RESULT_FOOTER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group
 
 
 class Gemini(CommandAdapter):
-    KINDS = {
-        "SessionStart": "start",
-        "BeforeAgent": "prompt",
-        "BeforeTool": "before",
-        "AfterTool": "after",
-        "AfterAgent": "stop",
-    }
-
     def result_matters(self) -> bool:
         failed = self.tool != "run_shell_command" and mapping(self.payload, "tool_response").get("error")
         return not failed and (self.tool == "exit_plan_mode" or super().result_matters())
@@ -56,7 +48,7 @@ class Gemini(CommandAdapter):
             return {}
         return super().reply(answer)
 
-    def passing(self, answer: Answer) -> dict[str, Any]:
+    def with_input(self, answer: Answer) -> dict[str, Any]:
         return {"tool_input": answer.input}
 
 
@@ -85,3 +77,6 @@ def _succeeded(result: str) -> bool | None:
         if line.startswith(("Exit Code: ", "Signal: ")):
             return False
     return True
+
+
+ADAPTER = Gemini

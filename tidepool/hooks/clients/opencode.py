@@ -5,20 +5,21 @@ from __future__ import annotations
 import os
 
 from tidepool.hooks import memory
-from tidepool.hooks.clients.adapter import Adapter, is_from_user, mapping, result_matters, text, todo_list
+from tidepool.hooks.clients import Adapter, is_from_user, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tidepool.hooks.events import Kind
+    from tidepool.protocol.clients import Description, Kind
 
 _EVENTS: dict[str, Kind] = {"session.created": "start", "session.compacted": "start", "session.idle": "stop"}
 
 
 class OpenCode(Adapter):
-    def __init__(self, payload: dict[str, Any]) -> None:
+    def __init__(self, client: Description, payload: dict[str, Any]) -> None:
+        self.client = client
         self.directory = text(payload, "directory")
         self.input, self.output = mapping(payload, "input"), mapping(payload, "output")
         self.tool = text(self.input, "tool")
@@ -33,10 +34,10 @@ class OpenCode(Adapter):
             raise ValueError("its input names no event")
 
     def event(self) -> Event | None:
-        if self.kind is None or (self.kind == "after" and not result_matters(self.tool)):
+        if self.kind is None or (self.kind == "after" and not self.result_matters()):
             return None
         own = text(self.input, "sessionID")
-        event = Event(self.kind, self._conversation(own), self.directory or os.getcwd())
+        event = Event(self.client, self.kind, self._conversation(own), self.directory or os.getcwd())
         event.subagent = own if own != event.session else ""
         event.may_go_on = self.input.get("mayGoOn") is True
         if not self.tool:
@@ -79,3 +80,6 @@ class OpenCode(Adapter):
             "args": answer.input,
         }
         return {field: value for field, value in reply.items() if value}
+
+
+ADAPTER = OpenCode

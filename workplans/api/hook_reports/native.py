@@ -11,7 +11,6 @@ from workplans.plans import content, planning, revisions
 from workplans.plans.arguments import CompleteArguments, EnterArguments, ExitArguments
 from workplans.sessions.standing import own_plan
 from workplans.support.database import writing
-from workplans.support.text import shortened
 from workplans.todos import lists
 from workplans.todos.items import WriteArguments
 
@@ -19,8 +18,7 @@ from workplans.todos.items import WriteArguments
 def hand_over(actor: AgentActor, report: Report) -> None:
     session = report.session
     arguments = ExitArguments(session=session, markdown=report.markdown)
-    submitted, heading = content.submitted(arguments)
-    title = shortened(heading.strip() or submitted["summary"].strip() or "Untitled plan")
+    submitted, goal = content.submitted(arguments)
     with writing(actor.agent.pk):
         plan = own_plan(actor.agent, session)
         if plan and _is_decided_repeat(plan, report.markdown):
@@ -32,7 +30,7 @@ def hand_over(actor: AgentActor, report: Report) -> None:
         # A goal that the agent gave to plan_enter says more than a title.
         if plan is None or not plan.is_open or plan.from_markdown:
             scope = plan.scope if plan and plan.is_open else None
-            planning.enter(actor, EnterArguments(session=session, goal=title, scope=scope))
+            planning.enter(actor, EnterArguments(session=session, goal=goal, scope=scope))
         planning.submit_content(actor, arguments, submitted)
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
-from tidepool.client import LONGEST_WAIT_SECONDS, Client, ClientError, Json, is_passing
+from tidepool.client.api import Client, Json
+from tidepool.protocol import limits
+from tidepool.protocol.failures import ClientError
 
 # On Windows, Ctrl-C is not noticed until the socket answers.
-WAIT_SECONDS = 2 if sys.platform == "win32" else LONGEST_WAIT_SECONDS
+WAIT_SECONDS = 2 if sys.platform == "win32" else limits.WAIT_SECONDS
 _RETRY_SECONDS = 0.5
 
 
@@ -20,7 +22,7 @@ def post_until_answered(client: Client, endpoint: str, **body: Any) -> Json:
         try:
             return client.post(endpoint, body, wait=body.get("wait", 0))
         except ClientError as error:
-            if not is_passing(error):
+            if not error.is_transient:
                 raise
             if not told:
                 click.echo(f"{client.url} is not answering. Still waiting; Ctrl-C to stop.", err=True)

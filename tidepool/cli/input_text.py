@@ -5,10 +5,10 @@ import json
 
 import click
 
-from tidepool.client import ClientError
-from tidepool.client.api import LARGEST_BODY
+from tidepool.protocol import limits
+from tidepool.protocol.failures import ClientError
 
-_LARGEST_FILE = 4 * LARGEST_BODY  # UTF-32 spends at most four times as many bytes on the same text
+_LARGEST_FILE = 4 * limits.BODY_BYTES  # UTF-32 spends at most four times as many bytes on the same text
 
 
 def read_text(path: str, encoding: str | None = None) -> str:
@@ -20,7 +20,7 @@ def read_text(path: str, encoding: str | None = None) -> str:
     except OSError as error:
         raise ClientError(f"Can't read {name}: {error.strerror}. Check the path.") from error
     if len(content) > _LARGEST_FILE:
-        raise ClientError(f"{name} is past the limit of 2 MiB. Send less.")
+        raise ClientError(f"{name} is past the limit of {limits.BODY_SIZE}. Send less.")
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding or json.detect_encoding(content)).read()
     except LookupError as error:

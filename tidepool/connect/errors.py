@@ -1,5 +1,0 @@
-from tidepool.client import ClientError
-
-
-class SetupError(ClientError):
-    """Its message names what is wrong, and the cure."""

@@ -1,0 +1,65 @@
+"""Turns a client's description into the settings that `connect` writes."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from tidepool.connect import launcher
+from tidepool.connect.documents import Dialect, Document, JsonDocument, Keys, TomlDocument
+from tidepool.protocol import limits
+from tidepool.protocol.clients import ARGUMENTS, COMMAND, PROGRAM, Description, describe
+
+# The hook keeps its own, shorter deadlines. The client's only has to outlast the hook's wait for a person.
+_WAITING_TIMEOUT = limits.HOOK_WAIT_SECONDS + 600
+_TIMEOUT = 60
+
+
+@dataclass(frozen=True)
+class Setting:
+    document: Document
+    keys: Keys
+    value: Any
+    in_list: bool = False  # it is one item of a list that the user shares
+
+
+def settings_for(name: str, project: Path) -> list[Setting]:
+    client = describe(name)
+    if client.events:
+        hooks = _document(client, project / client.hooks_file)
+        settings = [Setting(hooks, ("hooks", event), _hook(name, event), in_list=True) for event in client.events]
+        settings += [Setting(hooks, keys, item, in_list=True) for keys, item in client.list_items.items()]
+    else:
+        hooks = Document(project / client.hooks_file)
+        settings = [Setting(hooks, (), files("tidepool.hooks.clients").joinpath(f"{name}.js").read_text("utf-8"))]
+    paths = [project / file for file in client.mcp_files]
+    path = next(filter(Path.exists, paths), paths[-1])
+    servers = hooks if path == hooks.path else _document(client, path)
+    return [*settings, Setting(servers, (client.mcp_section, "tidepool"), _mcp_entry(client))]
+
+
+def _document(client: Description, path: Path) -> Document:
+    if path.suffix == ".toml":
+        return TomlDocument(path)
+    return JsonDocument(path, Dialect(**dict.fromkeys(client.dialect, True)))
+
+
+def _hook(name: str, event: str) -> dict[str, Any]:
+    client = describe(name)
+    gating = client.events[event] == "before"
+    seconds = _WAITING_TIMEOUT if client.events[event] in ("before", "stop") else _TIMEOUT
+    hook = {
+        "type": "command",
+        "command": launcher.hook_command(name, gating=gating),
+        "timeout": seconds * client.timeout_units_per_second,
+        **client.hook_options.get(event, {}),
+    }
+    if client.powershell_field:
+        hook[client.powershell_field] = launcher.powershell_command(name, gating=gating)
+    return {"matcher": client.matchers[event], "hooks": [hook]} if event in client.matchers else {"hooks": [hook]}
+
+
+def _mcp_entry(client: Description) -> dict[str, Any]:
+    command = launcher.mcp_command()
+    parts = {COMMAND: command, PROGRAM: command[0], ARGUMENTS: command[1:]}
+    return {key: parts.get(str(value), value) for key, value in client.mcp_entry.items()}

@@ -1,0 +1,97 @@
+"""All that Tidepool knows of each coding agent, as plain data. Each file in this folder describes one."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal
+
+    Kind = Literal["start", "prompt", "before", "after", "stop"]
+    Fields = dict[str, tuple[str, ...]]
+
+NAMES = tuple(sorted(file[:-3] for file in os.listdir(__path__[0]) if file.endswith(".py") and file[0].isalpha()))
+
+OWN_TOOLS = (
+    *("plan_enter", "plan_exit", "plan_status", "plan_approve", "plan_reject"),
+    *("plan_step_complete", "plan_modify", "plan_complete", "todo_read", "todo_write"),
+)
+# `connect` and `doctor` try the gate as this session, so it does not prove that a real session is gated.
+PROBE_SESSION = "tidepool-doctor"
+# The hook inherits these from the client. The MCP server must too, so that both act as the same agent.
+VARIABLES = ("TIDEPOOL_URL", "TIDEPOOL_TOKEN")
+WAITING_MESSAGE = "Tidepool: waiting, if a person has to decide"
+# In an MCP entry, `connect` replaces these with the command that starts Tidepool's server, or with a part of it.
+COMMAND, PROGRAM, ARGUMENTS = "<command>", "<program>", "<arguments>"
+
+_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+
+
+class Description:
+    title = ""
+
+    # Its tools, each with the input fields that hold:
+    reads: Fields = {}  # paths or glob patterns
+    writes: Fields = {}  # the paths that it changes
+    patches: Fields = {}  # a patch
+    shells: Fields = {}  # a command
+    harmless: tuple[str, ...] = ()  # tools that touch no file
+    own_prefix = ""  # what it puts before the names of Tidepool's tools
+    plans_folders: tuple[str, ...] = ()  # path endings, where one * can stand for any folders
+    guarded_settings: tuple[str, ...] = ()  # path endings of what installs the hook or can switch it off
+
+    # What `connect` writes, with paths from the project's folder.
+    dialect: tuple[str, ...] = ()  # what its JSON may have: "bom", "comments", "trailing_commas"
+    hooks_file = ""  # with no `events`, this is a plugin: a copy of tidepool/hooks/clients/NAME.js
+    events: dict[str, Kind] = {}  # a "before" or "stop" hook gets a time-out long enough to wait for a person
+    timeout_units_per_second = 1
+    matchers: dict[str, str] = {}  # by event, the tools that the hook runs for; otherwise all
+    hook_options: dict[str, dict[str, str]] = {}  # by event
+    powershell_field = ""  # where a hook has a second command, for Windows
+    list_items: dict[tuple[str, ...], str] = {}  # added to these lists in the hooks file
+    mcp_files: tuple[str, ...] = ()  # the first that exists, or else the last
+    mcp_section = ""
+    mcp_entry: dict[str, Any] = {}
+
+    # What `doctor` checks.
+    probe: dict[str, Any] = {}  # the hook's input before a call of Tidepool's plan_status
+    project_settings: tuple[str, ...] = ()  # the first wins, and all win over the user's
+    user_settings = ("", "", "")  # the variable that moves the user's folder, its usual place, and the file in it
+    off_switches: dict[tuple[str, ...], bool] = {}  # settings, and the value with which no hook runs
+    off_lists: tuple[tuple[str, ...], ...] = ()  # lists that must not hold "tidepool"
+
+    def own_tool(self, tool: str) -> str | None:
+        """Tidepool's name for this tool, if it is one of Tidepool's."""
+        name = tool.removeprefix(self.own_prefix)
+        return name if name in OWN_TOOLS else None
+
+    def only_reads(self, tool: str) -> bool:
+        """Whether the tool leaves the project alone whatever its input."""
+        return tool in self.reads or tool in self.harmless or bool(self.own_tool(tool))
+
+    def is_plan_file(self, path: str) -> bool:
+        """Whether this normalised, absolute POSIX path is a Markdown file in one of its plans folders."""
+        folder = path.rpartition("/")[0]
+        patterns = (pattern.rpartition("*") for pattern in self.plans_folders)
+        return path.endswith(".md") and any(start in folder and folder.endswith(end) for start, _, end in patterns)
+
+    def user_settings_file(self) -> str:
+        variable, usual_folder, file = self.user_settings
+        return os.path.join(os.environ.get(variable) or os.path.expanduser(usual_folder), file)
+
+    def settings_files(self, project: str | os.PathLike[str]) -> list[str]:
+        """Those that it reads in this project. The first wins."""
+        return [*(os.path.join(project, file) for file in self.project_settings), self.user_settings_file()]
+
+
+def describe(name: str) -> Description:
+    """Imports only this client's file, since the hook starts before every tool call."""
+    description: Description = __import__(f"{__name__}.{name}", fromlist=["Client"]).Client()
+    return description
+
+
+def patch_paths(patch: str) -> list[str]:
+    """Every file that a patch adds, changes, deletes or moves to."""
+    lines = (line.strip() for line in patch.split("\n"))  # Codex accepts an indented header
+    return [line.partition(":")[2].strip() for line in lines if line.startswith(_PATCH_HEADERS)]

@@ -1,0 +1,56 @@
+from tidepool.protocol.clients import ARGUMENTS, PROGRAM, WAITING_MESSAGE, Description
+
+
+class Client(Description):
+    title = "Claude Code"
+
+    reads = {
+        "Read": ("file_path",),
+        "Glob": ("path", "pattern"),
+        "Grep": ("path",),
+        "LSP": ("filePath",),
+        **dict.fromkeys(("WebFetch", "WebSearch", "ListMcpResourcesTool", "ReadMcpResourceTool"), ()),
+        **dict.fromkeys(("CronList", "TaskOutput"), ()),
+    }
+    writes = {
+        "Write": ("file_path",),
+        "Edit": ("file_path",),
+        "NotebookEdit": ("notebook_path",),
+        **dict.fromkeys(("EnterWorktree", "ExitWorktree", "CronCreate", "CronDelete"), ()),
+    }
+    shells = {"Bash": ("command",), "Monitor": ("command",)}
+    # Not Skill, whose inline commands bypass the hook. It stays unknown, for an admin to judge.
+    harmless = (
+        *("EnterPlanMode", "ExitPlanMode", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList"),
+        *("Agent", "Task", "Workflow", "SendMessage", "ListAgents", "TaskStop"),
+        *("AskUserQuestion", "ToolSearch", "ReportFindings", "ScheduleWakeup", "StructuredOutput"),
+    )
+    own_prefix = "mcp__tidepool__"
+    plans_folders = ("/.claude/plans",)
+    guarded_settings = (".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json")
+
+    dialect = ("bom",)
+    hooks_file = ".claude/settings.json"
+    events = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "PostToolUseFailure": "after",
+        "Stop": "stop",
+    }
+    matchers = {
+        "PostToolUse": "^(Bash|Write|Edit|NotebookEdit|TaskCreate|TaskUpdate|mcp__tidepool__plan_.*)$",
+        "PostToolUseFailure": "Bash",
+    }
+    hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}
+    list_items = {("permissions", "allow"): "mcp__tidepool", ("enabledMcpjsonServers",): "tidepool"}
+    mcp_files = (".mcp.json",)
+    mcp_section = "mcpServers"
+    mcp_entry = {"type": "stdio", "command": PROGRAM, "args": ARGUMENTS, "alwaysLoad": True}
+
+    probe = {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"}
+    project_settings = (".claude/settings.local.json", ".claude/settings.json")
+    user_settings = ("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json")
+    off_switches = {("disableAllHooks",): True}
+    off_lists = (("disabledMcpjsonServers",),)

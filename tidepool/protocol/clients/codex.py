@@ -1,0 +1,50 @@
+from tidepool.protocol.clients import ARGUMENTS, PROGRAM, VARIABLES, WAITING_MESSAGE, Description
+
+_SUBAGENT_TOOLS = (
+    *("spawn_agent", "wait_agent", "send_message", "followup_task"),
+    *("interrupt_agent", "list_agents", "list_agent_models"),
+)
+
+
+class Client(Description):
+    title = "Codex"
+
+    reads = {
+        "view_image": ("path",),
+        **dict.fromkeys(("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource", "web_search"), ()),
+    }
+    writes = {"write_stdin": ()}
+    patches = {"apply_patch": ("command",)}
+    shells = {"Bash": ("command",), "exec_command": ("cmd", "command")}
+    harmless = (
+        *_SUBAGENT_TOOLS,
+        *(f"collaboration{name}" for name in _SUBAGENT_TOOLS),
+        *("request_user_input", "request_user_input_async", "send_message_to_user_async"),
+        *("update_plan", "tool_search", "get_goal", "create_goal", "update_goal", "curr_time", "sleep", "wait"),
+    )
+    own_prefix = "mcp__tidepool__"
+    guarded_settings = (".codex/hooks.json", ".codex/config.toml")
+
+    hooks_file = ".codex/hooks.json"
+    events = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before",
+        "PostToolUse": "after",
+        "Stop": "stop",
+    }
+    matchers = {"PostToolUse": "^(Bash|apply_patch|mcp__tidepool__plan_.*)$"}
+    hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}
+    powershell_field = "commandWindows"
+    mcp_files = (".codex/config.toml",)
+    mcp_section = "mcp_servers"
+    mcp_entry = {
+        "command": PROGRAM,
+        "args": ARGUMENTS,
+        "env_vars": list(VARIABLES),
+        "default_tools_approval_mode": "approve",
+        "omit_tools_from": ["deferred"],
+    }
+
+    probe = {"hook_event_name": "PreToolUse", "tool_name": "mcp__tidepool__plan_status"}
+    user_settings = ("CODEX_HOME", "~/.codex", "config.toml")

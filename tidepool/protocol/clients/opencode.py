@@ -1,0 +1,29 @@
+from tidepool.protocol.clients import COMMAND, PROBE_SESSION, Description
+
+
+class Client(Description):
+    title = "OpenCode"
+
+    reads = {
+        "read": ("filePath",),
+        "glob": ("path", "pattern"),
+        "grep": ("path",),
+        "lsp": ("filePath",),
+        "webfetch": (),
+        "websearch": (),
+    }
+    writes = {"write": ("filePath",), "edit": ("filePath",)}
+    patches = {"apply_patch": ("patchText",)}
+    shells = {"bash": ("command",)}
+    harmless = ("todowrite", "task", "question", "skill")
+    own_prefix = "tidepool_"
+    plans_folders = ("/.opencode/plans", "/.local/share/opencode/plans")
+    guarded_settings = (".opencode/plugins", "opencode.json", "opencode.jsonc", ".config/opencode/plugins")
+
+    dialect = ("bom", "comments", "trailing_commas")
+    hooks_file = ".opencode/plugins/tidepool.js"
+    mcp_files = ("opencode.jsonc", "opencode.json")
+    mcp_section = "mcp"
+    mcp_entry = {"type": "local", "command": COMMAND}
+
+    probe = {"input": {"tool": "tidepool_plan_status", "sessionID": PROBE_SESSION}}
