@@ -73,7 +73,7 @@ class ConnectedHook(Hook):
 
     def __init__(self, machine, session):
         super().__init__("claude", machine.project, machine.home, machine.agent, session)
-        self.env = machine.env
+        self.env = machine.env | {"TIDEPOOL_HOOK_WAIT": "60"}  # so that a failed test leaves no hook waiting
 
     def command(self, raw):
         hooks = json.loads((self.project / ".claude/settings.json").read_text())["hooks"]
