@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workplans.delivery.checks import commands_in, outcomes
+from workplans.delivery.checks import commands_in, is_trimmed, outcomes
 
 
 def shown(verification, command):
@@ -31,6 +31,23 @@ def shown(verification, command):
         ("cd api && go test ./...", "go test ./..."),
         ("`./check.sh`", "./check.sh"),
         ("curl -s localhost | grep -q ok", "curl -s localhost | grep -q ok"),
+        ("pytest", 'bash -lc "pytest"'),
+        ("pytest", "timeout -k 5 60 pytest"),
+        ("pytest", "env -u A B=1 nice -n 5 time -p stdbuf -oL command pytest"),
+        ("pytest", "timeout --signal=INT 60 /bin/sh -c 'cd api && exec uv run pytest'"),
+        ("pytest", "(cd api && pytest)"),
+        ("pytest", "time (cd api; pytest)"),
+        ("pytest", "{ ruff check; pytest; } 2>&1"),
+        ("pytest", "(cd api && pytest) | tail -5"),
+        ("pytest", "cd api || exit 1; pytest"),
+        ("pytest", "set -euo pipefail\npytest | grep passed\necho done"),
+        ("pytest", "bash -eo pipefail -c 'pytest | grep passed; echo done'"),
+        ("bash -c 'pytest -q'", "pytest"),
+        ("! grep -q TODO a.py", "cd api && ! grep -q TODO a.py"),
+        ("[[ -f a ]]", "cd api && [[ -f a ]]"),
+        ('test "$(cat a)" = 3', 'cd api && test "$(cat a)" = 3'),
+        ("sh t.sh", "timeout 5 sh t.sh"),
+        ("pytest && echo ${!x}", "pytest && echo ${!x}"),
     ],
 )
 def test_a_run_whose_status_speaks_for_the_verification(verification, command):
@@ -48,7 +65,25 @@ def test_a_run_whose_status_speaks_for_the_verification(verification, command):
         "pytest -q\necho done",
         "true || pytest -q",
         "pytest -q &",
-        "cat <<EOF\npytest -q\nEOF",
+        "bash -c 'pytest -q; true'",
+        "bash -c 'pytest -q' || true",
+        "bash -n -c 'pytest -q'",
+        "timeout --help 5 pytest -q",
+        "(pytest -q; echo done)",
+        "{ pytest -q; } &",
+        "! (pytest -q)",
+        "if pytest -q; then echo fine; fi",
+        "echo pipefail; pytest -q | grep passed",
+        "(set -o pipefail); pytest -q | grep passed",
+        "set -o pipefail; set +o pipefail; pytest -q | grep passed",
+        "set -o pipefail; bash -c 'pytest -q | grep passed'",
+        "set -e; pytest -q && echo fine; echo done",
+        "(set -e; pytest -q; echo done) && echo fine",
+        "pytest() { true; }; pytest",
+        "exit 0; pytest -q",
+        "test -d tests || exit 0; pytest -q",
+        "trap 'exit 0' EXIT; pytest -q",
+        "pytest -q && echo ${!x}",
     ],
 )
 def test_a_run_whose_status_is_hidden(command):
@@ -64,6 +99,14 @@ def test_a_run_whose_status_is_hidden(command):
         "pytest -q --collect-only",
         "pytest -q -k one",
         "# pytest -q",
+        "cat <<EOF\npytest -q\nEOF",
+        "! pytest -q",
+        "command -v pytest",
+        "check() { pytest -q; }",
+        "echo $(pytest -q)",
+        "ls | xargs pytest -q",
+        "pytest -q $ONLY",
+        "uv run --python 3.9 pytest -q",
         "true # && pytest -q",
         "'",
         "",
@@ -78,6 +121,34 @@ def test_what_is_not_a_run_of_it(command):
 )
 def test_only_a_test_runners_short_options_are_cosmetic(verification, command):
     assert shown(verification, command) == []
+
+
+@pytest.mark.parametrize(
+    ("verification", "command"),
+    [
+        ("pytest $A", "pytest $B"),
+        ("python a.py < one", "python a.py < two"),
+        ("sh a.sh", "sh b.sh"),
+        ("[[ -f a ]]", "[[ -f b ]]"),
+        ("pytest && echo ${!x}", "pytest"),
+    ],
+)
+def test_commands_that_only_look_alike(verification, command):
+    assert shown(verification, command) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "trimmed"),
+    [
+        ("pytest | tail", True),
+        ("bash -lc 'cd api && pytest 2>&1 | tail -5'", True),
+        ("set -o pipefail; pytest | tail", False),
+        ("pytest | tail &", False),
+        ("pytest", False),
+    ],
+)
+def test_when_the_output_decides_instead_of_the_status(command, trimmed):
+    assert is_trimmed(command) is trimmed
 
 
 def test_no_verification_has_no_commands():

@@ -1,7 +1,7 @@
 import pytest
 
 from workplans.shell import why_not_read_only, written_paths
-from workplans.shell.syntax.parsing import MAX_LENGTH, MAX_PIPES
+from workplans.shell.parser import MAX_LENGTH, MAX_PIPES
 
 
 def test_the_longest_command_passes_and_a_longer_one_names_the_limit():

@@ -1,7 +1,6 @@
 import pytest
 
-from workplans.shell.programs.outputs import FORMS, KINDS
-from workplans.shell.programs.rules import ALIASES, HINTS, PROGRAMS, RULES, Rule, names_in
+from workplans.shell.programs import ALIASES, FORMS, HINTS, KINDS, PROGRAMS, RULES, Rule, names_in
 
 
 def test_a_misspelt_field_is_an_error():

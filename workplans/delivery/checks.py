@@ -1,14 +1,16 @@
 """Whether a command line ran a step's verification, and whether its exit status speaks for it."""
 
 import re
-import shlex
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+
+from workplans.shell import effects_of
+from workplans.shell.effects import Doubt, Run, Status
+from workplans.shell.programs import RULES, base_name
+from workplans.shell.values import MANY, is_known
 
 LONGEST_COMMAND = 4000
 
-Pipeline = tuple[str, ...]
+Pipeline = tuple[tuple[str, ...], ...]  # The words of each command, in one standard spelling.
 
 _CODE_SPAN = re.compile(r"(?:(?<!\w)(\w+):?\s{0,3})?`([^`]+)`")
 # A code span after one of these words is what a command should show, or where.
@@ -18,11 +20,9 @@ _NOT_A_COMMAND_AFTER = re.compile(
 _A_FILE_OR_A_VALUE = re.compile(r"\d.*|-.*|(?!\./)\S*\.\w{1,5}")
 _LEAD_IN = re.compile(r"(?i)^(run:?|\$) +")
 _EXPECTATION = re.compile(r"(?i)[,;]? (should |must |still )?(pass(es)?|succeeds?|is green|exits? (with )?0)\.?$")
-# Quoted and escaped text is matched only so that it is stepped over.
-_COMMENT = re.compile(r"""('[^']*'|"(?:[^"\\]|\\.)*"|\\.)|(?<!\S)#.*""")
-_PREFIX = re.compile(r"[A-Za-z_]\w*=.*|time|env", re.DOTALL)
-_SEPARATORS = ("&&", "||", ";", "&", "")
-_LAUNCHERS = {("uv", "run"), ("poetry", "run"), ("pdm", "run"), ("bundle", "exec"), ("python", "-m"), ("npx",)}
+_SETUP = ("cd", "pushd", "popd", "set")
+# With other options, as in `uv run --python 3.9`, a launcher makes it another check.
+_PLAIN_LAUNCHERS = {"uv run", "poetry run", "pdm run", "bundle exec", "python -m", "npx", "exec", "nohup", "eval"}
 _PYTHON_PLACE = re.compile(r"^\S*env/bin/|(?<=\bpython)3$")
 _TEST_RUNNERS = (("pytest",), ("unittest",), ("go", "test"), ("cargo", "test"))
 # Options of a test runner that change neither which tests must pass nor its exit status.
@@ -32,26 +32,24 @@ _COSMETIC = re.compile(
 _TRIMMERS = ("tail", "tee", "cat")
 
 
-class _Part(NamedTuple):
-    pipeline: Pipeline
-    separator: str  # the one after it
-
-
 def outcomes(verification: str, command: str, succeeded: bool | None) -> dict[Pipeline, bool | None]:
     """For each of the verification's commands that the line holds: whether it passed, or None if hidden.
 
     `pytest | grep x` and `pytest || true` succeed whatever pytest does, so they show nothing.
     """
-    checks, parts = commands_in(verification), _parts(command)
+    checks = commands_in(verification)
     if is_verbatim(verification, command):
         return dict.fromkeys(checks, succeeded)
+    pipelines, trusted = _pipelines(command)
     found: dict[Pipeline, bool | None] = {}
-    for place, (pipeline, _) in enumerate(parts):
+    for runs in pipelines:
+        # After these, the line can succeed without the commands that follow, or whatever they do.
+        trusted = trusted and runs[0].words != ["exit", "0"] and not _traps_with_exit(runs[0].words)
+        spelled = tuple(map(_spelling, runs))
         for check in checks:
-            extra = pipeline[len(check) :]
-            if pipeline[: len(check)] == check and extra[:1] in ((), ("|",)):
-                shown = _decides_status(parts, place) and (not extra or "pipefail" in command or is_trimmed(command))
-                found[check] = succeeded if shown else None
+            if spelled[: len(check)] == check:
+                shown = runs[len(check) - 1].context.status == Status.SHOWN or is_trimmed(command)
+                found[check] = succeeded if shown and trusted else None
     return found
 
 
@@ -61,11 +59,11 @@ def is_verbatim(verification: str, command: str) -> bool:
 
 def is_trimmed(command: str) -> bool:
     """Whether the line is one command piped into `tail` or the like, so that it ends with that command's summary."""
-    pipelines = _pipelines(_parts(command))
+    pipelines, _ = _pipelines(command)
     if len(pipelines) != 1:
         return False
-    filters = [word for before, word in pairwise(pipelines[0]) if before == "|"]
-    return bool(filters) and all(word in _TRIMMERS for word in filters)
+    first, *filters = pipelines[0]
+    return first.context.status == Status.PIPED and bool(filters) and all(run.words[0] in _TRIMMERS for run in filters)
 
 
 @lru_cache(maxsize=2048)
@@ -77,62 +75,51 @@ def commands_in(verification: str) -> tuple[Pipeline, ...]:
         for word, span in _CODE_SPAN.findall(text)
         if not (_NOT_A_COMMAND_AFTER.fullmatch(word) or _A_FILE_OR_A_VALUE.fullmatch(span))
     ] or [_EXPECTATION.sub("", _LEAD_IN.sub("", text.strip("`")))]
-    return tuple(pipeline for line in lines for pipeline in _pipelines(_parts(line)))
+    return tuple(check for line in lines for check in _checks_in(line))
 
 
-def _pipelines(parts: tuple[_Part, ...]) -> tuple[Pipeline, ...]:
-    return tuple(pipeline for pipeline, _ in parts if pipeline[0] != "cd")
+def _traps_with_exit(words: list[str]) -> bool:
+    return words[0] == "trap" and any("exit" in word for word in words[1:2])
 
 
-def _decides_status(parts: tuple[_Part, ...], place: int) -> bool:
-    may_be_skipped = place > 0 and parts[place - 1].separator == "||"
-    chained = all(part.separator == "&&" for part in parts[place:-1])
-    return chained and not may_be_skipped and parts[-1].separator != "&"
+def _checks_in(line: str) -> list[Pipeline]:
+    pipelines, is_whole = _pipelines(line)
+    # A line that is only partly understood is one check, which only the very same text runs.
+    return [tuple(map(_spelling, runs)) for runs in pipelines] if is_whole else [((line,),)]
 
 
 @lru_cache(maxsize=64)
-def _parts(line: str) -> tuple[_Part, ...]:
-    line = _COMMENT.sub(r"\1", line).replace("\\\n", " ")
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|<>\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        return ()
-    parts: list[_Part] = []
-    words: list[str] = []
-    for token in [*tokens, "\n"]:
-        if token and (separator := token.strip("\n")) in _SEPARATORS:
-            if pipeline := _canonical(_essentials(words)):
-                parts.append(_Part(pipeline, separator))
-            words = []
-        else:
-            words.append(token)
-    return tuple(parts)
+def _pipelines(line: str) -> tuple[list[list[Run]], bool]:
+    """The programs that do the line's work, grouped by their pipes, and whether all of the line was understood."""
+    effects = effects_of(line)
+    pipelines: list[list[Run]] = []
+    for run in effects:
+        if not isinstance(run, Run) or run.role == "wrapper" or run.context.status == Status.INDIRECT:
+            continue
+        if run.context.after_pipe and pipelines:
+            pipelines[-1].append(run)
+        elif run.words[0] not in _SETUP:
+            pipelines.append([run])
+    return pipelines, not any(isinstance(effect, Doubt) and effect.unread for effect in effects)
 
 
-def _essentials(words: list[str]) -> Pipeline:
-    """The words less redirects, variables set for the command, and `time` or `timeout` round it."""
-    kept: list[str] = []
-    remaining = iter(words)
-    for word in remaining:
-        if word in (">", ">>", ">&", "&>", "&>>"):
-            next(remaining, None)
-            if kept and kept[-1] in ("1", "2"):
-                kept.pop()
-        elif not kept and word == "timeout":
-            next(remaining, None)
-        elif kept or not _PREFIX.fullmatch(word):
-            kept.append(word)
-    return tuple(kept)
+def _spelling(run: Run) -> tuple[str, ...]:
+    """One spelling for `uv run pytest -x`, `timeout 60 .venv/bin/python3 -m pytest -q` and `pytest`."""
+    context = run.context
+    words = tuple(_PYTHON_PLACE.sub("", word) for word in run.words)
+    is_test_runner = words[:1] in _TEST_RUNNERS or words[:2] in _TEST_RUNNERS
+    return (
+        *(["!"] if context.negated else []),
+        *(word for wrapper in context.via if _changes_the_check(wrapper) for word in wrapper),
+        *(word for word in words if not (_COSMETIC.fullmatch(word) if is_test_runner else word == "--verbose")),
+        # `pytest $A` is not `pytest $B`, though both values are unknown.
+        *(() if is_known("".join(words).replace(MANY, "")) else (word.replace('"', "") for word in context.unknown)),
+        *([context.input] if context.input not in ("", "</dev/null") else []),
+    )
 
 
-def _canonical(words: Pipeline) -> Pipeline:
-    """One spelling for `uv run pytest -x`, `.venv/bin/python3 -m pytest -q` and `pytest`."""
-    words = tuple(_PYTHON_PLACE.sub("", word) for word in words)
-    while launcher := next((launcher for launcher in _LAUNCHERS if words[: len(launcher)] == launcher), None):
-        words = words[len(launcher) :]
-    if words[:1] not in _TEST_RUNNERS and words[:2] not in _TEST_RUNNERS:
-        return tuple(word for word in words if word != "--verbose")
-    end = words.index("|") if "|" in words else len(words)
-    return (*(word for word in words[:end] if not _COSMETIC.fullmatch(word)), *words[end:])
+def _changes_the_check(wrapper: tuple[str, ...]) -> bool:
+    rule = RULES.get(base_name(wrapper[0]))
+    if rule and rule.then:  # `env`, `timeout`, `bash -c` and the like
+        return False
+    return " ".join(_PYTHON_PLACE.sub("", word) for word in wrapper) not in _PLAIN_LAUNCHERS

@@ -1,32 +1,17 @@
-"""What a shell command would do, worked out without running it. docs/shell.md is the guide.
+"""What a shell command would do, worked out without running it. docs/shell.md describes the parts."""
 
-`syntax` reads a script and tells a listener each thing that it does. There are two listeners: `judge` refuses
-whatever `programs` doesn't allow, and `writes` collects paths. What they know of each program is in tables/.
-"""
+from workplans.shell.judge import first_objection
+from workplans.shell.walk import effects_of
+from workplans.shell.writes import paths_written
 
-import re
-from contextlib import suppress
-
-from workplans.shell.judge import Judge
-from workplans.shell.refusal import Refusal
-from workplans.shell.syntax.script import Script
-from workplans.shell.syntax.variables import Variables
-from workplans.shell.writes import WriteFinder
-
-__all__ = ["why_not_read_only", "written_paths"]
-
-MARKS = re.compile("[\ufdd0-\ufdef]")
+__all__ = ["effects_of", "why_not_read_only", "written_paths"]
 
 
 def why_not_read_only(command: str) -> str | None:
     """None if the command provably only reads; otherwise one sentence for the model."""
     if "\0" in command:
         return "The command holds a NUL character, which shells drop or stop at."
-    try:
-        Script(MARKS.sub("\ufffd", command), Judge(), Variables()).read_all()
-    except Refusal as refusal:
-        return str(refusal)
-    return None
+    return first_objection(effects_of(command))
 
 
 def written_paths(command: str) -> list[str]:
@@ -34,7 +19,4 @@ def written_paths(command: str) -> list[str]:
 
     A path may be a folder or a glob, and may start with `~`. What a script or a build does is not seen.
     """
-    finder = WriteFinder()
-    with suppress(Refusal):
-        Script(MARKS.sub("\ufffd", command), finder, Variables()).read_all()
-    return list(finder.paths)
+    return paths_written(effects_of(command, HOME="~", PWD="."))

@@ -1,16 +1,13 @@
-"""Refuses the first thing in a script that isn't on the allow-list."""
+"""Finds the first effect of a command line that isn't on the allow-list."""
 
 import re
+from itertools import pairwise
 
-from workplans.shell.programs.awk import check_awk
-from workplans.shell.programs.outputs import output_of
-from workplans.shell.programs.rules import PROGRAMS, QUERIES, find_rule, load, program_name
-from workplans.shell.programs.sed import check_sed
-from workplans.shell.programs.wrappers import WRAPPERS
-from workplans.shell.refusal import Refusal, quote
-from workplans.shell.syntax.listener import Listener
-from workplans.shell.syntax.words import PIPE
-from workplans.shell.values import ANY
+from workplans.shell.effects import Doubt, Effect, Function, Run, Setting, Write
+from workplans.shell.programs import PROGRAMS, find_rule, is_query, load
+from workplans.shell.scripts import check_awk, check_sed
+from workplans.shell.values import ANY, PIPE, Unproven, could_be_any_words, could_be_option, quote, unresolved
+from workplans.shell.wrappers import WRAPPERS
 
 NOT_FILES = {"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE}
 SCRIPT_CHECKS = {"awk": check_awk, "sed": check_sed}
@@ -23,39 +20,50 @@ EXPORTABLE = [
 ]
 
 
-class Judge(Listener):
-    def command(self, words: list[str], stdin: str) -> str:
-        if len(words) <= 3 and (program_name(words[0]), *words[1:]) in QUERIES:
-            return ANY
-        name, rule, arguments = find_rule(words)
-        if rule.then in WRAPPERS:
-            with self:
-                return WRAPPERS[rule.then](self, name, rule, arguments, stdin)
-        if name == "tar" and arguments and re.fullmatch("[tvzjJxOf]+", arguments[0]):
-            # In the old style, `tar tfz FILE`, the first word is a cluster with the values after it.
-            arguments = ["-" + "".join(sorted(arguments[0], key="f".__eq__)), *arguments[1:]]
-        if not rule.takes_anything:
-            call = rule.check(name, arguments)
-            if rule.then:
-                SCRIPT_CHECKS[rule.then](call)
-        return output_of(name, arguments, stdin)
+def first_objection(effects: list[Effect]) -> str | None:
+    try:
+        for effect in effects:
+            _check(effect)
+    except Unproven as objection:
+        return str(objection)
+    return None
 
-    def redirect(self, target: str) -> None:
-        if target not in NOT_FILES:
-            raise Refusal(f"The redirect to {quote(target)} writes a file: let the output print instead.")
 
-    def assignment(self, name: str, value: str, *, exported: bool) -> None:
-        if any(names.fullmatch(name) and values.fullmatch(value) for names, values in EXPORTABLE):
-            return
-        if exported or RESERVED.fullmatch(name):
-            raise Refusal(f"Setting {quote(name)} can change what a program runs or writes: leave it out.")
+def _check(effect: Effect) -> None:
+    match effect:
+        case Run(words, role="builtin"):
+            if words[0] in ("[", "test"):
+                _check_test(words)
+        case Run(words) if not effect.context.launched and not is_query(words):
+            _check_program(words)
+        case Write(target) if target not in NOT_FILES:
+            raise Unproven(f"The redirect to {quote(target)} writes a file: let the output print instead.")
+        case Setting(name, value, exported) if exported or RESERVED.fullmatch(name):
+            if not any(names.fullmatch(name) and values.fullmatch(value) for names, values in EXPORTABLE):
+                raise Unproven(f"Setting {quote(name)} can change what a program runs or writes: leave it out.")
+        case Function(name) if name in PROGRAMS:
+            raise Unproven(f"The function {quote(name)} would replace the program: rename it.")
+        case Doubt(reason):
+            raise Unproven(reason)
 
-    def function(self, name: str) -> None:
-        if name in PROGRAMS:
-            raise Refusal(f"The function {quote(name)} would replace the program: rename it.")
 
-    def heredoc(self, body: str) -> None:
-        """No program on the allow-list takes commands from its input."""
+def _check_program(words: list[str]) -> None:
+    name, rule, arguments = find_rule(words)
+    if rule.takes_anything or rule.then in WRAPPERS:  # What is wrong with a wrapper's arguments comes as a doubt.
+        return
+    if name == "tar" and arguments and re.fullmatch("[tvzjJxOf]+", arguments[0]):
+        # In the old style, `tar tfz FILE`, the first word is a cluster with the values after it.
+        arguments = ["-" + "".join(sorted(arguments[0], key="f".__eq__)), *arguments[1:]]
+    call = rule.check(name, arguments)
+    if rule.then:
+        SCRIPT_CHECKS[rule.then](call)
 
-    def doubt(self, refusal: Refusal) -> None:
-        raise refusal
+
+def _check_test(words: list[str]) -> None:
+    """`-v 'a[$(…)]'` runs a command."""
+    for before, word in pairwise(words):
+        could_be_v = before == "-v" or (ANY in before and could_be_option(before))
+        if could_be_any_words(word):
+            raise Unproven(f"An unquoted value in {quote(*words)} could be anything: quote it.")
+        if could_be_v and ("[" in word or ANY in word):
+            raise unresolved(word, words[0])

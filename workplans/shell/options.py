@@ -1,13 +1,20 @@
 """Splits a program's arguments into options and operands, as getopt would."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from workplans.shell.refusal import Refusal, quote, unresolved
-from workplans.shell.values import MANY, NUMBER, could_be_any_words, could_be_option, is_known
+from workplans.shell.values import (
+    MANY,
+    NUMBER,
+    Unproven,
+    could_be_any_words,
+    could_be_option,
+    is_known,
+    quote,
+    unresolved,
+)
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """docs/shell.md describes the fields, which are those of the allow-list."""
 
     takes_value: dict[str, bool]  # By option.
@@ -32,9 +39,19 @@ class Options:
         return cls(takes_value, refused, allow is not None, in_order, clusters)
 
 
-def split_options(
-    program: str, arguments: list[str], known: Options, *, in_order: bool = False
-) -> tuple[list[tuple[str, str]], list[str]]:
+class Call(NamedTuple):
+    program: str
+    options: list[tuple[str, str]]
+    operands: list[str]
+
+    def has(self, *names: str) -> bool:
+        return any(option in names for option, _ in self.options)
+
+    def values(self, *names: str) -> list[str]:
+        return [value for option, value in self.options if option in names]
+
+
+def split_options(program: str, arguments: list[str], known: Options, *, in_order: bool = False) -> Call:
     """The options with their values, and the operands. Refuses an option that isn't allowed."""
     options: list[tuple[str, str]] = []
     operands: list[str] = []
@@ -53,7 +70,7 @@ def split_options(
                 if value is None:
                     value = next(rest, None)
                     if value is None:
-                        raise Refusal(f"{quote(program, option)} lacks its value.")
+                        raise Unproven(f"{quote(program, option)} lacks its value.")
                     if MANY in value:
                         raise unresolved(value, program, "or quote it")
                 options.append((option, value))
@@ -63,7 +80,7 @@ def split_options(
             operands.append(word)
             if in_order or known.in_order:
                 operands += rest
-    return options, operands
+    return Call(program, options, operands)
 
 
 def _options_in(program: str, word: str, known: Options) -> list[tuple[str, str | None]]:
@@ -90,13 +107,9 @@ def _check(program: str, option: str, known: Options) -> None:
         return
     if not is_known(option):
         raise unresolved(option, program)
-    _refuse_if_listed(program, option, known)
-    if known.closed:
-        raise Refusal(f"{quote(program, option)} is not known to be read-only.")
-
-
-def _refuse_if_listed(program: str, option: str, known: Options) -> None:
     for refused, effect in known.refused.items():
         # Many programs accept any start of a long option.
         if option == refused or (len(option) > 2 and refused.startswith(option)):
-            raise Refusal(f"{quote(program, refused)} {effect}.")
+            raise Unproven(f"{quote(program, refused)} {effect}.")
+    if known.closed:
+        raise Unproven(f"{quote(program, option)} is not known to be read-only.")

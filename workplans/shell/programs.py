@@ -1,31 +1,16 @@
-"""Loads the allow-list from the TOML files in tables/. docs/shell.md describes their fields."""
+"""What the tables in tables/ say of each program. No shell's syntax comes into it. docs/shell.md has their fields."""
 
 import re
 import tomllib
-from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
-from workplans.shell.options import Options, split_options
-from workplans.shell.refusal import Refusal, quote, unresolved
-from workplans.shell.values import MANY, is_known
+from workplans.shell.options import Call, Options, split_options
+from workplans.shell.values import ANY, MANY, NAME, NUMBER, Unproven, is_known, kind_of, one_of, quote, unresolved
 
 TABLES = files("workplans.shell") / "tables"
 SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
 OWN_FOLDERS = ("venv/bin", "/.local/bin")  # where `make`, pipx and uv put `tidepool`, often off the PATH
-
-
-@dataclass(frozen=True)
-class Call:
-    program: str
-    options: list[tuple[str, str]]
-    operands: list[str]
-
-    def has(self, *names: str) -> bool:
-        return any(option in names for option, _ in self.options)
-
-    def values(self, *names: str) -> list[str]:
-        return [value for option, value in self.options if option in names]
 
 
 class Rule:
@@ -58,10 +43,10 @@ class Rule:
         self.takes_anything = not (options or needs or then) and operands is None and max_operands is None
 
     def check(self, program: str, arguments: list[str]) -> Call:
-        call = Call(program, *split_options(program, arguments, self.options))
+        call = split_options(program, arguments, self.options)
         self.check_values(call)
         if self.needs and not call.has(*self.needs):
-            raise Refusal(f"{quote(program)} only reads with {quote(self.needs[0])}.")
+            raise Unproven(f"{quote(program)} only reads with {quote(self.needs[0])}.")
         if not (self.lists_with and call.has(*self.lists_with)):
             self.check_operands(call)
         return call
@@ -69,29 +54,30 @@ class Rule:
     def check_values(self, call: Call) -> None:
         for option, value in call.options:
             if option in self.values and not self.values[option].fullmatch(value):
-                raise Refusal(f"{quote(call.program, option, value)} is not known to be read-only.")
+                raise Unproven(f"{quote(call.program, option, value)} is not known to be read-only.")
 
     def check_operands(self, call: Call) -> None:
         if sum(MANY not in operand for operand in call.operands) < self.min_operands:
-            raise Refusal(f"{quote(call.program, *call.operands)} {self.otherwise}.")
+            raise Unproven(f"{quote(call.program, *call.operands)} {self.otherwise}.")
         for count, operand in enumerate(call.operands, start=1):
             too_many = self.max_operands is not None and (count > self.max_operands or MANY in operand)
             if too_many or (self.operands and not self.operands.fullmatch(operand)):
-                raise Refusal(f"{quote(call.program, *call.operands[:count])} {self.otherwise}.")
+                raise Unproven(f"{quote(call.program, *call.operands[:count])} {self.otherwise}.")
 
 
 def find_rule(words: list[str]) -> tuple[str, Rule, list[str]]:
     """The name and rule of the program or its subcommand, and the arguments that are left for it."""
     name, arguments = program_name(words[0]), words[1:]
     if not is_known(name):
-        raise Refusal(f"The program {quote(name)} is only known when the command runs: write its name out.")
+        raise Unproven(f"The program {quote(name)} is only known when the command runs: write its name out.")
     while name in PARENTS:
         rule = RULES.get(name, NO_OPTIONS)
         rest = arguments
         found = bool(rest) and f"{name} {rest[0]}" in NAMES  # Perhaps an option, as in `python -m`.
         if not found:
-            options, rest = split_options(name, arguments, rule.options, in_order=True)
-            rule.check_values(Call(name, options, rest))
+            call = split_options(name, arguments, rule.options, in_order=True)
+            rule.check_values(call)
+            rest = call.operands
             found = bool(rest) and f"{name} {rest[0]}" in NAMES and not rest[0].startswith("-")
         if not found:
             if rest and not is_known(rest[0]):
@@ -113,9 +99,20 @@ def program_name(word: str) -> str:
     return repr(name) if " " in name else ALIASES.get(name, name)
 
 
-def _not_listed(name: str) -> Refusal:
+def base_name(word: str) -> str:
+    """The program's usual name, wherever it is installed. The allow-list uses the stricter `program_name`."""
+    name = word.rpartition("/")[2]
+    return ALIASES.get(name, name)
+
+
+def is_query(words: list[str]) -> bool:
+    """Whether it only asks for a version or the like."""
+    return len(words) <= 3 and (program_name(words[0]), *words[1:]) in QUERIES
+
+
+def _not_listed(name: str) -> Unproven:
     hint = HINTS.get(name) or HINTS.get(name.partition(" ")[0], "is not known to be read-only")
-    return Refusal(f"{quote(name)} {hint}.")
+    return Unproven(f"{quote(name)} {hint}.")
 
 
 def load(name: str) -> dict[str, Any]:
@@ -143,7 +140,7 @@ def _load_rules() -> dict[str, Rule]:
 
 
 _names = load("names.toml")
-ALIASES = {alias: name for name, aliases in _names["aliases"].items() for alias in aliases.split()}
+ALIASES: dict[str, str] = {alias: name for name, aliases in _names["aliases"].items() for alias in aliases.split()}
 HINTS = {name: hint for hint, lists in _names["hints"].items() for names in lists for name in names_in(names)}
 QUERIES = {
     (program, *arguments.split())
@@ -151,9 +148,63 @@ QUERIES = {
     for program in query["programs"].split()
     for arguments in query["arguments"]
 }
+LAUNCHERS = {
+    name: Options.of(valued=valued, in_order=True)
+    for names, valued in _names["launchers"].items()
+    for name in names_in(names)
+}
 NO_OPTIONS = Rule(allow="")
 RULES = _load_rules()
 PARENTS = {name[:index] for name in RULES for index, letter in enumerate(name) if letter == " "}
 NAMES = RULES.keys() | PARENTS
 PROGRAMS = NAMES | ALIASES.keys() | {query[0] for query in QUERIES}
 PROGRAMS |= {"read", "mapfile", "readarray", "export", "local", "test"}
+
+KINDS = {
+    "nothing": "",
+    "a number": NUMBER,
+    "numbers": NUMBER + MANY,
+    "a name": NAME,
+    "names": NAME + MANY,
+    "numbered lines": f"{NUMBER}:{ANY}",
+    "lines that start with a name": f"{NAME} {ANY}",
+}
+
+
+class Form(NamedTuple):
+    """One way to call a program, and what it then prints."""
+
+    rule: Rule
+    prints: str
+    given: str  # The kind of input that it needs.
+    echoes: bool  # Its operands may come out again.
+
+
+def output_of(words: list[str], stdin: str) -> str:
+    """What is known of a command's output, so that `git diff $(git merge-base HEAD main)` can pass."""
+    try:
+        name, _, arguments = find_rule(words)
+    except Unproven:
+        return ANY
+    for form in () if is_query(words) else FORMS.get(name, ()):
+        if (form.given and stdin != KINDS[form.given]) or (form.prints not in KINDS and stdin == ANY):
+            continue
+        try:
+            call = form.rule.check(name, arguments)
+        except Unproven:
+            continue
+        if form.echoes and kind_of(*map(one_of, call.operands)) == ANY:
+            continue
+        if form.prints == "its input":
+            return stdin
+        if form.prints == "a line of its input":
+            return one_of(stdin)
+        return KINDS[form.prints]
+    return ANY
+
+
+FORMS: dict[str, list[Form]] = {}
+for _fields in load("outputs.toml")["form"]:
+    _of, _prints, _given, _echoes = (_fields.pop(field, "") for field in ("of", "prints", "given", "echoes"))
+    for _name in names_in(_of):
+        FORMS.setdefault(_name, []).append(Form(Rule(**_fields), _prints, _given, bool(_echoes)))

@@ -1,1 +1,0 @@
-"""What a program does with its arguments."""
