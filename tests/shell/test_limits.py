@@ -1,6 +1,7 @@
 import pytest
 
-from workplans.shell import why_not_read_only, written_paths
+from workplans.shell import effects_of, why_not_read_only, written_paths
+from workplans.shell.effects import Run
 from workplans.shell.parser import MAX_LENGTH, MAX_PIPES
 
 
@@ -54,3 +55,8 @@ def test_work_has_a_limit(command):
 def test_what_would_explode_is_refused(command):
     assert why_not_read_only(command)
     assert written_paths(command) == []
+
+
+def test_a_loop_does_not_parse_a_long_broken_script_in_every_round():
+    effects = effects_of("for i in a b c d; do bash -c 'make; " + "echo ${!x}; " * 2000 + "'; done")
+    assert sum(isinstance(effect, Run) and effect.words == ["make"] for effect in effects) == 1

@@ -55,12 +55,16 @@ STEPS_PER_PROBLEM = 16
 
 def parse(text: str, budget: Budget) -> tuple[Script, list[str]]:
     """As much of the script as can be read, and a sentence for each place that can't."""
+    is_nested = budget.steps > 0
     try:
         budget.spend(1 + len(text) // CHARACTERS_PER_STEP)
         parser = Parser(text, budget)
+        script, problems = parser.script(), parser.scan.problems
     except Unproven as problem:
-        return [], [str(problem)]
-    return parser.script(), parser.scan.problems
+        script, problems = [], [str(problem)]
+    if problems and is_nested:  # Broken text is slow to parse, and a loop could ask for it again and again.
+        budget.steps += len(text)
+    return script, problems
 
 
 class Parser:
