@@ -10,7 +10,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from tests.support.callers import PLAN
 from tests.support.server import TIDEPOOL, Server, free_port
-from tidepool.client import messages
+from tidepool.client import stdio
 from workplans.api.tools import INSTRUCTIONS, TOOLS
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -147,4 +147,4 @@ def test_bad_messages_get_errors_and_the_session_goes_on(server, live_agent):
 
 
 def test_it_knows_the_same_versions_as_the_sdk():
-    assert messages.HANDSHAKE_VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS
+    assert stdio.HANDSHAKE_VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS

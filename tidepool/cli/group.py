@@ -34,7 +34,7 @@ SECTIONS = {
         "notify": ("notify", "Send alerts to chat, e-mail or a webhook."),
         "audit": ("audit", "Export or verify the record."),
         "backup": ("backup", "Copy the SQLite database while the server runs."),
-        "move": ("move", "Move a SQLite database into PostgreSQL."),
+        "move": ("backup", "Move a SQLite database into PostgreSQL."),
     },
     "Started by coding agents": {
         "mcp": ("hook_and_mcp", "Offer the tools to an MCP client, on stdio."),

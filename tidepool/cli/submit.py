@@ -4,8 +4,7 @@ import click
 
 from tidepool.cli import plan_text, terminal
 from tidepool.cli.input_text import read_text
-from tidepool.cli.retrying import WAIT_SECONDS, post_until_answered
-from tidepool.client.api import Client, Json, encoded
+from tidepool.client.api import WAIT_SECONDS, Client, Json, encoded
 from tidepool.protocol import limits, statuses
 from tidepool.protocol.failures import ClientError
 from workplans.markdown.reader import read_plan
@@ -77,7 +76,7 @@ def _decided(client: Client, submitted: Json, session: str) -> Json:
     plan = submitted
     while plan["status"] in statuses.WAITING:
         asked = {"plan_id": plan["id"], "session": session, "wait": WAIT_SECONDS}
-        plan = post_until_answered(client, "tools/plan_status", **asked)["plan"]
+        plan = client.post_until_answered("tools/plan_status", **asked)["plan"]
         decided = plan["decision"] and plan["decision"]["revision"]
         if submitted["revision"] not in (plan["revision"], decided):
             raise ClientError(f"Revision {plan['revision']} has replaced the one that was submitted. See the link.")

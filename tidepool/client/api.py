@@ -4,17 +4,23 @@ import http.client
 import json
 import os
 import socket
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Self
 from urllib.parse import quote, urlsplit
 
 from tidepool.hooks import credentials
+from tidepool.protocol import limits
 from tidepool.protocol.addresses import DEFAULT_URL
 from tidepool.protocol.failures import ClientError, Outage, read_answer
 
 Json = dict[str, Any]
 
+# On Windows, Ctrl-C is not noticed until the socket answers.
+WAIT_SECONDS = 2 if sys.platform == "win32" else limits.WAIT_SECONDS
+_RETRY_SECONDS = 0.5
 _ANSWER_SECONDS = 15
 _CONNECT_SECONDS = 5
 NO_TOKEN = (
@@ -60,6 +66,20 @@ class Client:
     def post(self, endpoint: str, body: Json | bytes, wait: float = 0) -> Json:
         content = body if isinstance(body, bytes) else encoded(body)
         return self.decoded(*self.exchange("POST", f"/api/v1/{endpoint}", content, wait=wait))
+
+    def post_until_answered(self, endpoint: str, **body: Any) -> Json:
+        """For a long wait, during which the server may restart. Repeating a call is safe."""
+        told = False
+        while True:
+            try:
+                return self.post(endpoint, body, wait=body.get("wait", 0))
+            except ClientError as error:
+                if not error.is_transient:
+                    raise
+                if not told:
+                    print(f"{self.url} is not answering. Still waiting; Ctrl-C to stop.", file=sys.stderr, flush=True)
+                told = True
+                time.sleep(_RETRY_SECONDS)
 
     def get(self, endpoint: str) -> Json:
         return self.decoded(*self.exchange("GET", f"/api/v1/{endpoint}"))

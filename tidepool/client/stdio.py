@@ -1,6 +1,7 @@
 """`tidepool mcp`: MCP on stdin and stdout, passed line by line to the server's /mcp.
 
 Calls are answered in order, on the thread that read them. Only a wait for a person gets a thread of its own.
+The MCP SDK is not used, because it takes most of a second to import.
 """
 
 import json
@@ -9,11 +10,15 @@ import sys
 import threading
 import time
 from contextlib import closing, suppress
+from typing import Any
 
-from tidepool.client import messages
 from tidepool.client.api import Client, Json
 from tidepool.protocol import limits
 from tidepool.protocol.failures import ClientError, Outage, Refused
+
+PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+_VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
 _RESTART_SECONDS = 5
 _RETRY_SECONDS = 0.2
@@ -44,10 +49,10 @@ class Forwarder:
         try:
             message = json.loads(line.decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):
-            return self._send(messages.error(None, messages.PARSE_ERROR, "Send one JSON-RPC message a line."))
+            return self._send(_error(None, PARSE_ERROR, "Send one JSON-RPC message a line."))
         match message:
             case {"id": int() | str(), "method": "ping"}:
-                self._send(messages.result(message["id"], {}))
+                self._send(_result(message["id"], {}))
             case {"id": int() | str(), "method": str()}:
                 self._request(message, line)
             case {"method": "notifications/cancelled", "params": {"requestId": int() | str() as cancelled}}:
@@ -56,16 +61,12 @@ class Forwarder:
             case {"method": str()} if "id" not in message:
                 pass  # a stateless server has no use for other notifications
             case _:
-                self._send(
-                    messages.error(
-                        None, messages.INVALID_REQUEST, "Send one JSON-RPC request, with a method and an id."
-                    )
-                )
+                self._send(_error(None, INVALID_REQUEST, "Send one JSON-RPC request, with a method and an id."))
         return None
 
     def _request(self, request: Json, line: bytes) -> None:
         try:
-            if messages.is_wait(request):
+            if _is_wait(request):
                 client = self._waits[request["id"]] = Client.for_this_folder()
                 threading.Thread(target=self._wait, args=(client, request, line), daemon=True).start()
             else:
@@ -102,7 +103,7 @@ class Forwarder:
                 return answer
 
     def _exchange(self, client: Client, request: Json, line: bytes, wait: float) -> bytes:
-        status, content = client.exchange("POST", "/mcp", line, messages.headers(request, self._protocol), wait)
+        status, content = client.exchange("POST", "/mcp", line, _headers(request, self._protocol), wait)
         # A tool's answer may be large, and is passed on unread.
         if status == 200 and request["method"] == "tools/call" and content.startswith(b'{"jsonrpc"'):
             return content
@@ -114,7 +115,7 @@ class Forwarder:
             case {"jsonrpc": "2.0"}:
                 if request["method"] == "initialize":
                     self._protocol = answer.get("result", {}).get("protocolVersion", "")
-                return messages.encoded({**answer, "id": request["id"]})  # an error in reading the request has no id
+                return _encoded({**answer, "id": request["id"]})  # an error in reading the request has no id
         client.decoded(status, content)
         raise client.not_tidepool(status)
 
@@ -125,27 +126,25 @@ class Forwarder:
         if request["method"] == "tools/call":
             failure = {"error": {"code": "unavailable", "message": f"{error} Tell the user."}}
             text = json.dumps(error.answer if isinstance(error, Refused) else failure)
-            complete = {"resultType": "complete"} if messages.own_version(request) else {}
-            return messages.result(
-                request["id"], {"content": [{"type": "text", "text": text}], "isError": True, **complete}
-            )
+            complete = {"resultType": "complete"} if _own_version(request) else {}
+            return _result(request["id"], {"content": [{"type": "text", "text": text}], "isError": True, **complete})
         if request["method"] == "initialize" and error.is_transient:
             asked = params.get("protocolVersion")
-            self._protocol = asked if asked in messages.HANDSHAKE_VERSIONS else messages.HANDSHAKE_VERSIONS[-1]
-            return messages.result(request["id"], messages.greeting(self._protocol))
-        if request["method"] == "tools/list" and error.is_transient and not messages.own_version(request):
+            self._protocol = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+            return _result(request["id"], _greeting(self._protocol))
+        if request["method"] == "tools/list" and error.is_transient and not _own_version(request):
             if not (self._server_watch and self._server_watch.is_alive()):
                 self._server_watch = threading.Thread(target=self._announce_tools, daemon=True)
                 self._server_watch.start()
-            return messages.result(request["id"], {"tools": []})
-        return messages.error(request["id"], messages.INTERNAL_ERROR, str(error))
+            return _result(request["id"], {"tools": []})
+        return _error(request["id"], INTERNAL_ERROR, str(error))
 
     def _announce_tools(self) -> None:
         while True:
             time.sleep(_WATCH_SECONDS)
             with suppress(ClientError), closing(Client.for_this_folder()) as client:
                 client.get("tools")
-                return self._send(messages.encoded({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}))
+                return self._send(_encoded({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}))
 
     def _send(self, message: bytes) -> None:
         # Unbuffered, because Python cannot exit while a thread holds the lock of sys.stdout.
@@ -156,3 +155,52 @@ class Forwarder:
                     unsent = unsent[os.write(sys.stdout.fileno(), unsent) :]
             except OSError:
                 os._exit(0)  # the client has gone
+
+
+def _is_wait(request: Json) -> bool:
+    match request:
+        case {"method": "tools/call", "params": {"name": "plan_status", "arguments": dict() | str() as arguments}}:
+            return "wait" in arguments
+    return False
+
+
+def _headers(request: Json, agreed_protocol: str) -> dict[str, str]:
+    """Streamable HTTP repeats a message's version, method and tool in its headers."""
+    params = request.get("params")
+    repeated = {
+        "MCP-Protocol-Version": _own_version(request) or agreed_protocol,
+        "Mcp-Method": request["method"],
+        "Mcp-Name": params.get("name") if isinstance(params, dict) else None,
+    }
+    plain = {name: text for name, text in repeated.items() if text and str(text).isascii() and str(text).isprintable()}
+    return {"Accept": "application/json, text/event-stream", **{name: str(text) for name, text in plain.items()}}
+
+
+def _own_version(request: Json) -> Any:
+    """From protocol 2026-07-28 on there is no handshake, and each request carries its version."""
+    match request:
+        case {"params": {"_meta": dict() as meta}}:
+            return meta.get(_VERSION_KEY)
+    return None
+
+
+def _greeting(protocol: str) -> Json:
+    from importlib.metadata import version
+
+    return {
+        "protocolVersion": protocol,
+        "capabilities": {"tools": {"listChanged": True}},
+        "serverInfo": {"name": "tidepool", "version": version("tidepool-workplans")},
+    }
+
+
+def _result(request_id: int | str, content: Json) -> bytes:
+    return _encoded({"jsonrpc": "2.0", "id": request_id, "result": content})
+
+
+def _error(request_id: int | str | None, code: int, message: str) -> bytes:
+    return _encoded({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}})
+
+
+def _encoded(message: Json) -> bytes:
+    return json.dumps(message).encode()

@@ -5,7 +5,6 @@ import re
 import shutil
 import tomllib
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +17,11 @@ Keys = tuple[str, ...]
 _BOM = "\ufeff"
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """What the client accepts beyond plain JSON. With anything more, it would ignore the file and its hooks."""
-
-    bom: bool = False
-    comments: bool = False
-    trailing_commas: bool = False
-
-
 class Document:
     """A text file that Tidepool owns whole, such as a plugin. The subclasses edit a file that the user shares."""
 
-    def __init__(self, path: Path, dialect: Dialect | None = None) -> None:
-        self.path, self.dialect = path, dialect or Dialect(bom=True)
+    def __init__(self, path: Path, dialect: tuple[str, ...] = ("bom",)) -> None:
+        self.path, self.dialect = path, dialect
         try:
             self._stored = path.read_bytes().decode() if path.exists() else None
             self.text = (self._stored or "").removeprefix(_BOM)
@@ -46,7 +36,7 @@ class Document:
 
     @property
     def has_fatal_bom(self) -> bool:
-        return (self._stored or "").startswith(_BOM) and not self.dialect.bom
+        return (self._stored or "").startswith(_BOM) and "bom" not in self.dialect
 
     def data(self) -> Any:
         return self.text or None
@@ -70,7 +60,7 @@ class Document:
 
     def save(self) -> bool:
         """Returns whether the file changed."""
-        keeps_bom = self.dialect.bom and (self._stored or "").startswith(_BOM)
+        keeps_bom = "bom" in self.dialect and (self._stored or "").startswith(_BOM)
         content = _BOM * keeps_bom + self.text
         if content == (self._stored or ""):
             return False
@@ -83,7 +73,7 @@ class Document:
 
 class JsonDocument(Document):
     def data(self) -> Any:
-        allowed = {"comments": self.dialect.comments, "trailing_commas": self.dialect.trailing_commas}
+        allowed = {feature: feature in self.dialect for feature in ("comments", "trailing_commas")}
         data = jsontext.parse(self.text, **allowed) if self.text.strip() else {}
         if not isinstance(data, dict):
             raise ValueError("its content should be an object")

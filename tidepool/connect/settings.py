@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tidepool.connect import launcher
-from tidepool.connect.documents import Dialect, Document, JsonDocument, Keys, TomlDocument
+from tidepool.connect.documents import Document, JsonDocument, Keys, TomlDocument
 from tidepool.protocol import limits
 from tidepool.protocol.clients import ARGUMENTS, COMMAND, PROGRAM, Description, describe
 
@@ -39,9 +39,7 @@ def settings_for(name: str, project: Path) -> list[Setting]:
 
 
 def _document(client: Description, path: Path) -> Document:
-    if path.suffix == ".toml":
-        return TomlDocument(path)
-    return JsonDocument(path, Dialect(**dict.fromkeys(client.dialect, True)))
+    return TomlDocument(path) if path.suffix == ".toml" else JsonDocument(path, client.dialect)
 
 
 def _hook(name: str, event: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tidepool.connect import launcher
-from tidepool.connect.documents import Dialect, JsonDocument, Keys, TomlDocument
+from tidepool.connect.documents import JsonDocument, Keys, TomlDocument
 from tidepool.connect.probes import converse
 from tidepool.protocol.clients import Description, describe
 from tidepool.protocol.failures import ClientError
@@ -104,7 +104,7 @@ def _values(files: list[str], keys: Keys) -> Iterator[tuple[str, Any]]:
 
 
 def _lenient(path: Path) -> JsonDocument:
-    return JsonDocument(path, Dialect(bom=True, comments=True, trailing_commas=True))
+    return JsonDocument(path, ("bom", "comments", "trailing_commas"))
 
 
 # Each client keeps the folders that it trusts in a way of its own.

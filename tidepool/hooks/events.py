@@ -44,10 +44,6 @@ class Event:
         return self.client.own_tool(self.tool) or ""
 
     @property
-    def only_reads(self) -> bool:
-        return self.client.only_reads(self.tool)
-
-    @property
     def command(self) -> str:
         return next(iter(self._texts(self.client.shells)), "")
 

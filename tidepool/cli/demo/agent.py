@@ -7,8 +7,7 @@ from rich.console import Console
 
 from tidepool.cli.demo import script
 from tidepool.cli.demo.narrator import Narrator
-from tidepool.cli.retrying import WAIT_SECONDS, post_until_answered
-from tidepool.client.api import Client, Json
+from tidepool.client.api import WAIT_SECONDS, Client, Json
 from tidepool.protocol import statuses
 from tidepool.protocol.failures import Refused
 
@@ -151,7 +150,7 @@ class ScriptedAgent:
         return self._post(f"tools/{tool}", **arguments)
 
     def _post(self, endpoint: str, **body: Any) -> Json:
-        return post_until_answered(self._client, endpoint, session=_SESSION, **body)
+        return self._client.post_until_answered(endpoint, session=_SESSION, **body)
 
     def _pause(self) -> None:
         time.sleep(self._pace)

@@ -83,7 +83,8 @@ class CommandAdapter(Adapter):
 
 def adapter_for(name: str, payload: dict[str, Any]) -> Adapter:
     """Imports only this client's file."""
-    adapter: Adapter = __import__(f"{__name__}.{name}", fromlist=["ADAPTER"]).ADAPTER(describe(name), payload)
+    module = __import__(f"{__name__}.{name}", fromlist=["ClientAdapter"])
+    adapter: Adapter = module.ClientAdapter(describe(name), payload)
     return adapter
 
 

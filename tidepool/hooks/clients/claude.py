@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class Claude(CommandAdapter):
+class ClientAdapter(CommandAdapter):
     def result_matters(self) -> bool:
         if self.name == "PostToolUseFailure":
             return self.tool == "Bash"
@@ -68,6 +68,3 @@ def _task(task_id: object, fields: dict[str, Any]) -> dict[str, Any] | None:
     if task_id is None:
         return None
     return {"id": str(task_id), "content": text(fields, "subject"), "status": text(fields, "status") or None}
-
-
-ADAPTER = Claude

@@ -18,7 +18,7 @@ TRANSCRIPT_TAIL_BYTES = 4 * 1024 * 1024
 _PLAN_BLOCK = r"(?ms)^[ \t]*<proposed_plan>(.*)</proposed_plan>"
 
 
-class Codex(CommandAdapter):
+class ClientAdapter(CommandAdapter):
     def refine(self, event: Event) -> None:
         match event.kind, self.tool:
             case "before", "update_plan":
@@ -70,6 +70,3 @@ class Codex(CommandAdapter):
     def with_input(self, answer: Answer) -> dict[str, Any]:
         # Codex takes new arguments only beside "allow". The core changes only those of Tidepool's own tools.
         return {"permissionDecision": "allow", "updatedInput": answer.input}
-
-
-ADAPTER = Codex

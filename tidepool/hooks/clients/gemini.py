@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _RESULT_FOOTER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted_")
 
 
-class Gemini(CommandAdapter):
+class ClientAdapter(CommandAdapter):
     def result_matters(self) -> bool:
         failed = self.tool != "run_shell_command" and mapping(self.payload, "tool_response").get("error")
         return not failed and (self.tool == "exit_plan_mode" or super().result_matters())
@@ -77,6 +77,3 @@ def _succeeded(result: str) -> bool | None:
         if line.startswith(("Exit Code: ", "Signal: ")):
             return False
     return True
-
-
-ADAPTER = Gemini

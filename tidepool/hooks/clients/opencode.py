@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _EVENTS: dict[str, Kind] = {"session.created": "start", "session.compacted": "start", "session.idle": "stop"}
 
 
-class OpenCode(Adapter):
+class ClientAdapter(Adapter):
     def __init__(self, client: Description, payload: dict[str, Any]) -> None:
         self.client = client
         self.directory = text(payload, "directory")
@@ -80,6 +80,3 @@ class OpenCode(Adapter):
             "args": answer.input,
         }
         return {field: value for field, value in reply.items() if value}
-
-
-ADAPTER = OpenCode

@@ -42,7 +42,7 @@ class Description:
     guarded_settings: tuple[str, ...] = ()  # path endings of what installs the hook or can switch it off
 
     # What `connect` writes, with paths from the project's folder.
-    dialect: tuple[str, ...] = ()  # what its JSON may have: "bom", "comments", "trailing_commas"
+    dialect: tuple[str, ...] = ()  # which of "bom", "comments" and "trailing_commas" it accepts in JSON
     hooks_file = ""  # with no `events`, this is a plugin: a copy of tidepool/hooks/clients/NAME.js
     events: dict[str, Kind] = {}  # a "before" or "stop" hook gets a time-out long enough to wait for a person
     timeout_units_per_second = 1
