@@ -19,6 +19,8 @@ test-quick: .venv/.dev  ## The tests that need no server, browser or coding agen
 lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/djlint templates --check --lint
+	! grep -rnE '.{161}' templates
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings

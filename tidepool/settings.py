@@ -90,7 +90,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "libraries": {"tidepool": "workplans.web.filters", "differences": "workplans.web.diff.filters"},
+            "builtins": ["workplans.web.filters", "workplans.web.diff.filters"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -28,7 +28,7 @@ def test_pages_keep_their_filters_and_miss_nothing(browser, agent, monkeypatch):
     agent.submit(goal="Unrelated", session="other")
     keys = [agent.submit(goal="Wanted", session=str(number)) for number in range(3)]
     first = browser.get("/history/?q=wanted")
-    second = browser.get("/history/" + html.unescape(re.search(r'rel="next" href="([^"]+)"', first.text)[1]))
+    second = browser.get("/history/" + html.unescape(re.search(r'rel="next"\s+href="([^"]+)"', first.text)[1]))
     assert listed(first) + listed(second) == keys[::-1] and 'rel="next"' not in second.text
 
 

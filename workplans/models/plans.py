@@ -139,12 +139,15 @@ class PlanStep(models.Model):
 
 class PlanFileQuerySet(models.QuerySet["PlanFile"]):
     def paths(self) -> Self:
-        """Models fill `tests_to_write` with sentences as often as with paths. This leaves the sentences out."""
-        return self.exclude(kind=PlanFile.Kind.TEST, path__contains=" ")
+        """Leaves out the tests that are described in a sentence."""
+        return self.exclude(kind=PlanFile.Kind.TEST, path__contains=PlanFile.SENTENCE_MARK)
 
 
 class PlanFile(models.Model):
     """A file, folder or glob that the current revision names."""
+
+    # Models fill `tests_to_write` with sentences as often as with paths. An entry with a space is a sentence.
+    SENTENCE_MARK = " "
 
     class Kind(models.TextChoices):
         CREATE = "create"

@@ -1,10 +1,13 @@
-"""The templates' filters. Pass users' text through `prose`, `literal` or `plain`, which mark hidden characters."""
+"""The templates' filters and tags. Pass users' text through `prose`, `literal` or `plain` to mark hidden characters."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 
 from django import template
 from django.conf import settings
+from django.forms.utils import flatatt
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -14,16 +17,23 @@ from tidepool.protocol.hidden import visible
 from workplans.delivery.report import how_it_changed
 from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
-from workplans.models import Decision
+from workplans.models import Decision, PlanStep
 from workplans.plans.content import remark_text
 from workplans.plans.decisions import TRANSITIONS
 from workplans.support.text import shortened, timestamp
+from workplans.todos.items import Todo
 
 register = template.Library()
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _DATED_AFTER_DAYS = 14
 _MOST_ROWS = 50
+_MOST_STEP_LINKS = 30
+_TODO_LOOKS = {
+    "completed": ("todo-done", "completed", "Done"),
+    "in_progress": ("todo-active", "executing", "In progress"),
+    "pending": ("todo-pending", "pending", "Pending"),
+}
 
 
 @register.filter
@@ -71,6 +81,36 @@ def decided(decision: Decision | None) -> str:
 
 
 @register.filter
+def by_whom(name: str, user_said: str) -> str:
+    """What follows a decision's verb. `user_said` is set when the agent passed the decision on from chat."""
+    return ", relayed by the agent" if user_said else f" by {name}" if name else ""
+
+
+@register.filter
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{pluralize(number)}"
+
+
+@register.filter
+def step_links(steps: Sequence[PlanStep]) -> SafeString:
+    """As in "steps 1, 2 and 5", with each number linked to its step."""
+    parts: list[str] = [format_html('<a href="#step-{0}">{0}</a>', step.number) for step in steps[:_MOST_STEP_LINKS]]
+    if len(steps) > _MOST_STEP_LINKS:
+        parts.append(f"{len(steps) - _MOST_STEP_LINKS} more")
+    return SafeString(f"steps {', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else f"step {parts[0]}")
+
+
+@register.filter
+def todo_look(todo: Todo) -> dict[str, str]:
+    """A todo's CSS classes, its icon, the label for screen readers, and the tag beside it."""
+    if todo["dropped"]:
+        return {"classes": "todo-done todo-dropped", "icon": "cancelled", "label": "", "tag": "dropped"}
+    classes, symbol, label = _TODO_LOOKS[todo["status"]]
+    tagged = todo["priority"] != "medium" and todo["status"] != "completed"
+    return {"classes": classes, "icon": symbol, "label": label, "tag": todo["priority"] if tagged else ""}
+
+
+@register.filter
 def command_line(arguments: str) -> str:
     return invocation.command_line(arguments, settings.TIDEPOOL_URL)
 
@@ -92,9 +132,25 @@ def elapsed(moment: datetime) -> SafeString:
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     """One of the symbols in `parts/icons.html`."""
     return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.simple_block_tag
+def callout(content: str, symbol: str, tone: str = "", **attributes: str) -> SafeString:
+    """A message in a tinted box."""
+    attributes["class"] = f"callout {tone}".strip()
+    return format_html("<p{}>{}<span>{}</span></p>", flatatt(attributes), icon(symbol), content)
+
+
+@register.simple_block_tag
+def finding(content: str, symbol: str, title: str, **attributes: str) -> SafeString:
+    """One row of a `findings` list."""
+    return format_html(
+        "<li{}>{}<strong>{}</strong><div>{}</div></li>", flatatt(attributes), icon(symbol), title, content
+    )
 
 
 def _one_line(text: str, most: int) -> str:

@@ -49,6 +49,10 @@ class StepChange:
     files: list[ItemChange]
     depends_on: list[ItemChange]
 
+    @property
+    def is_renumbered(self) -> bool:
+        return self.old_id is not None and self.new_id is not None and self.old_id != self.new_id
+
 
 @dataclass(frozen=True)
 class RevisionDiff:

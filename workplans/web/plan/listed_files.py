@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from workplans.models import PlanFile
 from workplans.plans.content import Content, listed_files, named_files
 from workplans.support.paths import Workspace, is_absolute, normalised
 
@@ -10,7 +11,7 @@ MAX_DEPTH = 8  # Deeper folders stay in the file's name.
 
 
 def described_tests(content: Content) -> list[str]:
-    return [test for test in content["tests_to_write"] if " " in test.strip()]
+    return [test for test in content["tests_to_write"] if PlanFile.SENTENCE_MARK in test.strip()]
 
 
 def named(content: Content) -> dict[str, str]:
