@@ -21,6 +21,8 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/djlint templates --check --lint
 	! grep -rnE '.{161}' templates
+	@# White space shows inside .prose, so its text must start on the line of its tag. If djlint broke that line, shorten it.
+	! grep -rnE 'class="([^"]* )?prose[ "][^<]*>$$' templates
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings

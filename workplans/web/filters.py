@@ -127,6 +127,11 @@ def ago(moment: datetime) -> SafeString:
 
 
 @register.filter
+def last_heard(moment: datetime | None) -> str:
+    return format_html("Last heard from {}", ago(moment)) if moment else "Never heard from"
+
+
+@register.filter
 def elapsed(moment: datetime) -> SafeString:
     return _time(moment, _span(moment) or "<1 min")
 
