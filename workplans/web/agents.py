@@ -2,12 +2,14 @@
 
 import shlex
 from collections import defaultdict
+from typing import Any
 
 from django.conf import settings
+from django.forms import modelform_factory
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from tidepool.protocol import clients, limits
+from tidepool.protocol import clients, limits, policies
 from workplans.accounts import access
 from workplans.accounts.agents import add_agent
 from workplans.events.actors import PersonActor
@@ -20,6 +22,8 @@ from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 _PAGE = 50
 _MOST_PLANS = 10
+
+PolicyForm = modelform_factory(Agent, fields=list(policies.HELP))
 
 
 @for_people("GET")
@@ -42,20 +46,22 @@ def index(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
 @for_people("GET", "POST")
 def add(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     access.require_admin(actor)
-    projects = Project.objects.order_by("name")
-    if request.method != "POST":
-        return show(request, actor, "agents/add.html", projects=projects)
     form = request.POST
+    chosen = PolicyForm(form if request.method == "POST" else None, auto_id=True, label_suffix="")
+    context: dict[str, Any] = {"projects": Project.objects.order_by("name"), "policies": chosen, "form": form}
+    if request.method != "POST":
+        return show(request, actor, "agents/add.html", **context)
     try:
+        if not chosen.is_valid():
+            raise Invalid.at({name: str(problems[0]) for name, problems in chosen.errors.items()})
         agent, token = add_agent(
             actor,
             typed(form.get("name", "")).strip(),
             project=typed(form.get("project", "")).strip() or "default",
-            strict="strict" in form,
-            relay="relay" in form,
+            **chosen.cleaned_data,
         )
     except (Invalid, WrongState) as refusal:
-        return show(request, actor, "agents/add.html", refusal.status, projects=projects, refusal=refusal, form=form)
+        return show(request, actor, "agents/add.html", refusal.status, refusal=refusal, **context)
     connect = f"TIDEPOOL_URL={shlex.quote(settings.TIDEPOOL_URL)} TIDEPOOL_TOKEN={token} tidepool connect"
     commands = {clients.describe(name).title: f"{connect} {name}" for name in clients.NAMES}
     return show(request, actor, "agents/added.html", agent=agent, commands=commands)

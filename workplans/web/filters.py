@@ -12,12 +12,12 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from tidepool.protocol import invocation
+from tidepool.protocol import invocation, policies
 from tidepool.protocol.hidden import visible
 from workplans.delivery.report import how_it_changed
 from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
-from workplans.models import Decision, PlanStep
+from workplans.models import Agent, Decision, PlanStep
 from workplans.plans.content import remark_text
 from workplans.plans.decisions import TRANSITIONS
 from workplans.support.text import shortened, timestamp
@@ -141,6 +141,11 @@ def elapsed(moment: datetime) -> SafeString:
 def icon(name: str) -> SafeString:
     """One of the symbols in `parts/icons.html`."""
     return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.filter
+def policy_tags(agent: Agent) -> list[tuple[str, str]]:
+    return [(name, policies.HELP[name]) for name, value in agent.policies.items() if value]
 
 
 @register.simple_block_tag
