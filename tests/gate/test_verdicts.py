@@ -170,11 +170,24 @@ def test_a_strict_agent(reviewer):
 @pytest.mark.parametrize(
     ("markdown", "recorded"), [("1. Create `a.py`\n2. Check it\n", ["b.py"]), ("Tidy things up.", [])]
 )
-def test_a_markdown_plans_file_list_never_refuses(markdown, recorded, reviewer):
-    agent = new_agent("careful", strict=True)
+def test_a_markdown_plan_records_unplanned_files_only_if_it_names_some(markdown, recorded, agent, reviewer):
     plan_id = approved(agent, reviewer, markdown)
     assert agent.gate("write_file", path="b.py")["allow"]
     assert unplanned(reviewer, plan_id) == recorded
+
+
+def test_strict_means_a_markdown_plans_files_too(reviewer):
+    agent = new_agent("careful", strict=True)
+    approved(agent, reviewer, "1. Create `a.py`\n2. Check it\n")
+    assert agent.gate("write_file", path="a.py")["allow"]
+    assert "plan_modify" in agent.gate("write_file", path="b.py")["reason"]
+    agent.call("plan_complete", summary="Done.").ok()
+
+    agent.call("plan_enter", goal="Tidy").ok()
+    answer = agent.call("plan_exit", markdown="Tidy things up.").ok()
+    assert "names no file" in answer["next"]
+    reviewer.decide(answer["plan"]["id"], "approve").ok()
+    assert "plan_complete" in agent.gate("write_file", path="b.py")["reason"]
 
 
 @pytest.mark.parametrize(

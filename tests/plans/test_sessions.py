@@ -1,4 +1,5 @@
 from tests.support.callers import PLAN
+from tests.support.cast import new_agent
 from tests.support.states import plan_in
 
 
@@ -9,17 +10,52 @@ def may_write(agent, session=None):
 def test_each_session_has_its_own_plan(agent, reviewer):
     plan_in("executing", agent, reviewer, session="a")
     waiting = plan_in("awaiting_approval", agent, reviewer, session="b")
-    assert [may_write(agent, session) for session in ("a", "b", "c", None)] == [True, False, True, False]
+    assert [may_write(agent, session) for session in ("a", "b", None)] == [True, False, False]
+    assert agent.gate("write_file", "c", path="other.py")["allow"]
     answer = agent.call("plan_status", session="c")
     assert answer["plan"] is None
     assert waiting in answer["next"]
 
 
-def test_a_session_without_a_plan_falls_under_the_sessionless_one(agent):
+def test_a_sessionless_plan_holds_other_sessions_but_is_not_theirs(agent):
     shared = agent.call("plan_enter", goal="G")["plan"]["id"]
-    assert not may_write(agent, "a")
-    assert agent.call("plan_exit", plan=PLAN, session="a")["plan"]["id"] == shared
+    verdict = agent.gate("write_file", "a", path="other.py")
+    assert not verdict["allow"] and shared in verdict["reason"]
+    assert agent.call("plan_exit", plan=PLAN, session="a").code == "wrong_state"
     assert agent.call("plan_enter", goal="G", session="a")["plan"]["id"] != shared
+    assert agent.get(f"plans/{shared}")["enforced"] is False
+
+
+def test_an_approved_sessionless_plan_frees_and_instructs_nobody_else(reviewer):
+    agent = new_agent("careful", strict=True)
+    plan_id = plan_in("executing", agent, reviewer)
+    assert may_write(agent) and not may_write(agent, "a")
+    told = [agent.post("hook", {"event": event, "session": "a"}).ok() for event in ("start", "prompt", "news")]
+    assert "Do step" not in str([*told, agent.call("plan_status", session="a").ok()])
+    assert [answer["plan"] for answer in told] == [None] * 3
+    agent.call("plan_status", session="a", plan_id=plan_id).ok()
+    assert may_write(agent, "a")
+
+
+def test_a_rejected_sessionless_plan_holds_nobody_else_for_ever(agent, reviewer):
+    plan_in("rejected", agent, reviewer)
+    assert may_write(agent, "a") and not may_write(agent)
+
+
+def test_the_approved_text_comes_back_whole(agent, reviewer):
+    markdown = "# Limits\r\n\nKeep  the *old* flag.\u00a0\n\n1. Create `a.py`\n" + "More. " * 20_000
+    plan_id = agent.submit(markdown, session="old")
+    reviewer.decide(plan_id, "approve").ok()
+    assert "content" not in agent.call("plan_status", session="old")["plan"]
+    assert agent.call("plan_approve", session="old")["plan"]["content"]["markdown"] == markdown
+    assert (
+        agent.call("plan_status", session="new", plan_id=plan_id, full=True)["plan"]["content"]["markdown"] == markdown
+    )
+    assert "full=true" in agent.post("hook", {"event": "start", "session": "new"})["briefing"]
+
+    reviewer.decide(agent.submit(session="structured"), "approve").ok()
+    content = agent.call("plan_approve", session="structured")["plan"]["content"]
+    assert (content["approach"], content["risks"]) == (PLAN["approach"], PLAN["risks"])
 
 
 def test_a_session_whose_plan_ended_is_held_by_the_sessionless_one_but_still_sees_its_own(agent, reviewer):

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 def _policy_options(command: Callable[..., None]) -> Callable[..., None]:
     """A policy that is not given comes as None."""
     for name, text in reversed(policies.HELP.items()):
-        command = click.option(f"--{name}/--no-{name}", default=None, help=text)(command)
+        option = name.replace("_", "-")
+        if most := policies.NUMBERS.get(name):
+            command = click.option(f"--{option}", type=click.IntRange(0, most), metavar="N", help=text)(command)
+        else:
+            command = click.option(f"--{option}/--no-{option}", default=None, help=text)(command)
     return command
 
 
@@ -95,7 +99,7 @@ def list_agents() -> None:
 
 
 def _policies(found: "Agent") -> str:
-    return ", ".join(name for name, value in found.policies.items() if value) or "none"
+    return ", ".join(found.policy_labels.values()) or "none"
 
 
 def _find(name: str) -> "Agent":

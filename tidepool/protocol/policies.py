@@ -3,4 +3,7 @@
 HELP = {
     "strict": "Held whenever it has no executing plan, and refused unplanned files.",
     "relay": "May pass on a decision that a person gave in chat.",
+    "plan_after": "With no plan, it may change this many files for each prompt. 0 is no limit.",
 }
+# These take a number, up to the one given. The rest are on or off.
+NUMBERS = {"plan_after": 1000}

@@ -14,6 +14,13 @@ from workplans.models import Agent, ReadOnlyTool, Session
 
 
 class AgentForm(forms.ModelForm[Agent]):
+    plan_after = forms.IntegerField(
+        required=False, min_value=0, max_value=policies.NUMBERS["plan_after"], help_text=policies.HELP["plan_after"]
+    )
+
+    def clean_plan_after(self) -> int:
+        return self.cleaned_data["plan_after"] or 0
+
     def clean_name(self) -> str:
         return checked(agents.check_new_name, self.cleaned_data["name"])
 
@@ -71,9 +78,9 @@ class AgentAdmin(BaseAdmin):
 
 @admin.register(Session)
 class SessionAdmin(OfPlanAdmin):
-    list_display = ["key", "agent", "plan", "created_at"]
+    list_display = ["key", "agent", "client", "branch", "state", "plan", "created_at"]
     list_select_related = ["agent", "plan"]
-    list_filter = ["created_at", "agent"]
+    list_filter = ["created_at", "state", "agent"]
     search_fields = ["key", "agent__name"]
 
 

@@ -49,11 +49,12 @@ def _approvals(plan: Plan, **which: int) -> list[dict[str, Any]]:
 class PlanAdmin(RecordAdmin):
     list_display = ["key", "goal", "status", "agent", "project", "approved", "created_at"]
     list_select_related = ["agent", "project"]
-    list_filter = ["status", "created_at", "project", "agent", "enforced"]
+    list_filter = ["status", "created_at", "project", "agent", "gated", "breached"]
     search_fields = ["key", "goal"]  # for the box to show; `search.find` does the work
     search_help_text = "A file's name, a plan's id, or words from the plan."
     fields = [
-        *("key", "goal", "scope", "status", "agent", "project", "revision", "decision", "outcome", "enforced", "root"),
+        *("key", "goal", "scope", "status", "agent", "project", "revision", "decision", "outcome", "root"),
+        *("gated", "breached"),
         *("created_at", "approved_at", "ended_at"),
     ]
     inlines = [inlines.StepInline, inlines.DeviationInline, inlines.TimelineInline]

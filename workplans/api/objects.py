@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import F, Prefetch, prefetch_related_objects
 from typing_extensions import TypedDict
 
-from workplans.models import Agent, Deviation, Event, Plan, PlanRevision
+from workplans.models import Agent, Deviation, Event, Plan, PlanRevision, Session
 from workplans.plans import answers, content
 from workplans.support.text import timestamp
 from workplans.todos.items import Todo
@@ -24,6 +24,15 @@ class DeviationObject(TypedDict):
     decided_by: str | None
 
 
+class SessionObject(TypedDict):
+    id: str
+    client: str
+    checkout: str
+    branch: str
+    state: str
+    continues: str | None
+
+
 class PlanDetail(answers.PlanObject):
     agent: str
     project: str
@@ -39,6 +48,7 @@ class PlanDetail(answers.PlanObject):
     deviations: list[DeviationObject]
     outcome: str
     enforced: bool
+    sessions: list[SessionObject]
     created_at: str
 
 
@@ -47,6 +57,7 @@ class AgentObject(TypedDict):
     project: str
     strict: bool
     relay: bool
+    plan_after: int
     revoked: bool
     last_seen_at: str | None
     todos: list[Todo]
@@ -68,7 +79,7 @@ class EventObject(TypedDict):
 
 def plan_details(plans: Sequence[Plan]) -> list[PlanDetail]:
     current = Prefetch("revisions", PlanRevision.objects.filter(number=F("plan__revision")))
-    prefetch_related_objects(plans, "comments", "deviations", "steps", current)
+    prefetch_related_objects(plans, "comments", "deviations", "steps", "sessions__continues", current)
     return [_plan_detail(plan) for plan in plans]
 
 
@@ -92,7 +103,19 @@ def _plan_detail(plan: Plan) -> PlanDetail:
         "deviations": [deviation_object(deviation) for deviation in deviations],
         "outcome": plan.outcome,
         "enforced": plan.enforced,
+        "sessions": [_session_object(session) for session in plan.sessions.all()],
         "created_at": timestamp(plan.created_at),
+    }
+
+
+def _session_object(session: Session) -> SessionObject:
+    return {
+        "id": session.key,
+        "client": session.client,
+        "checkout": session.root,
+        "branch": session.branch,
+        "state": session.state,
+        "continues": session.continues.key if session.continues else None,
     }
 
 
@@ -116,6 +139,7 @@ def agent_object(agent: Agent, todos: list[Todo]) -> AgentObject:
         "project": agent.project.name,
         "strict": agent.strict,
         "relay": agent.relay,
+        "plan_after": agent.plan_after,
         "revoked": agent.revoked_at is not None,
         "last_seen_at": timestamp(agent.last_seen_at) if agent.last_seen_at else None,
         "todos": todos,

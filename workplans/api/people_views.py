@@ -14,8 +14,8 @@ from workplans.api.objects import AgentObject, DeviationObject, EventObject, Pla
 from workplans.api.paging import Page, PageQuery, page
 from workplans.api.views import Endpoint, documented, json_response
 from workplans.models import Agent, Event, Plan
-from workplans.plans import answers, decisions, modifications, search
-from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
+from workplans.plans import answers, decisions, joining, modifications, search
+from workplans.plans.arguments import CommentDraft, DecisionArguments, HandOverArguments, ModificationDecisionArguments
 from workplans.support.arguments import one_of
 from workplans.support.text import storable
 from workplans.todos import store
@@ -60,6 +60,19 @@ class DecisionView(Endpoint):
     @documented("decide_plan", "A reviewer's decision.", tag="plans", takes=DecisionArguments, answer=PlanDetail)
     def post(self, request: Request, plan_id: str) -> HttpResponse:
         plan = decisions.decide(self.person, plan_id, DecisionArguments.read(self.body))
+        return json_response(objects.plan_details([plan])[0])
+
+
+class HandOverView(Endpoint):
+    @documented(
+        "hand_over_plan",
+        "A reviewer gives an open plan to another agent of its project.",
+        tag="plans",
+        takes=HandOverArguments,
+        answer=PlanDetail,
+    )
+    def post(self, request: Request, plan_id: str) -> HttpResponse:
+        plan = joining.hand_over(self.person, plan_id, HandOverArguments.read(self.body))
         return json_response(objects.plan_details([plan])[0])
 
 

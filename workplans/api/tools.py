@@ -62,13 +62,13 @@ TOOLS = {
         Tool(
             "plan_status",
             "The plan's state, steps, and the person's decision, note and comments. With `wait`, it answers as "
-            "soon as a person decides; if the plan still waits, call it again.",
+            "soon as a person decides; if the plan still waits, call it again. With `full`, it has the whole text.",
             arguments.StatusArguments,
             outcomes.status,
         ),
         Tool(
             "plan_approve",
-            "Collect a person's approval, and get the approved steps. You can't approve your own plan.",
+            "Collect a person's approval, and get the approved text and steps. You can't approve your own plan.",
             arguments.CollectArguments,
             outcomes.approve,
         ),

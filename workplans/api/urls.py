@@ -22,6 +22,7 @@ urlpatterns = [
     endpoint("plans", people_views.PlanListView),
     endpoint(PLAN, people_views.PlanView),
     endpoint(f"{PLAN}/decision", people_views.DecisionView),
+    endpoint(f"{PLAN}/hand-over", people_views.HandOverView),
     endpoint(f"{PLAN}/comments", people_views.CommentView),
     endpoint(r"deviations/(?P<deviation_id>[0-9]{1,18})/decision", people_views.ModificationDecisionView),
     endpoint("agents", people_views.AgentListView),

@@ -39,7 +39,7 @@ def problems_of(event: Any) -> Iterator[str]:
     elif not isinstance(text, str) or not revisions.digest(text) == digest == detail.get("content_hash"):
         yield f"{place}, was altered {since}."
     elif approved and plan.revision == event.revision:
-        if (plan.agent_id, plan.project_id) != (event.agent_id, event.project_id):
+        if (plan.agent_id, plan.project_id) != (_owner_since(event), event.project_id):
             yield f"{place}, was moved to another agent or project {since}."
         yield from (f"{place}: {part} was altered {since}." for part in _altered_parts(plan, text))
     elif approved and not _is_superseded(event):
@@ -69,6 +69,12 @@ def _is_shown(event: Any, detail: dict[str, Any]) -> bool:
         rows = Deviation.objects.filter(status=Deviation.Status.APPROVED, pk=detail.get("id", 0))
     shown = rows.filter(plan=event.plan_id).values_list("note", "user_said")
     return list(shown) == [(detail.get("note"), detail.get("user_said", ""))]
+
+
+def _owner_since(event: Any) -> int | None:
+    """The agent that the record says has the plan now."""
+    handed = Event.objects.filter(plan=event.plan_id, action="plan.taken_over", pk__gt=event.id).order_by("pk")
+    return handed.values_list("agent_id", flat=True).last() or event.agent_id
 
 
 def _is_superseded(event: Any) -> bool:

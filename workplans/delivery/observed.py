@@ -10,6 +10,7 @@ from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import FileChange, Plan, PlanStep
 from workplans.plans import coverage
+from workplans.sessions.origins import Origin
 from workplans.shell import why_not_read_only
 from workplans.support.arguments import Arguments, FilePath, Number
 from workplans.support.database import writing
@@ -73,13 +74,14 @@ def note_write(actor: AgentActor, plan: Plan, paths: set[str]) -> None:
         _add_changes(actor, plan, [FileChange(plan=plan, path=path) for path in new])
 
 
-def note_changes(actor: AgentActor, plan: Plan, root: str, files: list[ChangedFile]) -> None:
-    workspace = Workspace(root)
+def note_changes(actor: AgentActor, plan: Plan, origin: Origin, files: list[ChangedFile]) -> None:
+    workspace = Workspace(origin.root)
     changes = {
         workspace.locate(change.path): change for change in files if not is_plan_file(workspace.absolute(change.path))
     }
     if not changes:
         return
+    unplanned = coverage.unplanned([plan], origin, [path for path, change in changes.items() if not change.restored])
     with writing(plan.agent_id):
         plan.refresh_from_db()
         _outdate_runs(plan)
@@ -91,8 +93,6 @@ def note_changes(actor: AgentActor, plan: Plan, root: str, files: list[ChangedFi
             if not change.restored
         ]
         _add_changes(actor, plan, standing, already_recorded=known)
-        planned = coverage.planned(plan, workspace)
-        unplanned = [change.path for change in standing if not planned.covers(change.path)]
         coverage.record_unplanned(actor, plan, unplanned, "changed in the checkout")
 
 

@@ -21,8 +21,20 @@ class Delivery:
 
     @property
     def has_exceptions(self) -> bool:
-        found = (self.failed, self.undone, self.unplanned, self.modifications, self.admitted, self.reported)
+        found = (
+            self.breaches,
+            self.failed,
+            self.undone,
+            self.unplanned,
+            self.modifications,
+            self.admitted,
+            self.reported,
+        )
         return any(found) or bool(self.untouched and not self.plan.is_open)
+
+    @cached_property
+    def breaches(self) -> list[Deviation]:
+        return [deviation for deviation in self.deviations if deviation.is_breach]
 
     @cached_property
     def failed(self) -> list[PlanStep]:
@@ -49,7 +61,7 @@ class Delivery:
     def knows_unplanned(self) -> bool:
         """It takes a hook to see the writes, and a list of files to hold them against."""
         has_list = bool(self.named_paths) or not self.plan.from_markdown
-        return bool(self.unplanned) or (has_list and (self.plan.enforced or self.plan.checkout_watched))
+        return bool(self.unplanned) or (has_list and (self.plan.gated or self.plan.checkout_watched))
 
     @cached_property
     def admitted(self) -> list[Deviation]:

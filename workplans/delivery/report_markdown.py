@@ -34,7 +34,7 @@ def write(delivery: Delivery) -> str:
 
 def _provenance(delivery: Delivery) -> str:
     plan, approval = delivery.plan, delivery.approval
-    guard = "enforced" if plan.enforced else "advisory: its writes were not gated"
+    guard = "not enforced" if plan.breached else "enforced" if plan.gated else "advisory: its writes were not gated"
     words = (
         f"[Plan {plan.key}]({plan.url}) by {_code(plan.agent.name)} is {plan.get_status_display().lower()} ({guard})."
     )
@@ -45,6 +45,8 @@ def _provenance(delivery: Delivery) -> str:
 
 
 def _exceptions(delivery: Delivery) -> Iterator[str]:
+    for breach in delivery.breaches:
+        yield f"- **{breach.get_kind_display()}**: {_text(breach.description)}"
     for step in delivery.failed:
         said = _code(step.verification_result)
         yield f"- **Failed check**, step {step.number}: {_code(step.verification)} failed, but the agent said {said}"

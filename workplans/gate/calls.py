@@ -9,9 +9,11 @@ from pydantic import Field
 
 from tidepool.protocol import limits, toolnames
 from tidepool.protocol.clients import patch_paths
+from workplans.sessions.origins import Origin
 from workplans.shell import written_paths
-from workplans.support.arguments import FilePath, Text, ToolArguments, Unpacked
-from workplans.support.paths import Workspace, is_absolute, normalised
+from workplans.support.arguments import Text, Unpacked
+from workplans.support.paths import is_absolute, normalised
+from workplans.support.text import mask_secrets, shortened
 
 
 class Kind(Enum):
@@ -28,22 +30,17 @@ _KINDS = {
     **dict.fromkeys(toolnames.SHELLS, Kind.SHELL),
     **dict.fromkeys(toolnames.HARMLESS, Kind.HARMLESS),
 }
+_SCRATCH_FOLDERS = ("/tmp/", "/dev/", "/var/folders/", "/private/tmp/", "/private/var/folders/")
 _FOLDER_FIELDS = ("workdir", "dir_path")
 
 
-class Call(ToolArguments):
+class Call(Origin):
     tool: Annotated[Text, Field(max_length=limits.ID_CHARACTERS)] = Field(description="The tool's name.")
     input: Annotated[dict[str, Any], Unpacked] = Field({}, description="Its arguments: only paths and commands matter.")
-    cwd: FilePath = Field("", description="What relative paths start from.")
-    root: FilePath = Field("", description="What the plan's paths start from. Default: cwd.")
 
     @property
     def kind(self) -> Kind:
         return Kind.HARMLESS if toolnames.own_tool(self.tool) else _KINDS.get(self.tool, Kind.UNKNOWN)
-
-    @cached_property
-    def workspace(self) -> Workspace:
-        return Workspace(self.cwd, self.root)
 
     @cached_property
     def commands(self) -> list[str]:
@@ -61,6 +58,16 @@ class Call(ToolArguments):
         patched = [path for patch in patches for path in patch_paths(patch)]
         return self._strings(toolnames.WRITES.get(self.tool, ())) + patched
 
+    @cached_property
+    def files_written(self) -> list[str]:
+        """The real, absolute paths that it would change, less the client's own plan files."""
+        real = self.real_paths(self.paths_written)
+        return [path for path in dict.fromkeys(real) if not toolnames.is_plan_file(path)]
+
+    def is_scratch(self, located: str) -> bool:
+        """A command's output, sent to a temporary file outside the project."""
+        return self.kind is Kind.SHELL and located.startswith(_SCRATCH_FOLDERS)
+
     @property
     def paths_read(self) -> list[str]:
         """A tool that takes a path and is given none reads the current folder."""
@@ -76,7 +83,8 @@ class Call(ToolArguments):
     def target(self) -> str:
         """What the call is aimed at, for the record."""
         paths = self.paths_read if self.kind is Kind.READ else self.paths_written
-        return "\n".join(self.commands) or ", ".join(self.workspace.locate(path) for path in paths)
+        target = "\n".join(self.commands) or ", ".join(self.workspace.locate(path) for path in paths)
+        return shortened(mask_secrets(target), 2000)
 
     def only_plan_files(self, paths: list[str]) -> bool:
         return bool(paths) and all(toolnames.is_plan_file(self.workspace.absolute(path)) for path in paths)

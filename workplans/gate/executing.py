@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from tidepool.protocol.toolnames import HOOK_SETTINGS
-from workplans.gate.calls import Call, Kind
+from workplans.gate.calls import Call
 from workplans.models import Agent, Plan
 from workplans.plans import coverage
 from workplans.support.paths import Patterns, is_glob
@@ -16,19 +16,21 @@ _TOP_NAMES = {ending.partition("/")[0].lower() for ending in HOOK_SETTINGS}
 
 
 def unplanned(plans: list[Plan], call: Call) -> list[str]:
-    """The paths that the call writes and that none of the plans names."""
-    written = [path for path in call.paths_written if not call.only_plan_files([path])]
-    if not written:
+    """The files that the call writes and that none of the plans names."""
+    if not call.paths_written:
         return []
-    named = [coverage.planned(plan, call.workspace) for plan in plans]
-    located = map(call.workspace.locate, written)
-    return [path for path in located if not any(_names(patterns, path) for patterns in named)]
+    located = [call.workspace.locate(path) for path in call.files_written]
+    spelled = dict.fromkeys([*located, *map(call.workspace.locate, call.paths_written)])
+    if settings := [path for path in spelled if _installs_hook(path)]:
+        named = call.workspace.patterns(name for plan in plans for name in coverage.names(plan))
+        settings = [path for path in settings if not _names(named, path)]
+    return list(dict.fromkeys([*settings, *coverage.unplanned(plans, call, located)]))
 
 
 def objection(agent: Agent, plans: list[Plan], call: Call, unplanned_paths: list[str]) -> str | None:
     plan = plans[0]
     withheld = {each: coverage.withheld(each, call.workspace) for each in plans}
-    ask = "Call plan_modify with it in `new_files`, and wait for a person to approve."
+    ask = _how_to_ask(plan)
     for path in unplanned_paths:
         shown = f"`{shortened(path)}`"
         if _installs_hook(path):
@@ -38,9 +40,15 @@ def objection(agent: Agent, plans: list[Plan], call: Call, unplanned_paths: list
                 f"{shown} is named only by a modification that a person has not approved. "
                 f"Leave it alone, and call plan_status to see the decision. Plan: {asker.url}"
             )
-        if agent.strict and not plan.from_markdown and not _is_scratch(call, path):
+        if agent.strict and not call.is_scratch(path):
             return f"This agent is strict, and the plan doesn't name {shown}. {ask} Plan: {plan.url}"
     return None
+
+
+def _how_to_ask(plan: Plan) -> str:
+    if plan.steps_done < plan.steps_total:
+        return "Call plan_modify with it in `new_files`, and wait for a person to approve."
+    return "The plan has no open step to change, so call plan_complete, and then submit a plan that names it."
 
 
 def _names(patterns: Patterns, path: str) -> bool:
@@ -56,8 +64,3 @@ def _installs_hook(path: str) -> bool:
             return True
         path = path.rpartition("/")[0]
     return path.endswith(_SETTINGS_FOLDERS) or any(ending in f"{path}/" for ending in _SETTINGS)
-
-
-def _is_scratch(call: Call, path: str) -> bool:
-    """A command's output, sent to a temporary file outside the project."""
-    return call.kind is Kind.SHELL and path.startswith(("/tmp/", "/dev/", "/var/folders/"))

@@ -5,21 +5,26 @@ from workplans.gate.calls import Call, Kind
 from workplans.models import Agent, Plan, ReadOnlyTool
 from workplans.plans import wording
 from workplans.plans.scope import scope_paths
+from workplans.sessions.standing import Standing
 from workplans.shell import why_not_read_only
 from workplans.support.text import shortened
 
+_PLAN_MODE_HOLDS = "Tidepool holds all changes while the client's own plan mode is on; reading is fine."
+IN_PLAN_MODE = f"{_PLAN_MODE_HOLDS} To go on with the approved plan, ask the user to switch plan mode off."
 
-def objection(agent: Agent, plan: Plan | None, call: Call) -> str | None:
-    """Why the call can't run, or None. With no plan, the agent is held because it is strict."""
+
+def objection(standing: Standing, call: Call) -> str | None:
+    """Why the call can't run, or None."""
+    plan = standing.plan
     if call.kind is Kind.READ:
         return _outside_scope(plan, call) if plan and plan.status == statuses.PLANNING else None
-    why = _why_not_a_read(agent, call)
-    return f"{why} {_hold(plan)}" if why else None
+    why = _why_not_a_read(standing.agent, call)
+    return f"{why} {_hold(standing)}" if why else None
 
 
 def _why_not_a_read(agent: Agent, call: Call) -> str | None:
     match call.kind:
-        case Kind.WRITE if not call.only_plan_files(call.paths_written):
+        case Kind.WRITE if call.files_written or not call.paths_written:
             return f"{call.tool} would make a change."
         case Kind.SHELL if not (call.commands and all(call.commands)):
             return f"{call.tool} came with no command that Tidepool can read."
@@ -30,7 +35,12 @@ def _why_not_a_read(agent: Agent, call: Call) -> str | None:
     return None
 
 
-def _hold(plan: Plan | None) -> str:
+def _hold(standing: Standing) -> str:
+    plan = standing.holder
+    if not standing.is_held:
+        return IN_PLAN_MODE if standing.plan else f"{_PLAN_MODE_HOLDS} Finish your plan and hand it over for approval."
+    if plan and plan != standing.plan:
+        return f"Tidepool holds all changes for now; reading is fine. {wording.not_its_own(plan, standing.agent)}"
     if plan is None:
         return (
             "This agent is strict: it may only read until it has an approved plan. "
@@ -48,8 +58,9 @@ def _outside_scope(plan: Plan, call: Call) -> str | None:
     if not allowed or call.only_plan_files(call.paths_read):
         return None
     scope = call.workspace.patterns(allowed)
-    for path in map(call.workspace.locate, call.paths_read):
-        if not scope.covers(path):
+    doubtful = [path for path in call.paths_read if not scope.covers(call.workspace.locate(path))]
+    for path in map(call.workspace.locate, call.real_paths(doubtful)):
+        if not call.patterns(allowed, call.checkout).covers(path):
             return (
                 f"`{shortened(path)}` is outside the plan's scope ({shortened(plan.scope)}). Name a path inside it, "
                 f"or call plan_enter with the same goal and a wider scope. Plan: {plan.url}"

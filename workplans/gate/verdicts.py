@@ -1,15 +1,18 @@
 """May this call run?"""
 
+from typing import NamedTuple
+
 from tidepool.protocol.clients import PROBE_SESSION
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.gate import executing, held
+from workplans.gate import executing, held, plan_after, reserved
 from workplans.gate.calls import Call, Kind
-from workplans.models import Plan
+from workplans.models import Event, Plan
 from workplans.plans import coverage
+from workplans.sessions import tracking
 from workplans.sessions.standing import Standing, StandingObject
 from workplans.support import database
-from workplans.support.text import mask_secrets, shortened
+from workplans.support.text import mask_secrets
 
 
 class Verdict(StandingObject):
@@ -17,32 +20,60 @@ class Verdict(StandingObject):
     reason: str
 
 
+class Objection(NamedTuple):
+    reason: str
+    plan: Plan | None
+    """The plan on whose page it shows."""
+
+
 def check(actor: AgentActor, call: Call) -> Verdict:
-    agent = actor.agent
-    standing = Standing.of(agent, call.session)
-    plan, objection = standing.plan, None
-    if standing.is_held:
-        objection = held.objection(agent, plan, call)
-    elif plan and (unplanned := executing.unplanned(standing.plans, call)):
-        objection = executing.objection(agent, standing.plans, call, unplanned)
+    standing = Standing(actor.agent, tracking.arrive(actor, call))
+    objection = hold_on(standing, call) or _admit(actor, standing, call)
+    if call.session != PROBE_SESSION:
+        tracking.heard_from(actor.agent, standing.plan)
+        if objection:
+            _note_refusal(actor, call, objection)
+    return {"allow": objection is None, "reason": objection.reason if objection else "", **standing.described()}
+
+
+def hold_on(standing: Standing, call: Call) -> Objection | None:
+    """What keeps this call waiting for a person's yes, if anything does. Nothing is stored."""
+    if standing.is_held or call.plan_mode:
+        reason = held.objection(standing, call)
+        return Objection(reason, standing.holder or standing.plan) if reason else None
+    reservation = reserved.objection(standing, call)
+    return Objection(*reservation) if reservation else None
+
+
+def _admit(actor: AgentActor, standing: Standing, call: Call) -> Objection | None:
+    """For a session that may write: refuse the call for the files that it names, or else note them."""
+    plan = standing.plan
+    if standing.is_held or call.plan_mode:
+        return None
+    if plan is None:
+        reason = plan_after.objection(standing, call)
+        return Objection(reason, None) if reason else None
+    if unplanned := executing.unplanned(standing.plans, call):
+        if reason := executing.objection(actor.agent, standing.plans, call, unplanned):
+            return Objection(reason, plan)
         # What a command really wrote is for the hook to find in the checkout afterwards.
-        if not objection and call.kind is Kind.WRITE and coverage.unrecorded(plan, unplanned):
-            with database.writing(agent.pk):
+        if call.kind is Kind.WRITE and coverage.unrecorded(plan, unplanned):
+            with database.writing(actor.agent.pk):
                 plan.refresh_from_db()
                 coverage.record_unplanned(actor, plan, unplanned, "written")
-    standing.note_gated(call.root or call.cwd)
-    if objection and call.session != PROBE_SESSION:
-        _note_refusal(actor, plan, call, objection)
-    return {"allow": objection is None, "reason": objection or "", **standing.described()}
+    return None
 
 
-def _note_refusal(actor: AgentActor, plan: Plan | None, call: Call, reason: str) -> None:
+def _note_refusal(actor: AgentActor, call: Call, objection: Objection) -> None:
     detail = {
         "tool": call.tool,
-        "target": shortened(mask_secrets(call.target), 2000),
-        "reason": mask_secrets(reason),
+        "target": call.target,
+        "reason": mask_secrets(objection.reason),
         "unknown_tool": call.kind is Kind.UNKNOWN,
+        "session": call.session,
     }
-    latest = actor.agent.events.order_by("-sequence").first()
+    about = objection.plan or actor.agent
+    chain = objection.plan.agent_id if objection.plan else actor.agent.pk
+    latest = Event.objects.filter(agent=chain).order_by("-sequence").first()
     if latest is None or latest.data != detail:  # a retry adds nothing
-        database.note(actor.agent.pk, lambda: record(actor, "gate.refused", plan or actor.agent, **detail))
+        database.note(chain, lambda: record(actor, "gate.refused", about, **detail))

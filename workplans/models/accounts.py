@@ -1,6 +1,7 @@
 from typing import Any, Self, TypeVar
 
 from django.contrib.auth.models import User
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.utils import timezone
 
@@ -66,6 +67,11 @@ class Agent(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="agents")
     strict = models.BooleanField(default=False, help_text=policies.HELP["strict"])
     relay = models.BooleanField(default=False, help_text=policies.HELP["relay"])
+    plan_after = models.PositiveIntegerField(
+        default=0,
+        validators=[MaxValueValidator(policies.NUMBERS["plan_after"])],
+        help_text=policies.HELP["plan_after"],
+    )
     token_digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
@@ -91,21 +97,14 @@ class Agent(models.Model):
     def policies(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in policies.HELP}
 
-
-class Session(models.Model):
-    """One conversation of an agent. Callers that name no session share the one whose key is empty."""
-
-    agent = models.ForeignKey(Agent, models.PROTECT, related_name="sessions", db_index=False)
-    key = models.CharField(max_length=limits.ID_CHARACTERS, blank=True)
-    plan = models.ForeignKey("Plan", models.PROTECT, null=True, blank=True, related_name="sessions")
-    todos_stamp = models.CharField(max_length=32, blank=True, help_text="The todo list that it last saw.")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_session_per_key")]
-
-    def __str__(self) -> str:
-        return self.key or "(no session)"
+    @property
+    def policy_labels(self) -> dict[str, str]:
+        """Those that are on, as in "strict" or "plan after 5"."""
+        return {
+            name: name.replace("_", " ") + (f" {value}" if name in policies.NUMBERS else "")
+            for name, value in self.policies.items()
+            if value
+        }
 
 
 class ReadOnlyTool(models.Model):

@@ -40,9 +40,11 @@ class Plan(models.Model):
     steps_total = models.IntegerField(default=0)
     decision = models.ForeignKey("Decision", models.PROTECT, null=True, blank=True, related_name="+")
     outcome = models.TextField(blank=True, help_text="The agent's closing summary.")
-    enforced = models.BooleanField(default=False, help_text="Its session's calls come through the gate.")
+    gated = models.BooleanField(default=False, help_text="Its sessions' calls come through the gate.")
+    breached = models.BooleanField(default=False, help_text="Something was written that the gate had not allowed.")
     checkout_watched = models.BooleanField(default=False, help_text="The hook reports what git sees change.")
     root = models.TextField(blank=True, help_text="The project's folder, as the gate was told.")
+    machine = models.CharField(max_length=limits.ID_CHARACTERS, blank=True, help_text="Where that folder is.")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     active_at = models.DateTimeField(default=timezone.now, help_text="The last sign of life.")
     waiting_since = models.DateTimeField(null=True, blank=True)
@@ -70,6 +72,10 @@ class Plan(models.Model):
     @property
     def is_open(self) -> bool:
         return self.status in statuses.OPEN
+
+    @property
+    def enforced(self) -> bool:
+        return self.gated and not self.breached
 
     @property
     def holds_writes(self) -> bool:

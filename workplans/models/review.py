@@ -73,6 +73,8 @@ class Deviation(models.Model):
         REPORTED = "reported"
         SKIPPED_STEP = "skipped_step", "Skipped step"
         UNPLANNED_FILE = "unplanned_file", "Unplanned file"
+        UNAPPROVED_WRITE = "unapproved_write", "Unapproved write"
+        CHANGED_WHILE_HELD = "changed_while_held", "Changed while held"
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -106,3 +108,8 @@ class Deviation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+    @property
+    def is_breach(self) -> bool:
+        """A change that was made while it should have been held."""
+        return self.kind in (self.Kind.UNAPPROVED_WRITE, self.Kind.CHANGED_WHILE_HELD)

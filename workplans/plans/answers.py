@@ -1,7 +1,7 @@
 """A plan as programs see it, and noting that the agent has been told what people said about it."""
 
 from collections.abc import Iterable
-from typing import Any, NotRequired
+from typing import Any, Literal, NotRequired
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -11,8 +11,10 @@ from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import Comment, Decision, Deviation, Plan, PlanStep
-from workplans.plans import wording
+from workplans.plans import revisions, wording
 from workplans.support.text import timestamp
+
+Detail = Literal["brief", "steps", "full"]
 
 
 class Progress(TypedDict):
@@ -65,6 +67,7 @@ class PlanObject(TypedDict):
     comments: list[CommentObject]
     modifications: list[ModificationObject]
     steps: NotRequired[list[StepObject]]
+    content: NotRequired[dict[str, Any]]
 
 
 class PlanAnswer(TypedDict):
@@ -77,13 +80,13 @@ class PlanAnswer(TypedDict):
     previous_plan: NotRequired[PlanObject]
 
 
-def hand_to_agent(actor: AgentActor, plan: Plan, *, with_steps: bool = False, outcome: bool = False) -> PlanAnswer:
+def hand_to_agent(actor: AgentActor, plan: Plan, *, detail: Detail = "brief", outcome: bool = False) -> PlanAnswer:
     """Inside a transaction: build the answer, and mark what people said in it as collected.
 
     Collecting a reject or a cancel ends the hold. Only tools that ask for the `outcome` do that, so that a stray
     retry of another tool can't.
     """
-    described = _described(plan, with_steps)
+    described = _described(plan, detail)
     if (outcome or plan.is_open) and has_news(plan):
         now = timezone.now()
         counts = {name: rows.update(collected_at=now) for name, rows in _uncollected(plan).items()}
@@ -106,7 +109,7 @@ def _uncollected(plan: Plan) -> dict[str, QuerySet[Any]]:
     }
 
 
-def answer(actor: AgentActor, plan: Plan | None, *, with_steps: bool = False) -> PlanAnswer:
+def answer(actor: AgentActor, plan: Plan | None, *, detail: Detail = "brief") -> PlanAnswer:
     if plan is None:
         return {
             "mode": "normal",
@@ -115,7 +118,7 @@ def answer(actor: AgentActor, plan: Plan | None, *, with_steps: bool = False) ->
             "next": wording.without_plan(actor.agent),
             "plan": None,
         }
-    return _answer(plan, _described(plan, with_steps))
+    return _answer(plan, _described(plan, detail))
 
 
 def plan_object(plan: Plan, comments: Iterable[Comment], deviations: Iterable[Deviation]) -> PlanObject:
@@ -168,14 +171,16 @@ def _answer(plan: Plan, described: PlanObject) -> PlanAnswer:
     }
 
 
-def _described(plan: Plan, with_steps: bool) -> PlanObject:
+def _described(plan: Plan, detail: Detail) -> PlanObject:
     # Comments that the agent has already answered with a new revision are left out.
     comments = plan.comments.filter(Q(revision__gte=plan.submitted_revision) | Q(collected_at=None))
     modifications = plan.deviations.modifications() if plan.approved_at else ()
     described = plan_object(plan, comments, modifications)
     described["comments"] += _overtaken_notes(plan)
-    if with_steps:
+    if detail != "brief":
         described["steps"] = [step_object(step) for step in plan.steps.all()]
+    if detail == "full" and (revision := revisions.current(plan)):
+        described["content"] = {name: part for name, part in revision.content.items() if name != "steps"}
     return described
 
 

@@ -7,6 +7,7 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 from tidepool.protocol import limits
 from workplans.support.arguments import (
     Arguments,
+    FilePath,
     FilePaths,
     Id,
     Listed,
@@ -70,6 +71,9 @@ class EnterArguments(PlanArguments):
     scope: Annotated[str, Field(max_length=limits.SCOPE_CHARACTERS)] | None = Field(
         None, description="Comma-separated paths or globs to read within: src/auth/, *.md"
     )
+    # From the command line, which has no hook to say where it runs.
+    root: FilePath = Field("", json_schema_extra={"hidden": True})
+    machine: Id = Field("", json_schema_extra={"hidden": True})
 
 
 class ExitArguments(PlanArguments):
@@ -79,6 +83,7 @@ class ExitArguments(PlanArguments):
 
 class StatusArguments(PlanArguments):
     wait: Seconds = Field(0, description=f"Seconds to wait for a decision, at most {limits.WAIT_SECONDS}.")
+    full: bool = Field(False, description="Also return the plan's whole text.")
     # For a program that looks on the agent's behalf: nothing is collected or joined.
     peek: bool = Field(False, json_schema_extra={"hidden": True})
 
@@ -107,6 +112,10 @@ class CompleteArguments(PlanArguments):
     deviations: Annotated[list[Remark], Field(max_length=limits.STEPS), Listed] = Field(
         [], description="Each way in which the work differs from the approved plan."
     )
+
+
+class HandOverArguments(Arguments):
+    agent: Id = Field(description="The name of another agent of the plan's project.")
 
 
 class CommentDraft(Arguments):

@@ -6,11 +6,22 @@ from workplans.events.actors import Actor
 from workplans.events.log import record
 from workplans.models import Deviation, Plan
 from workplans.plans import search
+from workplans.sessions.origins import Origin
 from workplans.support.paths import Patterns, Workspace, normalised
 
 
-def planned(plan: Plan, workspace: Workspace) -> Patterns:
-    return workspace.patterns(plan.files.values_list("path", flat=True))
+def names(plan: Plan) -> list[str]:
+    return list(plan.files.values_list("path", flat=True))
+
+
+def unplanned(plans: list[Plan], origin: Origin, located: list[str]) -> list[str]:
+    """Those that none of the plans names. Links are followed only for a path that seems unplanned without them."""
+    named = [name for plan in plans for name in names(plan)]
+    as_written = origin.workspace.patterns(named)
+    if located := [path for path in located if not as_written.covers(path)]:
+        as_meant = origin.patterns(named, origin.checkout)
+        return [path for path in located if not as_meant.covers(path)]
+    return []
 
 
 def withheld(plan: Plan, workspace: Workspace) -> Patterns:

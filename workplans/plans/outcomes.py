@@ -10,19 +10,20 @@ from workplans.models import Decision, Deviation, Plan
 from workplans.plans import answers, decisions, joining, modifications, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CollectArguments, StatusArguments
-from workplans.sessions.standing import heard_from
+from workplans.sessions.tracking import heard_from
 from workplans.support.database import writing
 from workplans.support.errors import Invalid, PersonRequired
 
 
 def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
     plan = _current(actor, arguments)
+    detail: answers.Detail = "full" if arguments.full else "steps"
     if plan is None or arguments.peek or not answers.has_news(plan):
         heard_from(actor.agent, plan)
-        return answers.answer(actor, plan, with_steps=True)
+        return answers.answer(actor, plan, detail=detail)
     with writing(actor.agent.pk):
         plan.refresh_from_db()
-        return answers.hand_to_agent(actor, plan, with_steps=True, outcome=True)
+        return answers.hand_to_agent(actor, plan, detail=detail, outcome=True)
 
 
 def undecided(actor: AgentActor, arguments: StatusArguments) -> Hashable | None:
@@ -52,7 +53,7 @@ def approve(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:
                 _refuse_self_decision(actor, plan, "plan_approve")
             if plan.status != statuses.EXECUTING:
                 raise wording.wrong_state(plan, "collect an approval")
-        return answers.hand_to_agent(actor, plan, with_steps=True)
+        return answers.hand_to_agent(actor, plan, detail="full")
 
 
 def reject(actor: AgentActor, arguments: CollectArguments) -> PlanAnswer:

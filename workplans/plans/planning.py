@@ -11,7 +11,8 @@ from workplans.models import Alert, Plan
 from workplans.plans import answers, content, joining, revisions, scope, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import EnterArguments, ExitArguments
-from workplans.sessions.standing import bind, own_plan
+from workplans.sessions.tracking import bind, find
+from workplans.support.paths import normalised
 
 _KEY_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that are easily mistaken for each other
 
@@ -20,12 +21,13 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
     with changing_call(actor):
         if arguments.plan_id:
             joining.joined(actor, arguments)
-        plan = own_plan(actor.agent, arguments.session)
+        session = find(actor.agent, arguments.session)
+        plan = session.plan
         previous = None
         if plan and plan.in_force and not plan.is_open:
             previous = answers.hand_to_agent(actor, plan, outcome=True)["plan"]
             unheard = wording.last_decision(plan)
-        if plan is None or not plan.is_open:
+        if plan is None or not plan.is_open or (plan.goal != arguments.goal and joining.may_leave(session)):
             plan = _start(actor, arguments)
         elif plan.goal != arguments.goal:
             _replace_goal(actor, plan, arguments)
@@ -61,7 +63,13 @@ def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: conte
             status.move(actor, plan, statuses.AWAITING_APPROVAL)
             record(actor, "plan.submitted", plan, content_hash=revision.digest, steps=plan.steps_total)
             outbox.add(Alert.Kind.PLAN_WAITS, plan)
-        return answers.hand_to_agent(actor, plan)
+        answer = answers.hand_to_agent(actor, plan)
+    if actor.agent.strict and not content.named_files(whole):
+        answer["next"] += (
+            " This agent is strict and the plan names no file, so none could be written. If the work changes "
+            "files, submit it again with their paths."
+        )
+    return answer
 
 
 def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
@@ -71,8 +79,10 @@ def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
         project_id=actor.agent.project_id,
         goal=arguments.goal,
         scope=arguments.scope or "",
+        root=arguments.root and normalised(arguments.root),
+        machine=arguments.machine,
     )
-    bind(actor.agent, arguments.session, plan)
+    bind(actor, arguments.session, plan)
     search.index(plan)
     record(actor, "plan.entered", plan, goal=plan.goal, scope=plan.scope, session=arguments.session)
     return plan

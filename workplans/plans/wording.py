@@ -63,7 +63,11 @@ def without_plan(agent: Agent) -> str:
     start = "Call plan_enter before a feature, a refactor or a change across files."
     others = agent.plans.open().order_by("-pk")[:5]
     listed = "; ".join(f"{plan.key} ({plan.status}: {shortened(plan.goal, 60)})" for plan in others)
-    return f"{start} To go on with another session's plan, pass its plan_id: {listed}." if listed else start
+    return (
+        f"{start} Only if the user wants another session's plan continued, pass its plan_id: {listed}."
+        if listed
+        else start
+    )
 
 
 def changes_requested(plan: Plan) -> bool:
@@ -90,3 +94,14 @@ def next_step(open_steps: Mapping[int, list[int]], undecided: Collection[int | N
         if number not in undecided and open_steps.keys().isdisjoint(depends_on):
             return number
     return None
+
+
+def not_its_own(plan: Plan, agent: Agent) -> str:
+    """For a session that a plan of doubtful ownership may hold. It is never told to carry that plan out."""
+    named = f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}: {plan.url} .'
+    if plan.agent_id != agent.pk:
+        return f"{named} A person handed it to another agent, so leave its work alone. Call plan_enter for other work."
+    return (
+        f"{named} Tidepool can't tell whether this conversation continues it. If the user wants it continued here, "
+        f'call plan_status with plan_id "{plan.key}" and full=true. For other work, call plan_enter.'
+    )

@@ -42,10 +42,14 @@ def writing(agent_id: int | None, seconds: float = limits.DATABASE_WAIT_SECONDS)
         raise recorded_refusal
 
 
-def note(agent_id: int, write: Callable[[], object]) -> None:
-    """Store something that the answer doesn't depend on. If the database is busy or away, it is skipped."""
-    with suppress(Unavailable, *OUTAGES), writing(agent_id, _NOTE_SECONDS):
-        write()
+def note(agent_id: int, write: Callable[[], object]) -> bool:
+    """Store something that the answer doesn't depend on. Returns False if the database was busy or away."""
+    try:
+        with writing(agent_id, _NOTE_SECONDS):
+            write()
+    except (Unavailable, *OUTAGES):
+        return False
+    return True
 
 
 @contextmanager

@@ -82,6 +82,13 @@ class StaleList(Refusal):
     status, code = 409, "stale_list"
 
 
+class Unresolved(Refusal):
+    status, code = 409, "unresolved"
+
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__("Ask again, with each path of `resolve` in `links`.", beside={"resolve": paths})
+
+
 class TooLarge(Refusal):
     status, code = 413, "too_large"
 

@@ -6,12 +6,14 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from tidepool.protocol import limits
 
 _DRIVE = re.compile(r"([A-Za-z]):(?:/|$)")
 _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_CHOICES = 64
+_CATCH_ALL = re.compile(r"(?:(?:\*+|\.\.?|~)?/)*(?:\.\.?|~|\*+(?:\.[^/]*)?)?")
 
 
 def normalised(path: str) -> str:
@@ -132,3 +134,13 @@ def folders_of(paths: Sequence[str]) -> set[str]:
         while (path := path.rpartition("/")[0]) and path not in folders:
             folders.add(path)
     return folders
+
+
+def fixed_part(pattern: str) -> str:
+    """The whole of a path, or the folder in which a glob starts. Empty for a glob that starts anywhere."""
+    return "/".join(takewhile(lambda segment: not is_glob(segment), pattern.split("/")))
+
+
+def is_catch_all(located: str) -> bool:
+    """Whether a pattern, such as `.`, `..`, `**` or `*.py`, points at no part of the project in particular."""
+    return bool(_CATCH_ALL.fullmatch(located))

@@ -9,7 +9,7 @@ from workplans.accounts.rate_limit import changing_call
 from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Agent, Session
-from workplans.sessions.standing import heard_from
+from workplans.sessions.tracking import heard_from
 from workplans.support import database
 from workplans.support.errors import StaleList
 from workplans.support.text import storable, timestamp

@@ -2,34 +2,55 @@
 
 from collections.abc import Sequence
 
+from tidepool.protocol import statuses
 from workplans.api.hook_reports import news
 from workplans.events.actors import AgentActor
 from workplans.models import Agent, Plan, PlanStep, TodoItem
+from workplans.plans import wording
+from workplans.sessions.standing import Standing
 from workplans.support.text import shortened
 
 # With the longest `news.situation`, the whole stays under what any client cuts.
 _LIST_BYTES = 800
 _LINE_CHARACTERS = 140
+_MOST_DOUBTFUL = 3
 
 _INTRODUCTION = (
     "A person supervises this session in Tidepool. Before a feature, a refactor or a change across files, "
     "call plan_enter. Run each step's verification command as written, with no pipe after it, once your "
     "edits are made: that is the evidence the person sees."
 )
-_STRICT = "This agent is strict: nothing can be written without an approved plan."
+_WHOLE_TEXT = (
+    "If you don't have the plan's text in this conversation, call plan_status with full=true before you act on it: "
+    "that returns the whole text, exactly as the person saw it."
+)
 
 
-def compose(actor: AgentActor, plan: Plan | None, *, introducing: bool) -> str:
-    agent = actor.agent
+def compose(actor: AgentActor, standing: Standing, *, introducing: bool) -> str:
+    agent, plan = actor.agent, standing.plan
     parts = [
         _INTRODUCTION if introducing else "",
-        _STRICT if introducing and agent.strict else "",
+        _policy(agent) if introducing else "",
+        _inheritance(plan) if plan and standing.session.inherited else "",
         news.situation(actor, plan) if plan else "",
+        _WHOLE_TEXT if plan and plan.is_open and plan.revision else "",
         _open_steps(plan) if plan and plan.is_open else "",
-        _other_plans(agent, plan),
+        *(wording.not_its_own(doubtful, agent) for doubtful in standing.doubtful_plans[:_MOST_DOUBTFUL]),
+        _other_plans(agent, [*standing.plans[:1], *standing.doubtful_plans[:_MOST_DOUBTFUL]]),
         _open_todos(agent),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _policy(agent: Agent) -> str:
+    if agent.strict:
+        return "This agent is strict: nothing can be written without an approved plan."
+    return f"Changing more than {agent.plan_after} files for one prompt needs a plan." if agent.plan_after else ""
+
+
+def _inheritance(plan: Plan) -> str:
+    leaving = " If the user asks for other work, plan_enter leaves it." if plan.status == statuses.EXECUTING else ""
+    return f"This conversation continues an earlier one, and has its plan.{leaving}"
 
 
 def _open_steps(plan: Plan) -> str:
@@ -37,11 +58,11 @@ def _open_steps(plan: Plan) -> str:
     return _listed("Open steps (plan_status has them whole):", [f"{number}. {text}" for number, text in steps])
 
 
-def _other_plans(agent: Agent, plan: Plan | None) -> str:
+def _other_plans(agent: Agent, named: list[Plan]) -> str:
     others = agent.plans.open().order_by("-pk")
     return _listed(
-        "Other sessions' open plans (only if the user wants one continued, pass its plan_id to plan_status):",
-        [f"- {other.key} ({other.status}): {other.goal}" for other in others if other != plan],
+        "Other sessions' open plans (only if the user wants one continued, call plan_status with plan_id and full):",
+        [f"- {other.key} ({other.status}): {other.goal}" for other in others if other not in named],
     )
 
 

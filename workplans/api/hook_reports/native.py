@@ -6,10 +6,11 @@ from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.delivery import completing
 from workplans.events.actors import AgentActor
-from workplans.models import Plan
-from workplans.plans import content, planning, revisions
+from workplans.events.log import record
+from workplans.models import Plan, Session
+from workplans.plans import content, joining, planning, revisions
 from workplans.plans.arguments import CompleteArguments, EnterArguments, ExitArguments
-from workplans.sessions.standing import own_plan
+from workplans.sessions.tracking import bind, find
 from workplans.support.database import writing
 from workplans.todos import lists
 from workplans.todos.items import WriteArguments
@@ -20,18 +21,36 @@ def hand_over(actor: AgentActor, report: Report) -> None:
     arguments = ExitArguments(session=session, markdown=report.markdown)
     submitted, goal = content.submitted(arguments)
     with writing(actor.agent.pk):
-        plan = own_plan(actor.agent, session)
+        row = find(actor.agent, session)
+        plan = row.plan
         if plan and _is_decided_repeat(plan, report.markdown):
             return
         if plan and plan.status == statuses.EXECUTING:
-            summary = "Closed because the agent handed over a new plan."
-            completing.complete(actor, CompleteArguments.read({"session": session, "summary": summary}))
+            if joining.may_leave(row):
+                Session.objects.filter(pk=row.pk).update(plan=None)
+                record(actor, "plan.left", plan, session=session)
+            else:
+                summary = "Closed because the agent handed over a new plan."
+                completing.complete(actor, CompleteArguments.read({"session": session, "summary": summary}))
             plan = None
         # A goal that the agent gave to plan_enter says more than a title.
         if plan is None or not plan.is_open or plan.from_markdown:
             scope = plan.scope if plan and plan.is_open else None
             planning.enter(actor, EnterArguments(session=session, goal=goal, scope=scope))
         planning.submit_content(actor, arguments, submitted)
+
+
+def implement(actor: AgentActor, report: Report) -> None:
+    """The client has told a new conversation to carry out a plan. The text shows for sure which plan that is."""
+    with writing(actor.agent.pk):
+        for plan in actor.agent.plans.filter(in_force=True, from_markdown=True).order_by("-pk"):
+            revision = revisions.current(plan)
+            if revision and revision.content["markdown"].split() == report.markdown.split():
+                session = find(actor.agent, report.session)
+                if session.plan != plan and (session.inherited or joining.may_leave(session)):
+                    bind(actor, report.session, plan, inherited=True)
+                    record(actor, "plan.continued", plan, session=report.session)
+                return
 
 
 def _is_decided_repeat(plan: Plan, markdown: str) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.events.actors import AgentActor
+from workplans.gate.held import IN_PLAN_MODE
 from workplans.models import Deviation, Plan
 from workplans.plans import answers, wording
 from workplans.plans.answers import PlanAnswer, PlanObject
@@ -35,7 +36,8 @@ def tell(actor: AgentActor, plan: Plan, report: Report) -> News | None:
     unfinished = plan.status == statuses.EXECUTING and not plan.waiting_since and report.reminding
     sent_back = not plan.is_open or wording.changes_requested(plan)
     if unheard or ((unfinished or sent_back) and state != report.told):
-        return News(situation(actor, plan), state)
+        held_by_client = report.plan_mode and plan.status == statuses.EXECUTING
+        return News(situation(actor, plan) + (f"\n{IN_PLAN_MODE}" if held_by_client else ""), state)
     return None
 
 

@@ -6,15 +6,18 @@ from pydantic import Field
 
 from tidepool.protocol import limits
 from workplans.delivery.observed import ChangedFile, CommandResult
-from workplans.support.arguments import FilePath, FilePaths, Id, Seconds, ToolArguments
+from workplans.gate.breaches import Disturbed
+from workplans.sessions.origins import Origin
+from workplans.support.arguments import FilePaths, Id, Seconds
 from workplans.todos.items import Drafts
 
-EventName = Literal["state", "start", "prompt", "news", "plan", "todos", "task", "ran", "wrote", "changed"]
+EventName = Literal[
+    "state", "start", "prompt", "news", "plan", "todos", "task", "ran", "wrote", "changed", "disturbed", "end"
+]
 
 
-class Report(ToolArguments, CommandResult):
+class Report(Origin, CommandResult):
     event: EventName
-    root: FilePath = Field("", description="What the plan's paths start from.")
 
     brief: bool = Field(False, description="prompt: answer with a briefing, if a plan or a todo is open.")
 
@@ -22,7 +25,9 @@ class Report(ToolArguments, CommandResult):
     reminding: bool = Field(True, description="news: unfinished steps are news too.")
 
     wait: Seconds = Field(0, description="news: how long to wait for a person to decide.")
-    markdown: str = Field("", description="plan: the client's own plan.")
+    markdown: str = Field(
+        "", description="plan: the client's own plan. prompt: a plan that the client was told to implement."
+    )
 
     todos: Drafts = Field([], description="todos: the client's own list, whole.")
     subagent: Id = Field("", description="todos: whose list it is, if not the main conversation's.")
@@ -32,8 +37,12 @@ class Report(ToolArguments, CommandResult):
     status: Literal["pending", "in_progress", "completed", "deleted"] | None = None
 
     paths: FilePaths = Field([], description="wrote: what a write tool changed.")
-    cwd: FilePath = ""
 
+    verdict: Literal["passed", "refused"] | None = Field(None, description="ran, wrote: what the gate had said.")
+    plan_id: Id = Field("", description="disturbed: the plan from `watch`.")
+    disturbed: list[Disturbed] = Field(
+        [], max_length=limits.PLAN_FILES, description="disturbed: its files that changed, each with how long ago."
+    )
     files: list[ChangedFile] = Field(
         [], max_length=limits.PLAN_FILES, description="changed: what git saw change since the last report."
     )

@@ -1,0 +1,104 @@
+"""Writes that got past the gate. A plan that has one is no longer called enforced."""
+
+from datetime import datetime
+
+from django.utils import timezone
+from typing_extensions import TypedDict
+
+from tidepool.protocol import statuses
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
+from workplans.gate import reserved, verdicts
+from workplans.gate.calls import Call, Kind
+from workplans.models import Agent, Deviation, Plan
+from workplans.plans import coverage
+from workplans.sessions.origins import Origin
+from workplans.sessions.standing import Standing
+from workplans.support.arguments import Arguments, FilePath, Seconds
+from workplans.support.database import writing
+from workplans.support.paths import Workspace
+
+_MOST_WATCHED_PLANS = 20
+_MOST_WATCHED_PATHS = 1000
+
+
+class Watch(TypedDict):
+    plan_id: str
+    hold: str
+    """Changes whenever the plan starts to wait anew."""
+    seconds_ago: float
+    paths: list[str]
+
+
+class Disturbed(Arguments):
+    path: FilePath
+    seconds_ago: Seconds = 0
+
+
+def note_call(actor: AgentActor, standing: Standing, call: Call, *, refused: bool) -> None:
+    """A call has run that the gate had not passed: the client ignored a refusal, or never asked."""
+    hold = verdicts.hold_on(standing, call)
+    if not (hold or refused):
+        return
+    plan = hold.plan if hold else standing.plan
+    how = "although the gate had refused it" if refused else "while writes were held, and the gate had not passed it"
+    files = [call.workspace.locate(path) for path in call.files_written]
+    what = f"The command `{call.target}` ran" if call.kind is Kind.SHELL else f"A write to {call.target} ran"
+    with writing(plan.agent_id if plan else actor.agent.pk):
+        if plan is None or _add(plan, Deviation.Kind.UNAPPROVED_WRITE, f"{what} {how}.", files, breached=True):
+            detail = {"target": call.target, "refused": refused, "session": call.session}
+            record(actor, "gate.bypassed", plan or actor.agent, **detail)
+
+
+def to_watch(agent: Agent, origin: Origin) -> list[Watch]:
+    """The files of the plans that wait in this checkout. The hook looks for changes to them."""
+    now = timezone.now()
+    plans = reserved.waiting_in(agent, origin)[-_MOST_WATCHED_PLANS:]
+    return [
+        {
+            "plan_id": plan.key,
+            "hold": f"{plan.revision}-{plan.decision_id}",
+            "seconds_ago": (now - _held_since(plan)).total_seconds(),
+            "paths": paths[:_MOST_WATCHED_PATHS],
+        }
+        for plan in plans
+        if (paths := reserved.names(plan, origin.checkout))
+    ]
+
+
+def _held_since(plan: Plan) -> datetime:
+    if plan.status == statuses.PAUSED and plan.decision:
+        return plan.decision.at
+    return plan.revisions.values_list("created_at", flat=True).get(number=plan.revision)
+
+
+def note_disturbed(actor: AgentActor, origin: Origin, plan_key: str, changes: list[Disturbed]) -> None:
+    """Files that the hook saw change. It may look only after the decision, so each counts by when it changed."""
+    plan = Plan.objects.filter(project=actor.agent.project_id, key=plan_key, revision__gt=0).first()
+    if plan is None or not plan.is_open:
+        return
+    released = plan.decision.at if plan.decision and plan.status not in statuses.WAITING else None
+    since_release = (timezone.now() - released).total_seconds() if released else 0
+    named = origin.patterns(reserved.names(plan, origin.checkout), origin.checkout)
+    located = {Workspace(origin.checkout).locate(each.path) for each in changes if each.seconds_ago >= since_release}
+    paths = sorted(filter(named.covers, located))
+    # Another approved plan in this checkout may name the file too, and the gate then lets that one's session write it.
+    running = Plan.objects.open().filter(project=plan.project_id, root=origin.checkout, status=statuses.EXECUTING)
+    unexplained = coverage.unplanned(list(running.exclude(pk=plan.pk)), origin, paths)
+    with writing(plan.agent_id):
+        new = []
+        for path in paths:
+            who = "Tidepool can't tell who changed it" if path in unexplained else "Another approved plan names it too"
+            description = f"{path} changed while the plan waited for a person. {who}."
+            if _add(plan, Deviation.Kind.CHANGED_WHILE_HELD, description, [path], breached=path in unexplained):
+                new.append(path)
+        if new:
+            record(actor, "file.changed_while_held", plan, files=new)
+
+
+def _add(plan: Plan, kind: Deviation.Kind, description: str, files: list[str], *, breached: bool) -> bool:
+    """Whether it is new."""
+    _, is_new = plan.deviations.get_or_create(kind=kind, description=description, defaults={"files": files})
+    if is_new and breached:
+        Plan.objects.filter(pk=plan.pk).update(breached=True)
+    return is_new

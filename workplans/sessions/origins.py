@@ -1,0 +1,58 @@
+"""Where a call comes from. A hook says this with every request, so no single lost report can lose it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field
+
+from workplans.support.arguments import FilePath, Id, ToolArguments
+from workplans.support.errors import Unresolved
+from workplans.support.paths import Patterns, Workspace, fixed_part, normalised
+
+_MOST_RESOLVED = 2000
+
+
+class Origin(ToolArguments):
+    cwd: FilePath = Field("", description="What relative paths start from.")
+    root: FilePath = Field("", description="The checkout, which the plan's paths start from. Default: cwd.")
+    client: Annotated[str, Field(max_length=32)] = Field("", description="Such as claude or codex.")
+    machine: Id = Field("", description="The host's name, which tells apart checkouts with the same path.")
+    branch: FilePath = ""
+    continues: Id = Field("", description="The session that this one took over from, by a clear or a fork.")
+    cleared: bool = Field(False, description="It took over from a session, but the client did not say which.")
+    plan_mode: bool = Field(False, description="The client's own plan mode is on.")
+    links: dict[str, FilePath] | None = Field(
+        None,
+        description="Paths, each with its real path, or empty if it has no symbolic link in it. If you send this, "
+        "the answer may be a 409 `unresolved` that lists more paths to add.",
+    )
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(self.cwd, self.root)
+
+    @property
+    def checkout(self) -> str:
+        folder = self.root or self.cwd
+        return folder and normalised(folder)
+
+    def real_paths(self, paths: Iterable[str]) -> list[str]:
+        """The absolute path of the file that each one means. Only the caller can see its links, so it may be asked."""
+        paths, links = list(paths), self.links
+        if links is not None and (unknown := [path for path in paths[:_MOST_RESOLVED] if path not in links]):
+            raise Unresolved(list(dict.fromkeys(unknown)))
+        return [self.workspace.absolute((links or {}).get(path) or path) for path in paths]
+
+    def patterns(self, named: list[str], root: str) -> Patterns:
+        """What a plan names in the checkout at `root`, both as it is written and by the files that it means."""
+        if self.links is None:
+            return Workspace(root).patterns(named)
+        parts = [(start, name[len(start) :]) for name in named if (start := fixed_part(name))]
+        real = self.real_paths(Workspace(root).absolute(start) for start, _ in parts)
+        relinked = [
+            path + rest
+            for path, (start, rest) in zip(real, parts, strict=True)
+            if path != Workspace(root).absolute(start)
+        ]
+        return Workspace(root).patterns([*named, *relinked])

@@ -1,0 +1,167 @@
+"""Keeping a session's row true: where it runs, which session it continues, and which plan it is on."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from tidepool.protocol import limits, statuses
+from tidepool.protocol.clients import PROBE_SESSION
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
+from workplans.models import Agent, Plan, Session
+from workplans.sessions.origins import Origin
+from workplans.support import database
+
+# A session that never said that it ended, and has been silent for this long, is taken to be gone.
+GONE_AFTER = timedelta(hours=24)
+
+
+def find(agent: Agent, key: str) -> Session:
+    """With its plan. A session that is new has not been saved."""
+    found = Session.objects.select_related("plan").filter(agent=agent, key=key)[:1]
+    return next(iter(found), None) or Session(agent=agent, key=key)
+
+
+def own_plan(agent: Agent, key: str) -> Plan | None:
+    """The session's latest plan, open or not."""
+    return find(agent, key).plan
+
+
+def arrive(actor: AgentActor, origin: Origin) -> Session:
+    """The session that a gated call comes from, brought up to date.
+
+    It is right even if the database can't be written just now, since its hold must not depend on that.
+    """
+    session = find(actor.agent, origin.session)
+    if origin.session == PROBE_SESSION:  # a check of the set-up says nothing about the agent's own calls
+        return session
+    place = _place(origin, session)
+    unchanged = all(getattr(session, name) == value for name, value in place.items())
+    linking = origin.continues not in ("", origin.session) and not (session.continues_id or session.plan_id)
+    if unchanged and not linking and session.state == Session.State.OPEN and _is_recent(session.seen_at):
+        return session
+
+    def store() -> None:
+        nonlocal session
+        session = find(actor.agent, origin.session)
+        _update(actor.agent, session, origin)(actor)
+
+    if not database.note(actor.agent.pk, store):
+        session = find(actor.agent, origin.session)
+        _update(actor.agent, session, origin)
+    return session
+
+
+def _place(origin: Origin, session: Session) -> dict[str, str]:
+    # A bare `cwd` may be any subfolder, so only the first one stands for the checkout.
+    root = origin.checkout if origin.root or not session.root else ""
+    said = {"client": origin.client, "machine": origin.machine, "root": root}
+    return {name: value for name, value in said.items() if value} | ({"branch": origin.branch} if origin.client else {})
+
+
+def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentActor], None]:
+    """Change the session in memory. Returns what stores that."""
+    is_new = session.seen_at is None
+    for name, value in _place(origin, session).items():
+        setattr(session, name, value)
+    session.state, session.seen_at = Session.State.OPEN, timezone.now()
+
+    earlier: list[Session] = []
+    if session.key and not (session.continues_id or session.plan_id):
+        if origin.continues and origin.continues != session.key:
+            earlier = [find(agent, origin.continues)]
+        elif origin.cleared and is_new:
+            earlier = _could_have_been_cleared(session)
+    if len(earlier) == 1:
+        _inherit(session, earlier[0])
+    elif earlier:
+        session.possible_plans = sorted({plan for one in earlier for plan in _plans_to_pass_on(one)})
+
+    def store(actor: AgentActor) -> None:
+        if len(earlier) == 1:
+            earlier[0].state = Session.State.CONTINUED
+            earlier[0].save()
+        session.save()
+        if len(earlier) == 1 and session.plan:
+            record(actor, "plan.continued", session.plan, session=session.key, continues=earlier[0].key)
+        elif earlier:
+            for plan in Plan.objects.filter(pk__in=session.possible_plans, agent=agent).open():
+                record(actor, "plan.maybe_continued", plan, session=session.key)
+        if session.plan and session.plan.is_open:
+            _follow(session.plan, session, moving=session.plan.status == statuses.EXECUTING)
+
+    return store
+
+
+def _could_have_been_cleared(session: Session) -> list[Session]:
+    """The other open sessions of that client in that checkout. If there is only one, it is the one."""
+    return list(
+        Session.objects.select_related("plan")
+        .filter(agent=session.agent_id, state=Session.State.OPEN, seen_at__gt=timezone.now() - GONE_AFTER)
+        .filter(client=session.client, machine=session.machine, root=session.root)
+        .exclude(key=session.key)
+    )
+
+
+def _inherit(session: Session, earlier: Session) -> None:
+    session.continues, session.possible_plans = earlier, earlier.possible_plans
+    if earlier.plan and earlier.plan.in_force:
+        session.plan, session.inherited = earlier.plan, True
+
+
+def _plans_to_pass_on(session: Session) -> list[int]:
+    own = [session.plan.pk] if session.plan and session.plan.is_open else []
+    return [*own, *session.possible_plans]
+
+
+def bind(actor: AgentActor, key: str, plan: Plan, *, inherited: bool = False) -> None:
+    """Inside a transaction: make this the session's plan. The plan moves to that session's checkout."""
+    session = find(actor.agent, key)
+    if session.plan and session.plan.is_open and session.plan != plan:
+        record(actor, "plan.left", session.plan, session=key)
+    session.plan, session.inherited, session.possible_plans, session.changed_files = plan, inherited, [], []
+    session.save()
+    if plan.is_open:
+        _follow(plan, session, moving=True)
+
+
+def _follow(plan: Plan, session: Session, *, moving: bool) -> None:
+    """A plan is gated only if every session on it is. A person's own terminal, which has no session, doesn't count."""
+    seen = dict(plan.sessions.values_list("key", "seen_at"))
+    now: dict[str, object] = {"gated": all(at for key, at in seen.items() if key or len(seen) == 1)}
+    if session.root and (moving or not plan.root):
+        now |= {"root": session.root, "machine": session.machine}
+    if any(getattr(plan, name) != value for name, value in now.items()):
+        for name, value in now.items():
+            setattr(plan, name, value)
+        plan.save(update_fields=list(now))
+
+
+def end(actor: AgentActor, key: str) -> None:
+    """Its plan stays as it is, so that the conversation can be resumed, or the plan taken up in another."""
+    with database.writing(actor.agent.pk):
+        session = find(actor.agent, key)
+        if session.pk and session.state == Session.State.OPEN:
+            session.state = Session.State.ENDED
+            session.save(update_fields=["state"])
+            if session.plan and session.plan.is_open:
+                record(actor, "session.ended", session.plan, session=key)
+
+
+def heard_from(agent: Agent, plan: Plan | None = None) -> None:
+    """Note a call that changed nothing. Its answer must not depend on this being stored."""
+    open_plan = plan if plan and plan.is_open else None
+    if _is_recent(agent.last_seen_at) and (not open_plan or _is_recent(open_plan.active_at)):
+        return
+
+    def store() -> None:
+        Agent.objects.filter(pk=agent.pk).update(last_seen_at=timezone.now())
+        if open_plan:
+            Plan.objects.filter(pk=open_plan.pk).update(active_at=timezone.now())
+
+    database.note(agent.pk, store)
+
+
+def _is_recent(moment: datetime | None) -> bool:
+    return moment is not None and (timezone.now() - moment).total_seconds() < limits.HEARD_FROM_PRECISION_SECONDS
