@@ -30,6 +30,7 @@ _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** 
 
 class Description:
     title = ""
+    prompt_command = ""  # starts it in a terminal; {prompt} stands for a first prompt, quoted for the shell
 
     # Its tools, each with the input fields that hold:
     reads: Fields = {}  # paths or glob patterns

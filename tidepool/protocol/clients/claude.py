@@ -3,6 +3,7 @@ from tidepool.protocol.clients import ARGUMENTS, PROGRAM, WAITING_MESSAGE, Descr
 
 class Client(Description):
     title = "Claude Code"
+    prompt_command = "claude {prompt}"
 
     reads = {
         "Read": ("file_path",),

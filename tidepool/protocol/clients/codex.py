@@ -8,6 +8,7 @@ _SUBAGENT_TOOLS = (
 
 class Client(Description):
     title = "Codex"
+    prompt_command = "codex {prompt}"
 
     reads = {
         "view_image": ("path",),

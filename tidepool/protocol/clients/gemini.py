@@ -3,6 +3,7 @@ from tidepool.protocol.clients import ARGUMENTS, PROGRAM, VARIABLES, Description
 
 class Client(Description):
     title = "Gemini CLI"
+    prompt_command = "gemini -i {prompt}"
 
     reads = {
         "read_file": ("path", "file_path"),

@@ -3,6 +3,7 @@ from tidepool.protocol.clients import COMMAND, PROBE_SESSION, Description
 
 class Client(Description):
     title = "OpenCode"
+    prompt_command = "opencode --prompt {prompt}"
 
     reads = {
         "read": ("filePath",),
