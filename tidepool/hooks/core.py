@@ -37,7 +37,7 @@ def _handle(event: Event) -> Answer:
             f"The server at {session.url} gives no answer ({outage}), and until it does this session can "
             "only use read tools. Ask the user to start it, or to run `tidepool doctor`."
         )
-        held = session.held or event.plan is not None
+        held = session.held or event.plan_mode or event.plan is not None
         answer = _without_the_gate(session, event, problem if held else "")
         answer.notice = session.outage_notice(outage)
         return answer
@@ -61,9 +61,15 @@ def _at_start(session: Session, event: Event) -> Answer:
 
 
 def _at_prompt(session: Session, event: Event) -> Answer:
-    answer = session.report("prompt", brief=event.wants_briefing)
+    answer = session.report("prompt", brief=event.wants_briefing, markdown=event.implements)
     told = answer.get("briefing") or answer.get("news")
     return Answer(context=f"{PREFIX}{told}" if told else "")
+
+
+def _at_end(session: Session, event: Event) -> Answer:
+    if not event.makes_way:  # otherwise the next conversation says what became of this one
+        session.report("end")
+    return Answer()
 
 
 def _before_tool(session: Session, event: Event) -> Answer:
@@ -71,7 +77,7 @@ def _before_tool(session: Session, event: Event) -> Answer:
         return waiting.hand_over(session, event)
     if event.plan_files:
         return _passed(session, event)
-    if refusal := session.gate(event.tool, event.input_for_the_gate(), event.cwd):
+    if refusal := session.gate(event.tool, event.input_for_the_gate()):
         return Answer(block=f"{PREFIX}{refusal} {event.hint}".rstrip())
     try:
         if event.todos is not None:
@@ -119,4 +125,5 @@ _HANDLERS = {
     "before": _before_tool,
     "after": _after_tool,
     "stop": waiting.at_stop,
+    "end": _at_end,
 }

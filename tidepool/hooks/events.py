@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from tidepool.hooks.places import real_path
 from tidepool.protocol.clients import Description, patch_paths
 
 TYPE_CHECKING = False
@@ -30,6 +31,14 @@ class Event:
     hint = ""  # added to a refusal
     wants_briefing = False
     may_go_on = False  # at a stop: the turn may not be over, so don't remind it of unfinished steps
+    plan_mode = False  # the client's own plan mode is on, for sure
+    call_id = ""  # the same before and after a tool call, in clients that give one
+
+    terminal = ""  # tells one running copy of the client from another, such as its process id
+    took_over = False  # the client says that this conversation replaces the last one in its terminal
+    continues = ""  # the conversation that it replaces or was forked from, if the client names it
+    makes_way = False  # at an end: for a clear or a fork, so the terminal stays open
+    implements = ""  # at a prompt: the text of a plan that the client tells a new conversation to carry out
 
     def __init__(self, client: Description, kind: Kind, session: str, cwd: str) -> None:
         self.client = client
@@ -54,8 +63,8 @@ class Event:
 
     @property
     def plan_files(self) -> list[str]:
-        """The files that the call writes, if all of them are in the client's plans folder."""
-        paths = [os.path.normpath(os.path.join(self.cwd, path)) for path in self.paths_written]
+        """The files that the call writes, if all are really in the plans folder: a link may lead out of it."""
+        paths = [real_path(path, self.cwd) for path in self.paths_written]
         return paths if all(map(self._is_plan_file, paths)) else []
 
     def input_for_the_gate(self) -> dict[str, Any]:
@@ -68,7 +77,7 @@ class Event:
         return {field: self.input[field] for field in fields if field in self.input}
 
     def _is_plan_file(self, path: str) -> bool:
-        if self.plans_folder and os.path.dirname(path) == os.path.normpath(self.plans_folder):
+        if self.plans_folder and os.path.dirname(path) == real_path(self.plans_folder):
             return path.endswith(".md")
         return self.client.is_plan_file(path.replace(os.sep, "/"))
 

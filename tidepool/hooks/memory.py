@@ -17,8 +17,7 @@ KEPT_SECONDS = 30 * 24 * 3600
 class Memory:
     def __init__(self, kind: str, owner: str) -> None:
         """`owner` can be any text, a token too: only checksums of it reach the disk."""
-        raw = ascii(owner).encode()
-        self.folder = os.path.join(root(), f"{kind}-{zlib.crc32(raw):08x}{zlib.crc32(raw[::-1]):08x}")
+        self.folder = os.path.join(root(), f"{kind}-{checksum(owner)}")
 
     def __getitem__(self, fact: str) -> str:
         try:
@@ -36,12 +35,29 @@ class Memory:
             file.write(value.encode(errors="replace"))
         os.replace(draft, path)
 
+    def facts(self, prefix: str) -> list[str]:
+        try:
+            return [fact for fact in os.listdir(self.folder) if fact.startswith(prefix) and "." not in fact]
+        except FileNotFoundError:
+            return []
+
+    def drop(self, fact: str) -> None:
+        try:  # noqa: SIM105 (contextlib is one more import)
+            os.remove(os.path.join(self.folder, fact))
+        except FileNotFoundError:
+            pass
+
     def forget(self) -> None:
         _remove(self.folder)
 
 
 def of_session(session: str) -> Memory:
     return Memory("session", session)
+
+
+def checksum(text: str) -> str:
+    raw = ascii(text).encode()
+    return f"{zlib.crc32(raw):08x}{zlib.crc32(raw[::-1]):08x}"
 
 
 def forget_the_old() -> None:

@@ -29,7 +29,7 @@ def report_call(session: Session, event: Event) -> Answer:
         if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
             return Answer(context=f"{PREFIX}{advice}")
     elif (paths := event.paths_written) and not event.plan_files:
-        session.report("wrote", paths=paths, cwd=event.cwd, checkout_watched=report_drift(session))
+        session.report("wrote", paths=paths, checkout_watched=report_drift(session))
     return Answer()
 
 

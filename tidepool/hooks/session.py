@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from tidepool.hooks import credentials, memory, server
+import socket
+
+from tidepool.hooks import credentials, lineage, memory, places, server
 from tidepool.hooks.events import PREFIX
 from tidepool.protocol import statuses
-from tidepool.protocol.failures import Outage
+from tidepool.protocol.failures import Outage, Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 ANSWER_SECONDS = 5
 # Shorter during a known outage, so that each tool call doesn't wait for the whole time-out again.
 ANSWER_SECONDS_IN_OUTAGE = 2
+# The server may ask what more paths mean: a command's, then those of each plan that waits.
+_MOST_ROUNDS = 25
 
 
 class Session:
@@ -26,6 +30,8 @@ class Session:
         self.token = token
         self.memory = memory.of_session(key)
         self._agent = memory.Memory("agent", token)
+        self._origin: dict[str, Any] = {"root": root, "cwd": root}
+        self._links: dict[str, str] = {}
 
     @classmethod
     def of(cls, event: Event) -> Session | None:
@@ -37,7 +43,27 @@ class Session:
             if current and current == (connection or current):
                 root, connection = current_root, current
         url, token = credentials.with_environment(connection)
-        return cls(event.session, root or event.project or event.cwd, url, token) if token else None
+        if not token:
+            return None
+        started_in = places.real_path(root or event.project or event.cwd)
+        session = cls(event.session, started_in if root else places.top_of(started_in) or started_in, url, token)
+        session._place(event)
+        return session
+
+    def _place(self, event: Event) -> None:
+        """Where the event comes from. Every request says all of it, so no lost report can lose any."""
+        lineage.follow(event, self.root)
+        cwd = places.real_path(event.cwd)
+        self._links = places.links(event.paths_written, cwd)
+        self._origin |= {
+            "cwd": cwd,
+            "client": event.client.name,
+            "machine": socket.gethostname(),
+            "branch": places.branch_of(self.root),
+            "plan_mode": event.plan_mode,
+            "continues": self.memory["continues"],
+            "cleared": bool(self.memory["cleared"]),
+        }
 
     @property
     def held(self) -> bool:
@@ -51,22 +77,30 @@ class Session:
         """The id of the plan that is being carried out, if any."""
         return self.memory["executing"]
 
-    def gate(self, tool: str, fields: dict[str, Any], cwd: str) -> str:
+    def gate(self, tool: str, fields: dict[str, Any]) -> str:
         """Why the call may not run; empty if it may."""
-        answer = self.post("gate", {"tool": tool, "input": fields, "cwd": cwd, "root": self.root})
+        answer = self.post("gate", {"tool": tool, "input": fields})
         if answer.get("allow") is not True and answer.get("allow") is not False:
             raise Outage("its answer is not Tidepool's")
         self._learn(answer)
         return "" if answer["allow"] else str(answer.get("reason") or "The gate refused this call.")
 
     def report(self, event: str, **fields: Any) -> dict[str, Any]:
-        answer = self.post("hook", {"event": event, "root": self.root, **fields})
+        answer = self.post("hook", {"event": event, **fields})
         self._learn(answer)
         return answer
 
     def post(self, endpoint: str, body: dict[str, Any]) -> dict[str, Any]:
         seconds = ANSWER_SECONDS_IN_OUTAGE if self.memory["outage"] else ANSWER_SECONDS
-        return server.post(self.url, self.token, endpoint, {"session": self.key, **body}, seconds + body.get("wait", 0))
+        request = {"session": self.key, **self._origin, "links": self._links, **body}
+        for _ in range(_MOST_ROUNDS):
+            try:
+                return server.post(self.url, self.token, endpoint, request, seconds + body.get("wait", 0))
+            except Refused as refusal:
+                if refusal.code != "unresolved":
+                    raise
+                self._links.update(places.links(refusal.answer["resolve"], self._origin["cwd"]))
+        raise Refused(409, "The server kept asking which files this call means. Try again.")
 
     def outage_notice(self, outage: Outage) -> str:
         """What to tell the person. It is empty if they have been told of this outage."""

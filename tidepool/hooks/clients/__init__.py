@@ -54,7 +54,8 @@ class CommandAdapter(Adapter):
         )
         event.subagent = text(self.payload, "agent_id")
         event.tool, event.input = self.tool, mapping(self.payload, "tool_input")
-        if self.kind in ("start", "prompt", "stop") and (event.subagent or self._is_echo()):
+        event.call_id = text(self.payload, "tool_use_id")
+        if self.kind in ("start", "prompt", "stop", "end") and (event.subagent or self._is_echo()):
             return None
         self.refine(event)
         return event

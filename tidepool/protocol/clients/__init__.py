@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal
 
-    Kind = Literal["start", "prompt", "before", "after", "stop"]
+    Kind = Literal["start", "prompt", "before", "after", "stop", "end"]
     Fields = dict[str, tuple[str, ...]]
 
 NAMES = tuple(sorted(file[:-3] for file in os.listdir(__path__[0]) if file.endswith(".py") and file[0].isalpha()))
@@ -29,6 +29,7 @@ _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** 
 
 
 class Description:
+    name = ""  # its file's, set by `describe`
     title = ""
     prompt_command = ""  # starts it in a terminal; {prompt} stands for a first prompt, quoted for the shell
 
@@ -89,6 +90,7 @@ class Description:
 def describe(name: str) -> Description:
     """Imports only this client's file, since the hook starts before every tool call."""
     description: Description = __import__(f"{__name__}.{name}", fromlist=["Client"]).Client()
+    description.name = name
     return description
 
 

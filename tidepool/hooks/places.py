@@ -1,0 +1,46 @@
+"""What only this machine can tell the server: the checkout, its branch, and the file that a path means."""
+
+from __future__ import annotations
+
+import os
+
+
+def top_of(folder: str) -> str:
+    """The top of the git checkout that holds this real folder. Empty outside git."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if (parent := os.path.dirname(folder)) == folder:
+            return ""
+        folder = parent
+    return folder
+
+
+def branch_of(folder: str) -> str:
+    """Read from git's files, since starting git is slow. Empty outside git, and with no branch checked out."""
+    if not (top := top_of(folder)):
+        return ""
+    git = os.path.join(top, ".git")
+    if pointer := _first_line(git).removeprefix("gitdir: "):  # a worktree or a submodule
+        git = os.path.join(top, pointer)
+    _, found, branch = _first_line(os.path.join(git, "HEAD")).partition("ref: refs/heads/")
+    return branch if found and branch != ".invalid" else ""  # the reftable format leaves only that in HEAD
+
+
+def links(paths: list[str], cwd: str) -> dict[str, str]:
+    """Each path's real path, or empty if that is what its spelling says already."""
+    found = {path: real_path(path, cwd) for path in paths}
+    return {path: "" if real == os.path.normpath(os.path.join(cwd, path)) else real for path, real in found.items()}
+
+
+def real_path(path: str, cwd: str = "") -> str:
+    try:
+        return os.path.realpath(os.path.join(cwd, os.path.expanduser(path)))
+    except ValueError:  # no file has such a name
+        return os.path.normpath(os.path.join(cwd, path))
+
+
+def _first_line(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.readline(4096).decode(errors="replace").strip()
+    except (OSError, ValueError):
+        return ""
