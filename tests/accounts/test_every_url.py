@@ -64,6 +64,8 @@ ROWS = [
     ("/plans/{running}/decision/", {"decision": "approve:{deviation}"}, REVIEWER_FORM),
     ("/plans/{outsiders}/decision/", {"decision": "approve:{deviation}"}, (302, 302, 302, 404, 404, 404)),
     ("/plans/{plan}/comments/", COMMENT, REVIEWER_FORM),
+    ("/plans/{plan}/hand-over/", {"agent": "{agent}"}, REVIEWER_FORM),
+    ("/api/v1/plans/{plan}/hand-over", {"agent": "{agent}"}, REVIEWER_API),
     ("/plans/{plan}/read-only/", {"tool": "lookup"}, (302, 302, 302, 404, 403, 403)),
     ("/agents/{agent}/", None, PROJECT_PAGE),
     ("/agents/{agent}/todos/", None, PROJECT_PAGE),

@@ -68,9 +68,9 @@ def test_a_refusal_is_recorded_once_and_masked(agent):
 
 def test_an_answer_that_changes_nothing_writes_nothing(agent, reviewer, django_assert_num_queries):
     plan_in("executing", agent, reviewer, session="a")
-    assert not Plan.objects.get().enforced
+    assert not Plan.objects.get().gated
     agent.gate("read_file", "a", path="a.py")
-    assert Plan.objects.get().enforced
+    assert Plan.objects.get().gated
     before = everything_stored()
     agent.gate("write_file", "a", path="api/limits.py")
     with django_assert_num_queries(2):

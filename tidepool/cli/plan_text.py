@@ -36,7 +36,7 @@ def progress(plan: Json) -> str:
 
 def show_plan(out: Console, plan: Json) -> None:
     say(out, "", plain(plan["goal"], "bold"))
-    facts = [plan["id"], plan["agent"], f"revision {plan['revision']}", "enforced" if plan["enforced"] else "advisory"]
+    facts = [plan["id"], plan["agent"], f"revision {plan['revision']}", plan["guard"]]
     say(out, "", Text.assemble(status(plan), " ", one_line("· " + " · ".join(facts), "dim")))
     show(out, [one_line(plan["url"], "underline")])
     if plan["steps"]:

@@ -24,7 +24,7 @@ def add_agent(actor: Actor, name: str, *, project: str = projects.DEFAULT, **pol
             name=name,
             project=projects.named(actor, project),
             token_digest=tokens.digest(token),
-            **policies,
+            **_filled(policies),
         )
         record(actor, "agent.added", agent, **agent.policies)
     return agent, token
@@ -60,7 +60,7 @@ def set_policies(actor: Actor, agent: Agent, **policies: Any) -> None:
     """Those that are not given stay as they are."""
     with _changing(actor, agent):
         before = agent.policies
-        for name, value in policies.items():
+        for name, value in _filled(policies).items():
             setattr(agent, name, value)
         if agent.policies != before:
             agent.save(update_fields=list(policies))
@@ -73,3 +73,8 @@ def _changing(actor: Actor, agent: Agent) -> Iterator[None]:
     with writing(agent.pk):
         agent.refresh_from_db()
         yield
+
+
+def _filled(policies: dict[str, Any]) -> dict[str, Any]:
+    """A number that a form leaves empty is off."""
+    return {name: 0 if value is None else value for name, value in policies.items()}

@@ -14,13 +14,6 @@ from workplans.models import Agent, ReadOnlyTool, Session
 
 
 class AgentForm(forms.ModelForm[Agent]):
-    plan_after = forms.IntegerField(
-        required=False, min_value=0, max_value=policies.NUMBERS["plan_after"], help_text=policies.HELP["plan_after"]
-    )
-
-    def clean_plan_after(self) -> int:
-        return self.cleaned_data["plan_after"] or 0
-
     def clean_name(self) -> str:
         return checked(agents.check_new_name, self.cleaned_data["name"])
 

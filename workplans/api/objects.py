@@ -48,6 +48,7 @@ class PlanDetail(answers.PlanObject):
     deviations: list[DeviationObject]
     outcome: str
     enforced: bool
+    guard: str
     sessions: list[SessionObject]
     created_at: str
 
@@ -102,7 +103,8 @@ def _plan_detail(plan: Plan) -> PlanDetail:
         "files": content.listed_files(written) if written else [],
         "deviations": [deviation_object(deviation) for deviation in deviations],
         "outcome": plan.outcome,
-        "enforced": plan.enforced,
+        "enforced": plan.guard == "enforced",
+        "guard": plan.guard,
         "sessions": [_session_object(session) for session in plan.sessions.all()],
         "created_at": timestamp(plan.created_at),
     }

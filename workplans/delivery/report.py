@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from workplans.models import Decision, Deviation, FileChange, Plan, PlanStep
+from workplans.sessions import tracking
 from workplans.support.paths import Patterns, Workspace, folders_of, is_glob
 
 _MOST_GLOBS = 100  # each is tried on each changed file
@@ -30,7 +31,11 @@ class Delivery:
             self.admitted,
             self.reported,
         )
-        return any(found) or bool(self.untouched and not self.plan.is_open)
+        return any(found) or self.may_have_gone_on or bool(self.untouched and not self.plan.is_open)
+
+    @cached_property
+    def may_have_gone_on(self) -> bool:
+        return bool(tracking.possible_successors(self.plan))
 
     @cached_property
     def breaches(self) -> list[Deviation]:

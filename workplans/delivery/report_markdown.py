@@ -34,7 +34,7 @@ def write(delivery: Delivery) -> str:
 
 def _provenance(delivery: Delivery) -> str:
     plan, approval = delivery.plan, delivery.approval
-    guard = "not enforced" if plan.breached else "enforced" if plan.gated else "advisory: its writes were not gated"
+    guard = plan.guard if plan.gated or plan.breached else "advisory: its writes were not gated"
     words = (
         f"[Plan {plan.key}]({plan.url}) by {_code(plan.agent.name)} is {plan.get_status_display().lower()} ({guard})."
     )
@@ -47,6 +47,8 @@ def _provenance(delivery: Delivery) -> str:
 def _exceptions(delivery: Delivery) -> Iterator[str]:
     for breach in delivery.breaches:
         yield f"- **{breach.get_kind_display()}**: {_text(breach.description)}"
+    if delivery.may_have_gone_on:
+        yield "- **Not known**: a cleared conversation may have gone on with this plan, and its work was not followed"
     for step in delivery.failed:
         said = _code(step.verification_result)
         yield f"- **Failed check**, step {step.number}: {_code(step.verification)} failed, but the agent said {said}"

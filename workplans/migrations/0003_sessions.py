@@ -22,8 +22,9 @@ class Migration(migrations.Migration):
             model_name="agent",
             name="plan_after",
             field=models.PositiveIntegerField(
+                blank=True,
                 default=0,
-                help_text="With no plan, it may change this many files for each prompt. 0 is no limit.",
+                help_text="With no plan, it may change this many files for each prompt. Give 0 for no limit.",
                 validators=[django.core.validators.MaxValueValidator(1000)],
             ),
         ),
@@ -131,6 +132,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="session",
             index=models.Index(fields=["agent", "seen_at"], name="sessions_by_last_call"),
+        ),
+        migrations.AlterField(
+            model_name="agent",
+            name="relay",
+            field=models.BooleanField(
+                default=False,
+                help_text="May pass on a decision that a person gave in chat. You have only its word for that.",
+            ),
         ),
         migrations.RunPython(note_gated_sessions, migrations.RunPython.noop),
     ]

@@ -69,6 +69,7 @@ class Agent(models.Model):
     relay = models.BooleanField(default=False, help_text=policies.HELP["relay"])
     plan_after = models.PositiveIntegerField(
         default=0,
+        blank=True,
         validators=[MaxValueValidator(policies.NUMBERS["plan_after"])],
         help_text=policies.HELP["plan_after"],
     )

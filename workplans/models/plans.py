@@ -74,8 +74,9 @@ class Plan(models.Model):
         return self.status in statuses.OPEN
 
     @property
-    def enforced(self) -> bool:
-        return self.gated and not self.breached
+    def guard(self) -> str:
+        """What can be claimed about its hold."""
+        return "not enforced" if self.breached else "enforced" if self.gated else "advisory"
 
     @property
     def holds_writes(self) -> bool:

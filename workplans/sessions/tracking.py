@@ -115,6 +115,12 @@ def _plans_to_pass_on(session: Session) -> list[int]:
     return [*own, *session.possible_plans]
 
 
+def possible_successors(plan: Plan) -> list[Session]:
+    """Sessions that began with a clear which may have been of this plan's session, and that have no plan since."""
+    later = plan.agent.sessions.filter(seen_at__gte=plan.created_at, plan=None).exclude(possible_plans=[])
+    return [session for session in later if plan.pk in session.possible_plans]
+
+
 def bind(actor: AgentActor, key: str, plan: Plan, *, inherited: bool = False) -> None:
     """Inside a transaction: make this the session's plan. The plan moves to that session's checkout."""
     session = find(actor.agent, key)

@@ -17,7 +17,7 @@ from workplans.gate import marks
 from workplans.models import Agent, Project
 from workplans.support.errors import Invalid, WrongState
 from workplans.todos import lists
-from workplans.web import queue, refused_calls, todo_lists
+from workplans.web import queue, refused_calls, sessions, todo_lists
 from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 _PAGE = 50
@@ -101,6 +101,7 @@ def _page(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
         agent=agent,
         list=todo_lists.of([agent], limits.TODOS)[0],
         plans=agent.plans.order_by("-pk")[:_MOST_PLANS],
+        sessions=sessions.of_agent(agent),
         refused_calls=refused_calls.of(agent),
         can_review=access.can_review(actor.user, agent.project_id),
     )

@@ -145,7 +145,7 @@ def icon(name: str) -> SafeString:
 
 @register.filter
 def policy_tags(agent: Agent) -> list[tuple[str, str]]:
-    return [(name, policies.HELP[name]) for name, value in agent.policies.items() if value]
+    return [(label, policies.HELP[name]) for name, label in agent.policy_labels.items()]
 
 
 @register.simple_block_tag

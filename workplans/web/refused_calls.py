@@ -14,6 +14,7 @@ _RECENT_EVENTS = 1000  # so that an agent that was never refused doesn't have it
 class RefusedCall:
     event: Event
     marked_read_only: bool
+    ran_anyway: bool
 
 
 def under(plan: Plan) -> list[RefusedCall]:
@@ -31,4 +32,9 @@ def _refused(latest_first: QuerySet[Event], project: Project) -> list[RefusedCal
     events = list(latest_first.filter(action="gate.refused")[:_MOST])
     unknown = {event.data["tool"] for event in events if event.data.get("unknown_tool")}
     marked = set(project.read_only_tools.filter(name__in=unknown).values_list("name", flat=True))
-    return [RefusedCall(event, event.data.get("tool") in marked) for event in events]
+    bypasses = list(latest_first.filter(action="gate.bypassed")[:_MOST]) if events else []
+    return [RefusedCall(event, event.data.get("tool") in marked, _ran_anyway(event, bypasses)) for event in events]
+
+
+def _ran_anyway(refusal: Event, bypasses: list[Event]) -> bool:
+    return any(later.pk > refusal.pk and later.data["target"] == refusal.data["target"] for later in bypasses)

@@ -13,6 +13,7 @@ urlpatterns = [
     path("plans/<slug:key>/", views.plan, name="plan"),
     path("plans/<slug:key>/decision/", views.decide, name="plan-decision"),
     path("plans/<slug:key>/comments/", views.comment, name="plan-comments"),
+    path("plans/<slug:key>/hand-over/", views.hand_over, name="plan-hand-over"),
     path("plans/<slug:key>/read-only/", views.mark_read_only, name="plan-read-only"),
     path("plans/<slug:key>/report.md", views.download_report, name="plan-report"),
     path("agents/", agents.index, name="agents"),

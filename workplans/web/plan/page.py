@@ -19,6 +19,7 @@ from workplans.web.plan.reading import Reading
 from workplans.web.plan.steps import Drawing, Row
 from workplans.web.plan.timeline import Timeline
 from workplans.web.refused_calls import RefusedCall
+from workplans.web.sessions import OfPlan
 from workplans.web.todo_lists import TodoList
 
 _CONTENTS_FROM_HEADINGS = 4
@@ -215,6 +216,22 @@ class PlanPage:
             if asked.kind == Deviation.Kind.MODIFICATION
             if asked.status == Deviation.Status.PENDING or (asked.pk in shown and asked.decided_by != self.actor.name)
         ]
+
+    @property
+    def needs_attention(self) -> bool:
+        """After approval, the delivery report has what is unverified or got past the gate."""
+        is_unguarded = not self.plan.gated and not self.sessions.is_unattended
+        if self.content.get("risks") or self.sweeping_paths or self.overlaps or is_unguarded:
+            return True
+        return not self.plan.approved_at and bool(self.unverified or self.breaches or self.sessions.possible_successors)
+
+    @cached_property
+    def breaches(self) -> list[Deviation]:
+        return [deviation for deviation in self.deviations if deviation.is_breach]
+
+    @cached_property
+    def sessions(self) -> OfPlan:
+        return OfPlan(self.plan)
 
     @cached_property
     def delivery(self) -> Delivery | None:

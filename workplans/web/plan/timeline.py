@@ -15,6 +15,11 @@ _WORDING = {
     "plan.rescoped": ("search", "changed the scope"),
     "plan.goal_replaced": ("edit", "changed the goal"),
     "plan.joined": ("agent", "took the plan up in another session"),
+    "plan.continued": ("agent", "continued the plan in a new conversation"),
+    "plan.maybe_continued": ("agent", "began a conversation that may continue this plan"),
+    "plan.left": ("agent", "left the plan for other work"),
+    "plan.handed_over": ("agent", "handed the plan to {to}"),
+    "session.ended": ("terminal", "closed its conversation"),
     "plan.submitted": ("file", "submitted revision {revision}"),
     "plan.approved": ("check", "approved revision {revision}"),
     "plan.changes_requested": ("edit", "requested changes to revision {revision}"),
@@ -34,6 +39,8 @@ _WORDING = {
     "command.observed": ("terminal", "ran {command}"),
     "file.changed": ("file", "changed files"),
     "file.unplanned": ("warning", "changed files that the plan does not name"),
+    "file.changed_while_held": ("warning", "saw the plan’s files change while it waited"),
+    "gate.bypassed": ("warning", "ran a call that the gate had not passed: {target}"),
     "gate.refused": ("shield", "was refused a call of {tool}"),
 }
 
@@ -53,7 +60,7 @@ class Timeline:
 
 def of(plan: Plan, *, whole: bool) -> Timeline:
     most = _MOST if whole else _LATEST
-    events = list(plan.events.order_by("-pk")[: most + 1])
+    events = list(plan.events.exclude(action="plan.taken_over").order_by("-pk")[: most + 1])
     return Timeline([_entry(event) for event in reversed(events[:most])], len(events) > most)
 
 

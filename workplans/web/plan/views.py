@@ -9,8 +9,8 @@ from workplans.accounts import access
 from workplans.delivery import report, report_markdown
 from workplans.events.actors import PersonActor
 from workplans.gate import marks
-from workplans.plans import decisions, modifications
-from workplans.plans.arguments import CommentDraft, DecisionArguments, ModificationDecisionArguments
+from workplans.plans import decisions, joining, modifications
+from workplans.plans.arguments import CommentDraft, DecisionArguments, HandOverArguments, ModificationDecisionArguments
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
 from workplans.web.pages import HtmxRequest, for_people, show, typed
@@ -54,6 +54,12 @@ def comment(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
 
 
 @for_people("POST")
+def hand_over(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
+    taker = {"agent": typed(request.POST.get("agent", ""))}
+    return _act_and_respond(lambda: joining.hand_over(actor, key, HandOverArguments.read(taker)), request, actor, key)
+
+
+@for_people("POST")
 def mark_read_only(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     project = access.get_plan(actor, key).project
     return _act_and_respond(
@@ -69,7 +75,7 @@ def download_report(request: HtmxRequest, actor: PersonActor, key: str) -> HttpR
 
 
 def _act_and_respond(
-    act: Callable[[], None], request: HtmxRequest, actor: PersonActor, key: str, unsent_note: str = ""
+    act: Callable[[], object], request: HtmxRequest, actor: PersonActor, key: str, unsent_note: str = ""
 ) -> HttpResponse:
     """Run a reviewer's action. If it is refused, a browser without JavaScript gets its typed text back in the page."""
     found = access.get_plan(actor, key)
