@@ -17,7 +17,8 @@ def test_the_server_has_exactly_the_tools_that_the_hook_knows():
 
 
 def test_no_two_clients_use_one_name_for_different_kinds_of_tool():
-    names = [*toolnames.READS, *toolnames.WRITES, *toolnames.PATCHES, *toolnames.SHELLS, *toolnames.HARMLESS]
+    tools = toolnames.ANY_CLIENT
+    names = [*tools.reads, *tools.writes, *tools.patches, *tools.shells, *set(tools.harmless)]
     assert len(names) == len(set(names))
 
 
@@ -33,7 +34,7 @@ def test_its_adapter_reads_its_probe_as_a_call_of_tidepools_own(name):
     client = describe(name)
     adapter = adapter_for(name, client.probe)
     assert (adapter.kind, client.own_tool(adapter.tool)) == ("before", "plan_status")
-    assert toolnames.own_tool(adapter.tool) == "plan_status"
+    assert toolnames.ANY_CLIENT.own_tool(adapter.tool) == "plan_status"
 
 
 @every_client

@@ -84,7 +84,7 @@ def _before_tool(session: Session, event: Event) -> Answer:
             session.report("todos", todos=event.todos, subagent=event.subagent)
         elif event.own_tool in _CLOSES_WORK:
             reporting.report_drift(session)
-        elif session.executing and not event.client.only_reads(event.tool):
+        elif session.executing and not event.client.only_reads(event.tool, event.input):
             reporting.take_baseline(session)
             if event.paths_written:  # makes earlier test runs out of date, even if no result follows
                 session.report("wrote")
@@ -97,7 +97,9 @@ def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:
     """The answer when the server gave none. If there is a `problem`, calls that could write are refused with it."""
     if event.kind != "before":
         return Answer()
-    if problem and (event.plan is not None or not (event.client.only_reads(event.tool) or event.plan_files)):
+    if problem and (
+        event.plan is not None or not (event.client.only_reads(event.tool, event.input) or event.plan_files)
+    ):
         return Answer(block=PREFIX + problem)
     return _passed(session, event)
 

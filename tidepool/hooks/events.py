@@ -74,6 +74,8 @@ class Event:
             headers = "\n".join(f"*** Add File: {path}" for path in self.paths_written)
             return {field: headers for field in client.patches[tool] if field in self.input}
         fields = client.reads.get(tool) or client.writes.get(tool) or client.shells.get(tool) or ()
+        if tool in client.writes_unless:
+            fields = (*fields, client.writes_unless[tool][0])
         return {field: self.input[field] for field in fields if field in self.input}
 
     def _is_plan_file(self, path: str) -> bool:

@@ -1,4 +1,4 @@
-"""The tools of all clients together. The gate decides by these tables, since a call does not name its client."""
+"""Which table the gate reads a call by: that of its client, since one name can mean different tools in two."""
 
 from collections.abc import Iterable
 
@@ -23,19 +23,29 @@ def _merged(tables: Iterable[dict[str, tuple[str, ...]]]) -> dict[str, tuple[str
 
 _CLIENTS = [_OwnLoop(), *map(describe, NAMES)]
 
-READS = _merged(client.reads for client in _CLIENTS)
-WRITES = _merged(client.writes for client in _CLIENTS)
-PATCHES = _merged(client.patches for client in _CLIENTS)
-SHELLS = _merged(client.shells for client in _CLIENTS)
-HARMLESS = frozenset(tool for client in _CLIENTS for tool in client.harmless)
 # Path endings of what installs the hook or can switch it off. A folder covers what is under it.
 HOOK_SETTINGS = (*(ending for client in _CLIENTS for ending in client.guarded_settings), ".config/tidepool")
 
 
-def own_tool(tool: str) -> str | None:
-    """Tidepool's name for this tool, if it is one of Tidepool's in any client's spelling."""
-    return next(filter(None, (client.own_tool(tool) for client in _CLIENTS)), None)
+class _AnyClient(Description):
+    """For a call that names no client that Tidepool knows."""
+
+    reads = _merged(client.reads for client in _CLIENTS)
+    writes = _merged(client.writes for client in _CLIENTS)
+    patches = _merged(client.patches for client in _CLIENTS)
+    shells = _merged(client.shells for client in _CLIENTS)
+    # Copilot CLI's `sql` reaches only its own notes. Anyone else's may reach a real database.
+    harmless = tuple(tool for client in _CLIENTS for tool in client.harmless if tool != "sql")
+    writes_unless = {tool: rule for client in _CLIENTS for tool, rule in client.writes_unless.items()}
+    plans_folders = tuple(folder for client in _CLIENTS for folder in client.plans_folders)
+
+    def own_tool(self, tool: str) -> str | None:
+        return next(filter(None, (client.own_tool(tool) for client in _CLIENTS)), None)
 
 
-def is_plan_file(path: str) -> bool:
-    return any(client.is_plan_file(path) for client in _CLIENTS)
+ANY_CLIENT = _AnyClient()
+_BY_NAME = {client.name: client for client in _CLIENTS if client.name}
+
+
+def tools_of(client: str) -> Description:
+    return _BY_NAME.get(client, ANY_CLIENT)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from tidepool.protocol.toolnames import is_plan_file
+from tidepool.protocol.toolnames import ANY_CLIENT
 from workplans.delivery import checks
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
@@ -77,7 +77,9 @@ def note_write(actor: AgentActor, plan: Plan, paths: set[str]) -> None:
 def note_changes(actor: AgentActor, plan: Plan, origin: Origin, files: list[ChangedFile]) -> None:
     workspace = Workspace(origin.root)
     changes = {
-        workspace.locate(change.path): change for change in files if not is_plan_file(workspace.absolute(change.path))
+        workspace.locate(change.path): change
+        for change in files
+        if not ANY_CLIENT.is_plan_file(workspace.absolute(change.path))
     }
     if not changes:
         return

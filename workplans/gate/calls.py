@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tidepool.protocol import limits, toolnames
-from tidepool.protocol.clients import patch_paths
+from tidepool.protocol.clients import Description, patch_paths
 from workplans.sessions.origins import Origin
 from workplans.shell import written_paths
 from workplans.support.arguments import Text, Unpacked
@@ -24,12 +24,6 @@ class Kind(Enum):
     UNKNOWN = "unknown"
 
 
-_KINDS = {
-    **dict.fromkeys(toolnames.READS, Kind.READ),
-    **dict.fromkeys([*toolnames.WRITES, *toolnames.PATCHES], Kind.WRITE),
-    **dict.fromkeys(toolnames.SHELLS, Kind.SHELL),
-    **dict.fromkeys(toolnames.HARMLESS, Kind.HARMLESS),
-}
 _SCRATCH_FOLDERS = ("/tmp/", "/dev/", "/var/folders/", "/private/tmp/", "/private/var/folders/")
 _FOLDER_FIELDS = ("workdir", "dir_path")
 
@@ -39,12 +33,23 @@ class Call(Origin):
     input: Annotated[dict[str, Any], Unpacked] = Field({}, description="Its arguments: only paths and commands matter.")
 
     @property
+    def tools(self) -> Description:
+        return toolnames.tools_of(self.client)
+
+    @cached_property
     def kind(self) -> Kind:
-        return Kind.HARMLESS if toolnames.own_tool(self.tool) else _KINDS.get(self.tool, Kind.UNKNOWN)
+        tools, tool = self.tools, self.tool
+        if tool in tools.shells:
+            return Kind.SHELL
+        if tools.only_reads(tool, self.input):
+            return Kind.READ if tool in tools.reads else Kind.HARMLESS
+        return (
+            Kind.WRITE if tool in tools.writes or tool in tools.patches or tool in tools.writes_unless else Kind.UNKNOWN
+        )
 
     @cached_property
     def commands(self) -> list[str]:
-        given = [self.input[name] for name in toolnames.SHELLS.get(self.tool, ()) if name in self.input]
+        given = [self.input[name] for name in self.tools.shells.get(self.tool, ()) if name in self.input]
         return [_command_line(command) for command in given]
 
     @cached_property
@@ -54,15 +59,15 @@ class Call(Origin):
             folder = "".join(f"{folder}/" for folder in self._strings(_FOLDER_FIELDS)[:1])
             paths = [normalised(path) for command in self.commands for path in written_paths(command)]
             return [path if is_absolute(path) else folder + path for path in paths]
-        patches = self._strings(toolnames.PATCHES.get(self.tool, ()))
+        patches = self._strings(self.tools.patches.get(self.tool, ()))
         patched = [path for patch in patches for path in patch_paths(patch)]
-        return self._strings(toolnames.WRITES.get(self.tool, ())) + patched
+        return self._strings(self.tools.writes.get(self.tool, ())) + patched
 
     @cached_property
     def files_written(self) -> list[str]:
         """The real, absolute paths that it would change, less the client's own plan files."""
         real = self.real_paths(self.paths_written)
-        return [path for path in dict.fromkeys(real) if not toolnames.is_plan_file(path)]
+        return [path for path in dict.fromkeys(real) if not self.tools.is_plan_file(path)]
 
     def is_scratch(self, located: str) -> bool:
         """A command's output, sent to a temporary file outside the project."""
@@ -71,7 +76,7 @@ class Call(Origin):
     @property
     def paths_read(self) -> list[str]:
         """A tool that takes a path and is given none reads the current folder."""
-        fields = toolnames.READS.get(self.tool, ())
+        fields = self.tools.reads.get(self.tool, ())
         if not fields:
             return []
         paths = self._strings(tuple(name for name in fields if name != "pattern")) or ["."]
@@ -87,7 +92,7 @@ class Call(Origin):
         return shortened(mask_secrets(target), 2000)
 
     def only_plan_files(self, paths: list[str]) -> bool:
-        return bool(paths) and all(toolnames.is_plan_file(self.workspace.absolute(path)) for path in paths)
+        return bool(paths) and all(self.tools.is_plan_file(self.workspace.absolute(path)) for path in paths)
 
     def _strings(self, fields: tuple[str, ...]) -> list[str]:
         values = [self.input.get(name) for name in fields]

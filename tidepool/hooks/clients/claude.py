@@ -7,6 +7,7 @@ import os
 
 from tidepool.hooks.clients import CommandAdapter, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
+from tidepool.hooks.places import real_path
 from tidepool.protocol.clients import Description
 
 TYPE_CHECKING = False
@@ -15,6 +16,18 @@ if TYPE_CHECKING:
 
 
 class ClientAdapter(CommandAdapter):
+    def event(self) -> Event | None:
+        event = super().event()
+        return None if event and self._is_about_its_memory(event) else event
+
+    def _is_about_its_memory(self, event: Event) -> bool:
+        path = text(event.input, "file_path")
+        if self.tool not in ("Read", "Write", "Edit") or not path.endswith(".md"):
+            return False
+        from tidepool.hooks.clients.claude_memory import is_note
+
+        return is_note(self.client, real_path(path, event.cwd), event.project or event.cwd)
+
     def result_matters(self) -> bool:
         if self.name == "PostToolUseFailure":
             return self.tool == "Bash"
@@ -31,6 +44,8 @@ class ClientAdapter(CommandAdapter):
 
                 written = text(event.input, "plan")
                 event.plan = written if written.strip() else read_plan(text(event.input, "planFilePath"))
+            case "before", "Workflow" if "isolation" in text(event.input, "script"):
+                event.input = {**event.input, "isolation": "in its script"}
             case "before", "TodoWrite":
                 event.todos = todo_list(event.input, "todos", "content")
             case "after", "TaskCreate":  # only the result gives the new task's id

@@ -38,7 +38,9 @@ class Description:
     writes: Fields = {}  # the paths that it changes
     patches: Fields = {}  # a patch
     shells: Fields = {}  # a command
-    harmless: tuple[str, ...] = ()  # tools that touch no file
+    harmless: tuple[str, ...] = ()  # tools that touch no file of the project
+    # Tools listed as reading or harmless that write unless this field has one of these values. None is for no value.
+    writes_unless: dict[str, tuple[str, tuple[str | None, ...]]] = {}
     own_prefix = ""  # what it puts before the names of Tidepool's tools
     plans_folders: tuple[str, ...] = ()  # path endings, where one * can stand for any folders
     guarded_settings: tuple[str, ...] = ()  # path endings of what installs the hook or can switch it off
@@ -68,8 +70,11 @@ class Description:
         name = tool.removeprefix(self.own_prefix)
         return name if name in OWN_TOOLS else None
 
-    def only_reads(self, tool: str) -> bool:
-        """Whether the tool leaves the project alone whatever its input."""
+    def only_reads(self, tool: str, input: dict[str, Any] | None = None) -> bool:
+        """Whether the call leaves the project alone. With no `input`, whether every call of the tool does."""
+        if tool in self.writes_unless:
+            field, values = self.writes_unless[tool]
+            return input is not None and input.get(field) in values
         return tool in self.reads or tool in self.harmless or bool(self.own_tool(tool))
 
     def is_plan_file(self, path: str) -> bool:

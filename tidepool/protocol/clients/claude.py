@@ -1,5 +1,7 @@
 from tidepool.protocol.clients import ARGUMENTS, PROGRAM, WAITING_MESSAGE, Description
 
+_RESOURCE_TOOLS = ("ListMcpResources", "ReadMcpResource", "ReadMcpResourceDir")
+
 
 class Client(Description):
     title = "Claude Code"
@@ -10,14 +12,15 @@ class Client(Description):
         "Glob": ("path", "pattern"),
         "Grep": ("path",),
         "LSP": ("filePath",),
-        **dict.fromkeys(("WebFetch", "WebSearch", "ListMcpResourcesTool", "ReadMcpResourceTool"), ()),
-        **dict.fromkeys(("CronList", "TaskOutput"), ()),
+        **dict.fromkeys(("WebFetch", "WebSearch", "CronList", "TaskOutput", "ReadNotifications"), ()),
+        **dict.fromkeys((*_RESOURCE_TOOLS, *(f"{name}Tool" for name in _RESOURCE_TOOLS)), ()),
     }
     writes = {
         "Write": ("file_path",),
         "Edit": ("file_path",),
         "NotebookEdit": ("notebook_path",),
         **dict.fromkeys(("EnterWorktree", "ExitWorktree", "CronCreate", "CronDelete"), ()),
+        "PowerShell": (),  # the gate reads only POSIX shell commands
     }
     shells = {"Bash": ("command",), "Monitor": ("command",)}
     # Not Skill, whose inline commands bypass the hook. It stays unknown, for an admin to judge.
@@ -25,7 +28,10 @@ class Client(Description):
         *("EnterPlanMode", "ExitPlanMode", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList"),
         *("Agent", "Task", "Workflow", "SendMessage", "ListAgents", "TaskStop"),
         *("AskUserQuestion", "ToolSearch", "ReportFindings", "ScheduleWakeup", "StructuredOutput"),
+        *("SendUserMessage", "PushNotification", "ProposeGoal", "RefreshMcpTools", "WaitForMcpServers"),
     )
+    # An isolated subagent gets a new worktree and branch, or runs on a machine that has no hook.
+    writes_unless = dict.fromkeys(("Agent", "Task", "Workflow"), ("isolation", (None,)))
     own_prefix = "mcp__tidepool__"
     plans_folders = ("/.claude/plans",)
     guarded_settings = (".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json")

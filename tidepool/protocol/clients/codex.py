@@ -1,9 +1,20 @@
 from tidepool.protocol.clients import ARGUMENTS, PROGRAM, VARIABLES, WAITING_MESSAGE, Description
 
-_SUBAGENT_TOOLS = (
-    *("spawn_agent", "wait_agent", "send_message", "followup_task"),
-    *("interrupt_agent", "list_agents", "list_agent_models"),
-)
+# The hook gets a tool's namespace and its name with nothing between them, such as `clocksleep`.
+_NAMESPACES = {
+    "collaboration": (
+        *("spawn_agent", "wait_agent", "send_message", "followup_task"),
+        *("interrupt_agent", "list_agents", "list_agent_models"),
+    ),
+    "multi_agent_v1": ("spawn_agent", "wait_agent", "send_input", "resume_agent", "close_agent"),
+    "clock": ("curr_time", "sleep"),
+    "web": ("run",),
+    "skills": ("list", "read"),
+    # Codex keeps these three outside the project.
+    "memories": ("list", "read", "search", "add_ad_hoc_note"),
+    "history": ("list_windows", "list_items", "read_item", "search_contents"),
+    "notes": ("list_files_by_prefix", "read_file", "search_contents", "append_to_file", "write_file"),
+}
 
 
 class Client(Description):
@@ -18,8 +29,9 @@ class Client(Description):
     patches = {"apply_patch": ("command",)}
     shells = {"Bash": ("command",), "exec_command": ("cmd", "command")}
     harmless = (
-        *_SUBAGENT_TOOLS,
-        *(f"collaboration{name}" for name in _SUBAGENT_TOOLS),
+        *(namespace + name for namespace, names in _NAMESPACES.items() for name in names),
+        *_NAMESPACES["collaboration"],
+        *("get_context_remaining", "new_context", "wait_for_environment", "list_available_plugins_to_install"),
         *("request_user_input", "request_user_input_async", "send_message_to_user_async"),
         *("update_plan", "tool_search", "get_goal", "create_goal", "update_goal", "curr_time", "sleep", "wait"),
     )

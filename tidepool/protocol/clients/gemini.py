@@ -12,12 +12,15 @@ class Client(Description):
         "grep_search": ("dir_path",),
         "read_many_files": ("include",),
         **dict.fromkeys(("web_fetch", "google_web_search", "list_background_processes", "read_background_output"), ()),
+        **dict.fromkeys(("list_mcp_resources", "read_mcp_resource", "get_internal_docs"), ()),
     }
     writes = {"write_file": ("path", "file_path"), "replace": ("file_path",)}
     shells = {"run_shell_command": ("command",)}
     harmless = (
         *("enter_plan_mode", "exit_plan_mode", "write_todos", "invoke_agent", "complete_task"),
         *("ask_user", "update_topic", "activate_skill"),
+        *("tracker_create_task", "tracker_update_task", "tracker_get_task", "tracker_list_tasks"),
+        *("tracker_add_dependency", "tracker_visualize"),
     )
     own_prefix = "mcp_tidepool_"
     plans_folders = ("/.gemini/tmp/*/plans",)

@@ -10,13 +10,13 @@ class Client(Description):
         "glob": ("path", "pattern"),
         "grep": ("path",),
         "lsp": ("filePath",),
-        "webfetch": (),
-        "websearch": (),
+        **dict.fromkeys(("webfetch", "websearch"), ()),
+        **dict.fromkeys(("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"), ()),
     }
     writes = {"write": ("filePath",), "edit": ("filePath",)}
     patches = {"apply_patch": ("patchText",)}
     shells = {"bash": ("command",)}
-    harmless = ("todowrite", "task", "question", "skill")
+    harmless = ("todowrite", "task", "question", "skill", "invalid")  # the last tells the model of a malformed call
     own_prefix = "tidepool_"
     plans_folders = ("/.opencode/plans", "/.local/share/opencode/plans")
     guarded_settings = (".opencode/plugins", "opencode.json", "opencode.jsonc", ".config/opencode/plugins")

@@ -98,7 +98,7 @@ def _note_breach(actor: AgentActor, standing: Standing, report: Report) -> None:
         breaches.note_disturbed(actor, report, report.plan_id, report.disturbed)
     elif report.event in ("ran", "wrote") and report.verdict != "passed" and (report.command or report.paths):
         tool = "run_command" if report.event == "ran" else "write_file"
-        origin = report.model_dump(include=set(Origin.model_fields) - {"plan_mode"})
+        origin = report.model_dump(include=set(Origin.model_fields) - {"plan_mode", "client"})
         call = Call(tool=tool, input={"command": report.command, "path": report.paths}, **origin)
         breaches.note_call(actor, standing, call, refused=report.verdict == "refused")
 
