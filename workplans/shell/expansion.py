@@ -17,6 +17,7 @@ from workplans.shell.values import (
     NUMERIC,
     PIPE,
     Budget,
+    Unproven,
     either,
     is_known,
     kind_of,
@@ -108,10 +109,10 @@ class Expander:
                 marked += value or KEEP
             else:
                 unquoted += value
-                bare = isinstance(part, Bare)
-                marked += (
-                    value.translate(MARK_BRACES) if bare else re.sub("[ \t\n]+", BREAK, value).replace(ANY, ANY + MANY)
-                )
+                if isinstance(part, Bare):
+                    marked += value.translate(MARK_BRACES)
+                else:
+                    marked += re.sub("[ \t\n]+", BREAK, value).replace(ANY, ANY + MANY)
         many = MANY if "*" in unquoted or "?" in unquoted or ("[" in unquoted and "]" in unquoted) else ""
         alternatives = expand_braces(marked) if OPEN in marked else [marked]
         if len(alternatives) > 1:
@@ -144,7 +145,7 @@ class Expander:
                 value = self.run(script) or ANY  # `$(<file)` has no command.
                 if as_file:
                     self.piped, value = value, PIPE
-        self.budget.spend(1 + len(value) // CHARACTERS_PER_STEP)
+        self.budget.spend(1, len(value))
         return value
 
     def parameter(self, parameter: Parameter) -> str:
@@ -189,6 +190,12 @@ class Expander:
         self.effects.append(Setting(name, value, exported))
         self.assumed.pop(name, None)
         self.variables.set(name, value)
+
+
+def variable_name(word: str) -> str:
+    if not re.fullmatch(IDENTIFIER, word):
+        raise Unproven(f"{quote(word)} is not a plain variable name.")
+    return word
 
 
 def expand_braces(word: str) -> list[str]:

@@ -14,7 +14,7 @@ from tree_sitter import Node
 
 from workplans.shell.scanner import BLANKS, Scanner
 from workplans.shell.tree import Block, Chain, Command, Compound, Parameter, Pipeline, Quoted, Script
-from workplans.shell.values import CHARACTERS_PER_STEP, Budget, Unproven
+from workplans.shell.values import Budget, Unproven
 
 BASH = tree_sitter.Language(tree_sitter_bash.language())
 MAX_LENGTH = 256 * 1024
@@ -23,7 +23,7 @@ SHORT = 512
 MAX_PARSE_SECONDS = 0.1
 # An error after a long pipeline takes quadratic time and memory in a single step, which the clock can't stop.
 MAX_PIPES = 1000
-# The scanner copies the delimiters of open here-documents to a 1 KiB buffer, and can overrun it.
+# The grammar's C code copies the delimiters of open here-documents to a 1 KiB buffer, and can overrun it.
 HEREDOC_ROOM = 900
 HEREDOC = re.compile(rb"""<<(?=-?\s*((?:'(?:\\.|[^'\n])*|"(?:\\.|[^"\n])*|(?:\\.|\S)*)))""", re.DOTALL)
 # The grammar fails on `<<EOF 2>&1 | tail`. Redirects are read from the text, so it needn't see that one.
@@ -57,7 +57,7 @@ def parse(text: str, budget: Budget) -> tuple[Script, list[str]]:
     """As much of the script as can be read, and a sentence for each place that can't."""
     is_nested = budget.steps > 0
     try:
-        budget.spend(1 + len(text) // CHARACTERS_PER_STEP)
+        budget.spend(1, len(text))
         parser = Parser(text, budget)
         script, problems = parser.script(), parser.scan.problems
     except Unproven as problem:
@@ -156,9 +156,8 @@ class Parser:
             return self.case(node)
         if node.type == "function_definition":
             name = scan.expect(FUNCTION)[1]
-            return Block(
-                "function", self.row([part for part in node.children if part.start_byte >= scan.at]), name=name
-            )
+            body = [part for part in node.children if part.start_byte >= scan.at]
+            return Block("function", self.row(body), name=name)
         raise self.unclear()
 
     def arithmetic(self) -> Block:
@@ -227,10 +226,9 @@ class Parser:
 
     def advance(self, position: int) -> None:
         """Moves towards a position, over what bash doesn't run: blanks, comments and here-documents."""
-        while (
-            self.scan.at < position and self.scan.take(LINE_SPACE) and self.scan.at < position and self.scan.skip("\n")
-        ):
-            self.scan.heredoc_bodies()
+        scan = self.scan
+        while scan.at < position and scan.take(LINE_SPACE) and scan.at < position and scan.skip("\n"):
+            scan.heredoc_bodies()
 
     def token(self, node: Node) -> str:
         if not self.scan.skip(node.type) or node.type == "\n":

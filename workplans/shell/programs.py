@@ -157,8 +157,8 @@ NO_OPTIONS = Rule(allow="")
 RULES = _load_rules()
 PARENTS = {name[:index] for name in RULES for index, letter in enumerate(name) if letter == " "}
 NAMES = RULES.keys() | PARENTS
-PROGRAMS = NAMES | ALIASES.keys() | {query[0] for query in QUERIES}
-PROGRAMS |= {"read", "mapfile", "readarray", "export", "local", "test"}
+BUILTINS = {"read", "mapfile", "readarray", "export", "local", "[", "test"}  # These set or evaluate variables.
+PROGRAMS = NAMES | BUILTINS | ALIASES.keys() | {query[0] for query in QUERIES}
 
 KINDS = {
     "nothing": "",

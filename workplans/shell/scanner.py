@@ -3,21 +3,8 @@
 import re
 from collections.abc import Callable
 
-from workplans.shell.tree import (
-    Arithmetic,
-    Assignment,
-    Bare,
-    Command,
-    Compound,
-    Parameter,
-    Part,
-    Quoted,
-    Redirect,
-    Script,
-    Substitution,
-    Word,
-)
-from workplans.shell.values import ANY, CHARACTERS_PER_STEP, IDENTIFIER, MANY, Budget, Unproven, quote
+from workplans.shell import tree
+from workplans.shell.values import ANY, IDENTIFIER, MANY, Budget, Unproven, quote
 
 BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
 REDIRECT = re.compile(r"(?:([0-9]*)(<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|(&>>?))(?:[ \t]|\\\n)*+")
@@ -54,19 +41,19 @@ ARITHMETIC_TEXT = re.compile(r"[-+*/%<>=!&|^~?:,; \t\nA-Za-z0-9_]+")
 class Scanner:
     """A position in the text. It passes over every character, so nothing can hide between the grammar's nodes."""
 
-    def __init__(self, text: str, budget: Budget, nested: Callable[[str | None], Script]) -> None:
+    def __init__(self, text: str, budget: Budget, nested: Callable[[str | None], tree.Script]) -> None:
         self.text = text
         self.at = 0
         self.budget = budget
         self.nested = nested  # Parses the given text, or else the substitution at this position.
         self.problems: list[str] = []
         # Here-documents whose text starts after the next line break, each with its delimiter.
-        self.heredocs: list[tuple[Redirect, re.Match[str]]] = []
+        self.heredocs: list[tuple[tree.Redirect, re.Match[str]]] = []
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         found = pattern.match(self.text, self.at)
         if found:
-            self.budget.spend(1 + (found.end() - self.at) // CHARACTERS_PER_STEP)
+            self.budget.spend(1, found.end() - self.at)
             self.at = found.end()
         return found
 
@@ -86,13 +73,13 @@ class Scanner:
         near = self.text[max(0, self.at - 15) : self.at + 25].strip()
         return Unproven(f"The shell syntax near {quote(near)} can't be checked: write it more plainly.")
 
-    def command(self, command: Command) -> None:
+    def command(self, command: tree.Command) -> None:
         """Fills in a simple command. If that fails, an unknown word stands for the rest of it."""
         try:
             while self.take(BLANKS):
                 if found := self.take(ASSIGNMENT):
                     value = self.array() if self.skip("(") else self.word(optional=True)
-                    command.assignments.append(Assignment(found[1], bool(found[2]), value))
+                    command.assignments.append(tree.Assignment(found[1], bool(found[2]), value))
                 elif not self.redirect(command.redirects):
                     break
             self.arguments(command.words, command.redirects)
@@ -100,7 +87,7 @@ class Scanner:
             command.words.append(ANY + MANY)
             raise
 
-    def arguments(self, words: list[Word], redirects: list[Redirect] | None = None) -> None:
+    def arguments(self, words: list[tree.Word], redirects: list[tree.Redirect] | None = None) -> None:
         while True:
             if plain := self.take(PLAIN_WORDS):
                 run = plain[0].split()
@@ -115,8 +102,8 @@ class Scanner:
                     raise self.unclear()  # `{name}>file` assigns a variable.
             self.take(BLANKS)
 
-    def array(self) -> list[Word]:
-        items: list[Word] = []
+    def array(self) -> list[tree.Word]:
+        items: list[tree.Word] = []
         while self.take(SPACE) and not self.skip(")"):
             if self.text.startswith("[", self.at):  # `[index]=value` evaluates its index.
                 raise self.unclear()
@@ -125,7 +112,7 @@ class Scanner:
             raise self.unclear()
         return items
 
-    def redirect(self, redirects: list[Redirect]) -> bool:
+    def redirect(self, redirects: list[tree.Redirect]) -> bool:
         """Reads a redirect, if one is next."""
         found = self.take(REDIRECT)
         if not found:
@@ -135,7 +122,7 @@ class Scanner:
         if len(descriptor) > 1 or (operator[0] == "<" and descriptor in ("1", "2")):
             self.problems.append(str(self.unclear()))
         is_heredoc = operator in ("<<", "<<-")
-        redirects.append(Redirect(descriptor, operator, Compound("", []) if is_heredoc else self.word()))
+        redirects.append(tree.Redirect(descriptor, operator, tree.Compound("", []) if is_heredoc else self.word()))
         if is_heredoc:
             self.heredocs.append((redirects[-1], self.expect(DELIMITER)))
         return True
@@ -152,8 +139,8 @@ class Scanner:
             # Inside `$(…)`, bash also ends it at a line such as `EOF)`.
             if re.compile(line + r".*\)").search(self.text, self.at, last.start()):
                 self.problems.append(str(self.unclear()))
-            self.budget.spend((last.end() - self.at) // CHARACTERS_PER_STEP)
-            redirect.target = Compound(self.text[self.at : last.start()], [])
+            self.budget.spend(0, last.end() - self.at)
+            redirect.target = tree.Compound(self.text[self.at : last.start()], [])
             try:
                 while delimiter[4] and self.at < last.start():  # A delimiter without quotes lets the text expand.
                     if not self.expect(HEREDOC_TEXT)[0]:
@@ -164,13 +151,13 @@ class Scanner:
                 self.problems.append(str(problem))
             self.at = last.end()
 
-    def word(self, *, optional: bool = False) -> Compound:
+    def word(self, *, optional: bool = False) -> tree.Compound:
         start = self.at
-        parts: list[Part] = []
+        parts: list[tree.Part] = []
         while found := self.take(PART):
             match kind := found.lastgroup:
                 case "bare":
-                    parts.append(Bare(found[0]))
+                    parts.append(tree.Bare(found[0]))
                 case "single" | "escaped" if found[0] != "\\\n":
                     parts.append(found[kind])
                 case "ansi":
@@ -178,49 +165,49 @@ class Scanner:
                 case "double":
                     parts.append(self.double_quoted())
                 case "process":
-                    parts.append(Substitution(self.nested(None), as_file=True))
+                    parts.append(tree.Substitution(self.nested(None), as_file=True))
                 case "expansion":
                     parts.append(self.expansion())
         if self.at == start and not optional:
             raise self.unclear()
-        return Compound(self.text[start : self.at], parts)
+        return tree.Compound(self.text[start : self.at], parts)
 
-    def double_quoted(self) -> Quoted:
+    def double_quoted(self) -> tree.Quoted:
         """Reads up to and over the closing quote."""
-        parts: list[Part] = []
+        parts: list[tree.Part] = []
         while not self.skip('"'):
             text = self.take(QUOTED_TEXT)
             parts.append(QUOTED_ESCAPE.sub(r"\1", text[0]) if text else self.expansion())
-        return Quoted(parts)
+        return tree.Quoted(parts)
 
-    def expansion(self) -> Part:
+    def expansion(self) -> tree.Part:
         """Reads what starts with `$` or a backtick."""
         with self.budget:
             if self.skip("$(("):
                 return self.arithmetic()
             if self.text.startswith("$(", self.at):
-                return Substitution(self.nested(None))
+                return tree.Substitution(self.nested(None))
             if self.skip("${"):
                 return self.parameter()
             if found := self.take(BACKTICKS):
-                return Substitution(self.nested(found[1]))
+                return tree.Substitution(self.nested(found[1]))
             if found := self.take(VARIABLE):
-                return Parameter(found[1])
+                return tree.Parameter(found[1])
             return self.expect(LONE_DOLLAR)[0]
 
-    def parameter(self) -> Parameter:
+    def parameter(self) -> tree.Parameter:
         """Reads the rest of `${…}`."""
         length, name, subscript = self.expect(PARAMETER).groups()
         operator = self.expect(OPERATOR)[0]
-        operand: list[Part] = []
+        operand: list[tree.Part] = []
         while not self.skip("}"):
             text = self.take(OPERAND_TEXT)
             operand.append(text[0] if text else self.double_quoted() if self.skip('"') else self.expansion())
-        return Parameter(name, subscript, bool(length), operator, tuple(operand))
+        return tree.Parameter(name, subscript, bool(length), operator, tuple(operand))
 
-    def arithmetic(self) -> Arithmetic:
+    def arithmetic(self) -> tree.Arithmetic:
         """Reads up to and over the closing `))`."""
-        parts: list[Part] = []
+        parts: list[tree.Part] = []
         depth = 0
         while depth or not self.skip("))"):
             if self.skip("(") or (depth and self.skip(")")):
@@ -229,4 +216,4 @@ class Scanner:
             else:
                 text = self.take(ARITHMETIC_TEXT)
                 parts.append(text[0] if text else self.expansion())
-        return Arithmetic(parts)
+        return tree.Arithmetic(parts)

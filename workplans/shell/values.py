@@ -91,8 +91,8 @@ class Budget:
     def is_spent(self) -> bool:
         return self.steps > MAX_STEPS
 
-    def spend(self, steps: int) -> None:
-        self.steps += steps
+    def spend(self, steps: int, characters: int = 0) -> None:
+        self.steps += steps + characters // CHARACTERS_PER_STEP
         if self.steps > MAX_STEPS:
             raise Unproven(f"The command takes over {MAX_STEPS:,} steps to check: split it up.")
 

@@ -5,31 +5,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from workplans.shell.effects import Context, Doubt, Effect, Function, Run, Setting, Status, Write, locate
-from workplans.shell.expansion import Expander, Variables
+from workplans.shell.expansion import Expander, Variables, variable_name
 from workplans.shell.options import Options, split_options
 from workplans.shell.parser import parse
-from workplans.shell.programs import output_of
+from workplans.shell.programs import BUILTINS, output_of
 from workplans.shell.tree import Assignment, Block, Chain, Command, Pipeline, Redirect, Script
-from workplans.shell.values import (
-    ANY,
-    IDENTIFIER,
-    MANY,
-    PIPE,
-    Budget,
-    Unproven,
-    either,
-    is_known,
-    kind_of,
-    one_of,
-    quote,
-)
+from workplans.shell.values import ANY, MANY, PIPE, Budget, Unproven, either, is_known, kind_of, one_of, quote
 from workplans.shell.wrappers import Wrapped, unwrap
 
 MARKS = re.compile("[\ufdd0-\ufdef]")
 NUMERIC_TESTS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
 READ = Options.of(allow="-r -s -t= -d= -a= -n=", in_order=True)
 MAPFILE = Options.of(allow="-t -d= -n= -s=", in_order=True)
-BUILTINS = {"read", "mapfile", "readarray", "export", "local", "[", "test"}
 SAME_SHELL = {"eval", "command", "builtin", "time"}  # A `cd` inside one of these lasts.
 MOST_ROUNDS = 24
 
@@ -175,7 +162,7 @@ class Walk:
             if before in NUMERIC_TESTS:
                 self.expand.evaluate(word)
             if before == "-v":
-                _variable_name(word)
+                variable_name(word)
 
     def loop(self, block: Block, context: Context) -> None:
         """Follows the body, once for each value, until another round would change no variable."""
@@ -183,7 +170,7 @@ class Walk:
         values = list(dict.fromkeys(one_of(value) for word in block.words for value in self.expand.words(word))) or [""]
         if block.name:
             mark = variables.mark()
-            self.expand.assign(_variable_name(block.name), either(*values))
+            self.expand.assign(variable_name(block.name), either(*values))
             variables.doubt_since(mark)
         before = None
         while before != variables.values:
@@ -273,7 +260,7 @@ class Walk:
             call = split_options(name, words[1:], READ if name == "read" else MAPFILE)
             value = ANY if any(call.values("-d", "-n")) else kind_of(one_of(context.stdin))
             for target in call.operands + call.values("-a") or ["REPLY", "MAPFILE"]:
-                self.expand.assign(_variable_name(target), either(variables.values.get(target, variables.unset), value))
+                self.expand.assign(variable_name(target), either(variables.values.get(target, variables.unset), value))
         return ANY
 
     def declare(self, words: list[str]) -> None:
@@ -284,7 +271,7 @@ class Walk:
             if value.startswith("("):  # The text of an array is expanded once more.
                 raise Unproven(f"The array in {quote(word)} can't be checked: write it more plainly.")
             value = value.replace(ANY + MANY, ANY) if equals else variables.get(name)
-            self.expand.assign(_variable_name(name), value, exported=words[0] == "export")
+            self.expand.assign(variable_name(name), value, exported=words[0] == "export")
             if words[0] == "export":
                 self.shell = self.shell._replace(exported=self.exported({name: value}))
         if words[0] == "local":
@@ -336,7 +323,7 @@ class Walk:
         return kind_of(*outputs, MANY) if wrapped.indirect else outputs[0] if outputs else ANY
 
     def change_folder(self, target: str) -> None:
-        self.budget.spend(len(self.shell.folder) // 64)
+        self.budget.spend(0, len(self.shell.folder))
         self.shell = self.shell._replace(folder=locate(self.shell.folder, target))
 
     def exported(self, settings: dict[str, str]) -> dict[str, str]:
@@ -354,9 +341,3 @@ def _at_best(status: Status, context: Context) -> Context:
 
 def _document(redirects: list[Redirect]) -> str:
     return "".join(redirect.target.text for redirect in redirects if redirect.operator in ("<<", "<<-"))
-
-
-def _variable_name(word: str) -> str:
-    if not re.fullmatch(IDENTIFIER, word):
-        raise Unproven(f"{quote(word)} is not a plain variable name.")
-    return word

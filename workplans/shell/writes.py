@@ -10,7 +10,7 @@ from tidepool.protocol.clients import patch_paths
 from workplans.shell.effects import Effect, Run, Write, locate
 from workplans.shell.options import Call, Options, split_options
 from workplans.shell.programs import base_name, load, names_in
-from workplans.shell.values import ANY, CHARACTERS_PER_STEP, MANY, NAME, Budget, Unproven, is_known
+from workplans.shell.values import ANY, MANY, NAME, Budget, Unproven, is_known
 
 BACKUP_SUFFIX = re.compile(r"^(-[A-Za-z0-9]*i)[.~_].*")
 DIFF_HEADER = re.compile(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+)", re.MULTILINE)
@@ -52,7 +52,7 @@ def paths_written(effects: list[Effect]) -> list[str]:
     with suppress(Unproven):
         for folder, path in _targets(effects):
             located = locate(folder, path.replace(MANY, ""))
-            budget.spend(1 + len(located) // CHARACTERS_PER_STEP)
+            budget.spend(1, len(located))
             if path not in ("", "-") and is_known(located) and not located.startswith("/dev/"):
                 paths[located] = None
     return list(paths)
@@ -102,9 +102,8 @@ def _written_by(name: str, arguments: list[str], document: str) -> Iterator[str]
                 yield from (path.strip() for path in paths)
         case "subcommand" if operands and f"{name} {operands[0]}" in WRITERS:
             folder = posixpath.join("", *call.values("-C"))
-            yield from (
-                locate(folder, path) for path in _written_by(f"{name} {operands[0]}", operands[1:], document) if path
-            )
+            written = _written_by(f"{name} {operands[0]}", operands[1:], document)
+            yield from (locate(folder, path) for path in written if path)
 
 
 def _transferred(call: Call, *, moves: bool) -> list[str]:
