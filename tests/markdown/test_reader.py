@@ -263,6 +263,8 @@ def test_verification_is_only_a_plainly_stated_command(detail, expected):
     [
         ("# Plan: `a` and **b**", "Plan: a and b"),
         ("---\nname: From the front\n---\n## Context\n## Steps", "From the front"),
+        ("---\n# a comment\n\n# another\ntitle: From the front\n---\n## Context\n## Steps", "From the front"),
+        ("---\n# After a rule\n\nGoal: be read\n\n---\n## Steps", "After a rule"),
         ("## Add notes\n1. a\n## Risks", "Add notes"),
         ("## Context\ntext\n## Steps", ""),
         ("# Test plan\n## Context\n# Appendix", "Test plan"),

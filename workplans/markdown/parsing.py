@@ -19,7 +19,10 @@ from workplans.markdown.budget import (
     OverBudget,
 )
 
-_FRONT_MATTER = re.compile(r"\n*+---[ \t]*+\n([\w-]++:.*?)\n(?:---|\.\.\.)[ \t]*+(?=\n|\Z)", re.DOTALL)
+# After `#` lines the first key must be in lower case, or a rule, a heading and `Goal: …` would pass for front matter.
+_FRONT_MATTER = re.compile(
+    r"\n*+---[ \t]*+\n((?:(?:#[^\n]*+\n++)++(?=[a-z]))?[\w-]++:.*?)\n(?:---|\.\.\.)[ \t]*+(?=\n|\Z)", re.DOTALL
+)
 _INDENTED = re.compile(r"\n*+[ \t]{1,16}\S")
 _CHECKBOX = re.compile(r"\[([ xX~-])\](?:\s+|$)")
 _LINE_MARKERS = re.compile(r"^[ \t\xa0#>*+\-\d.)\[\]xX]+", re.MULTILINE)
@@ -129,21 +132,11 @@ def _comment(state: StateInline, silent: bool) -> bool:
     return True
 
 
-class _Parser(MarkdownIt):
-    """Leaves addresses as written: the renderer shows them, and decides which become links."""
-
-    def validateLink(self, url: str) -> bool:
-        return True
-
-    def normalizeLink(self, url: str) -> str:
-        return url
-
-    def normalizeLinkText(self, link: str) -> str:
-        return link
-
-
 def _build_parser() -> MarkdownIt:
-    parser = _Parser("js-default", {"inline_definitions": True, "maxNesting": MAX_DEPTH + 10})
+    parser = MarkdownIt("js-default", {"inline_definitions": True, "maxNesting": MAX_DEPTH + 10})
+    # Addresses are left as written: the renderer shows them, and decides which become links.
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    parser.normalizeLink = parser.normalizeLinkText = str  # type: ignore[method-assign, assignment]
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "meter", _meter_block, {"alt": interrupts})
     parser.block.ruler.at("fence", _forgiving_fence, {"alt": interrupts})
