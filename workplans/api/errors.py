@@ -25,7 +25,7 @@ class ErrorAnswer(TypedDict):
     error: Error
 
 
-def handle_exception(exception: Exception, context: Any) -> HttpResponse | None:
+def handle_exception(exception: Exception, context: Any = None) -> HttpResponse | None:
     refusal = as_refusal(exception)
     if refusal is None:
         return None

@@ -83,8 +83,10 @@ class WaitResponse(HttpResponse):
         return json_response(self.wait.answer())
 
 
-def json_response(answer: Any) -> HttpResponse:
-    return WaitResponse(answer) if isinstance(answer, Wait) else HttpResponse(orjson.dumps(answer), "application/json")
+def json_response(answer: Any, status: int = 200) -> HttpResponse:
+    if isinstance(answer, Wait):
+        return WaitResponse(answer)
+    return HttpResponse(orjson.dumps(answer), "application/json", status)
 
 
 def documented(

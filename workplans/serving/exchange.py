@@ -1,13 +1,14 @@
 """One HTTP request on the event loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, MutableMapping
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Callable, Iterable, Iterator, MutableMapping
+from contextlib import contextmanager
+from typing import Any
 
-import orjson
+from django.http import HttpResponse
 
 from tidepool.protocol import limits
-from workplans.support.errors import Refusal, TooLarge
+from workplans.support.errors import TooLarge
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -18,20 +19,6 @@ _BODY_SECONDS = 60
 
 class Gone(Exception):
     """The client left, so there is nobody to answer."""
-
-
-class Reply(NamedTuple):
-    status: int
-    headers: Iterable[tuple[str, str]]
-    body: bytes
-
-    @classmethod
-    def json(cls, value: Any, status: int = 200, headers: dict[str, str] | None = None) -> "Reply":
-        return cls(status, [("content-type", "application/json"), *(headers or {}).items()], orjson.dumps(value))
-
-    @classmethod
-    def refusing(cls, refusal: Refusal) -> "Reply":
-        return cls.json(refusal.body(), refusal.status, refusal.headers())
 
 
 class Exchange:
@@ -74,14 +61,25 @@ class Exchange:
         headers = [header for header in self.scope["headers"] if header[0] not in framing]
         await app({**self.scope, "headers": [*headers, (b"content-length", b"%d" % len(body))]}, receive, self.send)
 
-    async def client_left(self) -> None:
-        while (await self.receive())["type"] != "http.disconnect":
-            pass
+    @contextmanager
+    def watching_client(self, on_leaving: Callable[[], object] = lambda: None) -> Iterator[Callable[[], bool]]:
+        """Yields a function that says whether the client has left."""
 
-    async def reply(self, reply: Reply) -> None:
-        headers = [header for header in reply.headers if header[0].lower() != "content-length"]
-        await self.start(reply.status, [*headers, ("content-length", str(len(reply.body)))])
-        await self.send({"type": "http.response.body", "body": reply.body})
+        async def watch() -> None:
+            while (await self.receive())["type"] != "http.disconnect":
+                pass
+            on_leaving()
+
+        watching = asyncio.ensure_future(watch())
+        try:
+            yield watching.done
+        finally:
+            watching.cancel()
+
+    async def reply(self, response: HttpResponse) -> None:
+        response["Content-Length"], response["X-Content-Type-Options"] = len(response.content), "nosniff"
+        await self.start(response.status_code, response.items())
+        await self.send({"type": "http.response.body", "body": response.content})
 
     async def start(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
         encoded = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]

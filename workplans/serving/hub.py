@@ -10,7 +10,7 @@ from workplans.models.events import COMMONEST_ACTION
 from workplans.serving.watchers import ANYTHING, Change, watch
 
 _BACKLOG = 64
-_ROUTINE = COMMONEST_ACTION  # no wait depends on it
+_ROUTINE = COMMONEST_ACTION  # a todo write, on which no wait depends
 _REST_SECONDS = 0.25
 
 
@@ -19,7 +19,7 @@ class Listener:
         self._changes: dict[Change, None] = {}
         self._arrived = asyncio.Event()
 
-    def tell(self, change: Change) -> None:
+    def tell(self, change: Change = ANYTHING) -> None:
         self._changes[change] = None
         if len(self._changes) > _BACKLOG:  # a client that doesn't read must not pile up memory
             self._changes = {ANYTHING: None}

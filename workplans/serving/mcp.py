@@ -15,10 +15,11 @@ from tidepool.protocol.addresses import is_loopback
 from workplans.accounts import tokens
 from workplans.api import tools
 from workplans.api.errors import as_refusal
+from workplans.api.views import json_response
 from workplans.api.waits import Wait
 from workplans.events.actors import AgentActor
 from workplans.serving import threads
-from workplans.serving.exchange import Exchange, Reply
+from workplans.serving.exchange import Exchange
 from workplans.serving.long_poll import sit_out
 from workplans.support.arguments import decode_json, storable_json
 from workplans.support.errors import AgentRequired, Forbidden, Invalid, Refusal, Unauthenticated
@@ -35,11 +36,11 @@ async def serve(exchange: Exchange) -> None:
     except Invalid as unreadable:
         await threads.API.run(lambda: _caller(exchange))
         error = {"code": types.PARSE_ERROR, "message": unreadable.message}
-        return await exchange.reply(Reply.json({"jsonrpc": "2.0", "id": None, "error": error}, 400))
+        return await exchange.reply(json_response({"jsonrpc": "2.0", "id": None, "error": error}, 400))
     if _is_plain_call(exchange, message):
         # The SDK builds a transport and a session for each request, which takes longer than most tools do.
         result = await _call(exchange, message["params"]["name"], message["params"].get("arguments"))
-        return await exchange.reply(Reply.json({"jsonrpc": "2.0", "id": message["id"], "result": result}))
+        return await exchange.reply(json_response({"jsonrpc": "2.0", "id": message["id"], "result": result}))
     await threads.API.run(lambda: _caller(exchange))
     exchange.scope[_EXCHANGE] = exchange
     exchange.body = storable_json(exchange.body)
@@ -84,17 +85,11 @@ def _result(answer: Any, is_error: bool) -> dict[str, Any]:
 
 
 async def _list_tools(context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
-    return types.ListToolsResult(
-        tools=[
-            types.Tool(
-                name=tool.name,
-                description=tool.description,
-                input_schema=tool.input_schema,
-                annotations=_HINTS,
-            )
-            for tool in tools.TOOLS.values()
-        ]
-    )
+    listed = [
+        types.Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema, annotations=_HINTS)
+        for tool in tools.TOOLS.values()
+    ]
+    return types.ListToolsResult(tools=listed)
 
 
 async def _call_tool(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:

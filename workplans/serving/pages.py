@@ -1,7 +1,6 @@
 """Ordinary Django, in a few threads."""
 
-import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import Any, cast
 
@@ -21,11 +20,9 @@ class Pages:
         self._threads = WSGIMiddleware(cast(Any, self._respond), workers=_THREADS)
 
     async def serve(self, exchange: Exchange) -> None:
-        left = exchange.scope[_CLIENT_LEFT] = asyncio.ensure_future(exchange.client_left())
-        try:
+        with exchange.watching_client() as has_left:
+            exchange.scope[_CLIENT_LEFT] = has_left
             await exchange.forward(self._threads)
-        finally:
-            left.cancel()
 
     def _respond(self, environ: Any, start_response: Any) -> Iterable[bytes]:
         response: Any = self._django(environ, start_response)
@@ -33,10 +30,10 @@ class Pages:
         return _while_wanted(response, environ["asgi.scope"][_CLIENT_LEFT]) if is_open_ended else response
 
 
-def _while_wanted(response: Any, left: "asyncio.Future[None]") -> Iterator[bytes]:
+def _while_wanted(response: Any, has_left: Callable[[], bool]) -> Iterator[bytes]:
     """Stop an export when its reader leaves. Raising breaks the connection, so a cut-off file can't look complete."""
     with closing(response):
         for chunk in response:
-            if left.done() or HUB.closing:
+            if has_left() or HUB.closing:
                 raise Gone
             yield chunk

@@ -11,7 +11,7 @@ from django.urls import resolve
 
 from workplans.api.views import WaitResponse, json_response
 from workplans.serving import threads
-from workplans.serving.exchange import Exchange, Reply
+from workplans.serving.exchange import Exchange
 from workplans.serving.long_poll import sit_out
 
 
@@ -20,7 +20,7 @@ async def serve(exchange: Exchange) -> None:
     response = cast(HttpResponse, await pool.run(lambda: _call_view(django_request(exchange))))
     if isinstance(response, WaitResponse):
         response = json_response(await sit_out(exchange, response.wait))
-    await exchange.reply(as_reply(response))
+    await exchange.reply(response)
 
 
 @convert_exception_to_response
@@ -33,7 +33,3 @@ def django_request(exchange: Exchange) -> WSGIRequest:
     environ: Any = build_environ(cast(Any, exchange.scope), cast(Any, BytesIO(exchange.body)))
     environ["CONTENT_LENGTH"] = str(len(exchange.body))
     return WSGIRequest(environ)
-
-
-def as_reply(response: HttpResponse) -> Reply:
-    return Reply(response.status_code, [*response.items(), ("x-content-type-options", "nosniff")], response.content)

@@ -9,9 +9,9 @@ from typing import cast
 from django.core.handlers.wsgi import WSGIHandler
 
 from workplans.alerts import drain
-from workplans.api.errors import as_refusal
+from workplans.api.errors import handle_exception
 from workplans.serving import mcp, rest, streams
-from workplans.serving.exchange import Exchange, Gone, Message, Receive, Reply, Send
+from workplans.serving.exchange import Exchange, Gone, Message, Receive, Send
 from workplans.serving.hub import HUB
 from workplans.serving.pages import Pages
 
@@ -31,10 +31,9 @@ class Router:
         except Gone:
             pass
         except Exception as exception:
-            refusal = as_refusal(exception)
-            if refusal is None:
+            if (refusal := handle_exception(exception)) is None:
                 raise
-            await exchange.reply(Reply.refusing(refusal))
+            await exchange.reply(refusal)
         return None
 
     async def _route(self, exchange: Exchange) -> None:
