@@ -34,11 +34,7 @@ class DestinationAdmin(RecordAdmin):
     add_fields = ["project", "label", "apprise_url"]
     secret_fields = ("url",)
     actions = ["send_test"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-    has_delete_permission = has_add_permission
+    can_add = can_delete = True
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Destination]:
         return destinations.with_health(Destination.objects.all())

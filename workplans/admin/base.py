@@ -56,15 +56,16 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     change_form_template = "admin/detail.html"
     # Never filtered on: a filter in the address could be used to guess a secret one character at a time.
     secret_fields: tuple[str, ...] = ()
+    can_add = can_change = can_delete = False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
+        return self.can_add
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+        return self.can_change
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+        return self.can_delete
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[UncountedList]:
         return UncountedList
@@ -117,11 +118,7 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     def log_addition(self, *args: Any) -> Any:
         pass
 
-    def log_change(self, *args: Any) -> Any:
-        pass
-
-    def log_deletions(self, *args: Any) -> Any:
-        pass
+    log_change = log_deletions = log_addition  # type: ignore[assignment]
 
 
 class RecordAdmin(BaseAdmin):

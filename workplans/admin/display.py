@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import orjson
@@ -21,9 +22,18 @@ _CODE_FIELDS = {"path", "root", "command", "verification", "detail", "digest", "
 def shown(model: type[models.Model], name: Any, length: int | None = None) -> Any:
     """A column that shows the field `name` safely. A name that is not a model field is returned unchanged."""
     field = next((field for field in model._meta.fields if field.name == name), None)
-    render = _renderer(field, length) if field else None
-    if field is None or render is None:
-        return name
+    render: Callable[[Any], str]
+    match field:
+        case models.ForeignKey():
+            render = link
+        case models.DateTimeField():
+            render = moment
+        case models.JSONField():
+            render = partial(_json, length=length)
+        case models.TextField() | models.CharField() if not field.choices:
+            render = partial(text, length=length, code=name in _CODE_FIELDS)
+        case _:
+            return name
 
     @admin.display(description=field.verbose_name)
     def column(row: models.Model) -> str:
@@ -34,23 +44,10 @@ def shown(model: type[models.Model], name: Any, length: int | None = None) -> An
     return column
 
 
-def _renderer(field: "models.Field[Any, Any]", length: int | None) -> Callable[[Any], str] | None:
-    match field:
-        case models.ForeignKey():
-            return link
-        case models.DateTimeField():
-            return moment
-        case models.JSONField():
-            return lambda value: text(_listed(value), length, code=True)
-        case models.TextField() | models.CharField() if not field.choices:
-            return lambda value: text(value, length, code=field.name in _CODE_FIELDS)
-    return None
-
-
-def _listed(value: Any) -> str:
+def _json(value: Any, length: int | None) -> str:
     if isinstance(value, list):
-        return "\n".join(map(str, value))
-    return orjson.dumps(value).decode() if value else ""
+        return text("\n".join(map(str, value)), length, code=True)
+    return text(orjson.dumps(value).decode() if value else "", length, code=True)
 
 
 def moment(at: datetime) -> str:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from axes.models import AccessAttempt, AccessLog
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import update_session_auth_hash
@@ -54,11 +55,7 @@ class PersonAdmin(BaseAdmin):
     search_fields = ["username"]
     ordering = ["username"]
     secret_fields = ("password",)
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-    has_change_permission = has_add_permission
+    can_add = can_change = True
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return User.objects.prefetch_related("memberships__project")
@@ -113,9 +110,7 @@ class ProjectAdmin(BaseAdmin):
     list_filter = ["created_at"]
     search_fields = ["name"]
     ordering = ["name"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return True
+    can_add = True
 
     def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
         obj.pk = projects.named(actor_of(request), obj.name).pk
@@ -128,11 +123,7 @@ class RoleAdmin(BaseAdmin):
     list_filter = ["role", "project"]
     search_fields = ["user__username", "project__name"]
     fields = ["user", "project", "role"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-    has_change_permission = has_delete_permission = has_add_permission
+    can_add = can_change = can_delete = True
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["user", "project"] if obj else []
@@ -159,3 +150,27 @@ class TokenAdmin(RecordAdmin):
         for token in selected:
             people.revoke_token(actor_of(request), token.user, token.pk)
         self.message_user(request, "Revoked.")
+
+
+# These two replace the admin of django-axes, which shows the posted forms and lets the log be deleted.
+@admin.register(AccessLog)
+class SignInAdmin(RecordAdmin):
+    list_display = ["attempt_time", "username", "ip_address", "user_agent", "logout_time"]
+    list_filter = ["attempt_time"]
+    search_fields = ["username", "ip_address"]
+    secret_fields = ("session_hash", "path_info")
+
+
+@admin.register(AccessAttempt)
+class FailedSignInAdmin(RecordAdmin):
+    list_display = ["attempt_time", "username", "ip_address", "failures_since_start"]
+    list_filter = ["attempt_time"]
+    search_fields = ["username", "ip_address"]
+    secret_fields = ("get_data", "post_data")
+    actions = ["unlock"]
+
+    @admin.action(description="Unlock: forget the selected failures")
+    def unlock(self, request: HttpRequest, selected: QuerySet[AccessAttempt]) -> None:
+        for failures in selected:
+            people.unlock(actor_of(request), failures)
+        self.message_user(request, "Unlocked.")
