@@ -60,10 +60,10 @@ class ScriptedAgent:
             said = [plan["decision"]["note"], *(comment["text"] for comment in plan["comments"])]
             quoted = " / ".join(filter(None, said))[:_QUOTED_CHARACTERS]
             added.append(f"Address the review: “{quoted}”" if quoted else "Go over the whole change once more")
-        self._pause()
+        time.sleep(self._pace)
         self._call("plan_exit", plan=script.plan(added))
         plan = self._call("plan_status", peek=True)["plan"]
-        self._show_progress(plan)
+        self._write_todos(_todos(plan))
         why = "with a step for what you asked" if added else f"of {len(plan['steps'])} steps"
         self._tell.heading("Submitted", f"revision {plan['revision']}, {why}")
 
@@ -75,7 +75,7 @@ class ScriptedAgent:
                 if self._patience and number == script.MODIFICATION["step_id"] and not plan["modifications"]:
                     return self._ask_to_modify()
                 return self._do(plan, step)
-        self._show_progress(plan)
+        self._write_todos(_todos(plan))
         if undecided and self._hears_back(plan):
             return None
         summary = "Each API key now has a limit that depends on its tier."
@@ -86,7 +86,7 @@ class ScriptedAgent:
         return None
 
     def _ask_to_modify(self) -> None:
-        self._pause()
+        time.sleep(self._pace)
         self._call("plan_modify", **script.MODIFICATION)
         self._tell.heading(f"Step {script.MODIFICATION['step_id']}", "needs a change, so it asks, and goes on")
         self._tell.remark(script.MODIFICATION["reason"])
@@ -101,7 +101,7 @@ class ScriptedAgent:
 
     def _do(self, plan: Json, step: Json) -> None:
         scripted = script.STEPS.get(step["id"], script.REVIEW_STEP)
-        self._show_progress(plan, step["id"])
+        self._write_todos(_todos(plan, step["id"]))
         self._tell.heading(f"Step {step['id']}", scripted.todo)
         for path in filter(script.LINES.__contains__, [*step["files"], scripted.unplanned]):
             note = "not in the plan, so it goes on the record" if path == scripted.unplanned else ""
@@ -124,17 +124,14 @@ class ScriptedAgent:
             title, advice = "Stopped", "The agent has been told, and does no more. It is all on the record:"
         # Only a list that still has an open item shows what was left out of it as dropped.
         ask = [_todo("ask", "pending")] if plan["progress"]["done"] < plan["progress"]["total"] else []
-        done = [todo for todo in _todos(plan, None) if todo["status"] == "completed"]
+        done = [todo for todo in _todos(plan) if todo["status"] == "completed"]
         self._tell.end(self._write_todos([*done, *ask]), title, advice, plan)
 
     def _attempt(self, tool: str, arguments: Json, note: str = "") -> Json:
-        self._pause()
+        time.sleep(self._pace)
         verdict = self._post("gate", tool=tool, input=arguments, cwd=script.ROOT)
         self._tell.gated(tool, " ".join(arguments.values()), verdict["allow"], note if verdict["allow"] else "")
         return verdict
-
-    def _show_progress(self, plan: Json, active: int | None = None) -> None:
-        self._write_todos(_todos(plan, active))
 
     def _write_todos(self, own: list[Json]) -> list[Json]:
         """Items that a reviewer or another session wrote stay on the list."""
@@ -152,11 +149,8 @@ class ScriptedAgent:
     def _post(self, endpoint: str, **body: Any) -> Json:
         return self._client.post_until_answered(endpoint, session=_SESSION, **body)
 
-    def _pause(self) -> None:
-        time.sleep(self._pace)
 
-
-def _todos(plan: Json, active: int | None) -> list[Json]:
+def _todos(plan: Json, active: int | None = None) -> list[Json]:
     todos = [_todo("explore", "completed"), _todo("plan", "completed")]
     for step in plan["steps"]:
         status = "completed" if step["status"] == "completed" else "in_progress" if step["id"] == active else "pending"
