@@ -2,7 +2,6 @@
 
 import io
 import sys
-from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
@@ -45,21 +44,11 @@ MODULES = {name: module for commands in SECTIONS.values() for name, (module, _) 
 
 
 class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(MODULES)
-
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULES:
             return None
         command: click.Command = getattr(import_module(f"tidepool.cli.{MODULES[cmd_name]}"), cmd_name)
         return command
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in MODULES and (close := get_close_matches(args[0], MODULES, 1)) and not ctx.resilient_parsing:
-            ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
-        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, MODULES))
@@ -77,7 +66,11 @@ class Commands(click.Group):
             ctx.exit(_INTERRUPTED)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Commands,
+    commands=dict.fromkeys(MODULES),  # only their names, which click completes and suggests
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="tidepool-workplans", message="%(prog)s %(version)s")
 def tidepool() -> None:
     """Supervise coding agents: they plan read-only, a person approves, and every step is on the record.

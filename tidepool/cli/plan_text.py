@@ -45,7 +45,7 @@ def show_plan(out: Console, plan: Json) -> None:
         show(out, [Text(), bar])
         with out:  # one write for all of them
             for step in plan["steps"]:
-                _show_step(out, step, max(len(str(plan["steps"][-1]["id"])), 1))
+                _show_step(out, step, len(str(plan["steps"][-1]["id"])))
     if plan["deviations"]:
         show(out, [Text(), Text("Deviations", "bold")])
         for deviation in plan["deviations"]:

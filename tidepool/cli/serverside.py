@@ -26,7 +26,7 @@ class Failure(click.ClickException):
 def database() -> Iterator["SystemActor"]:
     """Django set up, the schema up to date, and each foreseeable failure a `Failure`. Yields who is acting."""
     _set_up_django()
-    from django.db import Error
+    from django.db import Error, connection
 
     from workplans.events.actors import SystemActor
     from workplans.storage import migrating
@@ -39,7 +39,8 @@ def database() -> Iterator["SystemActor"]:
     except Refusal as refusal:
         raise Failure(refusal.message) from None
     except Error as error:
-        raise Failure(f"Can't use {_database_name()}: {error}") from None
+        name = connection.settings_dict["NAME"] if connection.vendor == "sqlite" else "the database at DATABASE_URL"
+        raise Failure(f"Can't use {name}: {error}") from None
     except BrokenPipeError:
         raise  # click ends quietly
     except OSError as error:
@@ -61,12 +62,6 @@ def _set_up_django() -> None:
         raise Failure(error) from None
     except OSError as error:
         raise Failure(f"Can't use the data folder: {error}. Set TIDEPOOL_DATA to a folder of your own.") from None
-
-
-def _database_name() -> str:
-    from django.db import connection
-
-    return str(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else "the database at DATABASE_URL"
 
 
 def read_secret() -> str:
