@@ -1,9 +1,6 @@
-"""What agents, projects, people, tokens and destinations may be called."""
+"""What agents, projects, tokens and destinations may be called."""
 
 import re
-
-from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 
 from workplans.support.errors import Invalid
 from workplans.support.text import storable
@@ -16,16 +13,6 @@ LABEL_CHARACTERS = 100
 def check_slug(name: str, field: str) -> None:
     if not _SLUG.fullmatch(name):
         raise Invalid.at({field: "Use 1 to 64 of a-z, A-Z, 0-9, _ and -, and don't start with a hyphen."})
-
-
-def username(name: str) -> str:
-    """The name as the sign-in form will normalise it."""
-    normalised = User.normalize_username(name)
-    try:
-        User._meta.get_field("username").clean(normalised, None)
-    except ValidationError:
-        raise Invalid.at({"username": "Use 1 to 150 letters, digits and @ . + - _, with no spaces."}) from None
-    return normalised
 
 
 def label(text: str) -> str:

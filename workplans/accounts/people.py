@@ -43,7 +43,12 @@ def add_person(
 
 
 def new_username(name: str) -> str:
-    username = names.username(name)
+    """The name as the sign-in form will normalise it, if it is valid and free."""
+    username = User.normalize_username(name)
+    try:
+        User._meta.get_field("username").clean(username, None)
+    except ValidationError:
+        raise Invalid.at({"username": "Use 1 to 150 letters, digits and @ . + - _, with no spaces."}) from None
     if taken := User.objects.filter(username__iexact=username).first():
         raise Invalid.at({"username": f"A person named {taken} already exists."})
     return username

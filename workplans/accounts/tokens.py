@@ -11,6 +11,10 @@ from workplans.support.errors import Unauthenticated
 
 AGENT_PREFIX = "tpa_"
 PERSON_PREFIX = "tpp_"
+_UNKNOWN = (
+    "This token is unknown, replaced or revoked. Get a new one on the server with "
+    "`tidepool agent rotate NAME`, or for a person `tidepool user token NAME`."
+)
 
 
 def new_token(prefix: str) -> str:
@@ -31,7 +35,7 @@ def authenticate(authorization: str, via: str) -> AgentActor | PersonActor:
         return AgentActor(agent_with(digest(token)), via)
     user = User.objects.filter(is_active=True, tokens__digest=digest(token), tokens__revoked_at=None).first()
     if user is None:
-        raise _unknown_token()
+        raise Unauthenticated(_UNKNOWN)
     return PersonActor(user, via)
 
 
@@ -40,11 +44,4 @@ def agent_with(token_digest: str) -> Agent:
     query = "SELECT * FROM workplans_agent WHERE token_digest = %s AND revoked_at IS NULL"
     for agent in Agent.objects.raw(query, [token_digest]):
         return agent
-    raise _unknown_token()
-
-
-def _unknown_token() -> Unauthenticated:
-    return Unauthenticated(
-        "This token is unknown, replaced or revoked. Get a new one on the server with "
-        "`tidepool agent rotate NAME`, or for a person `tidepool user token NAME`."
-    )
+    raise Unauthenticated(_UNKNOWN)

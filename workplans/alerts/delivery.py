@@ -11,17 +11,11 @@ if TYPE_CHECKING:
 _HTTP_STATUS = re.compile(r"error=(\d{3})\b")
 
 
-def service_name(url: str) -> str | None:
-    """None if Apprise can't use the URL."""
-    service = _service(url)
-    return None if service is None else str(service.service_name)
-
-
 def send(url: str, title: str, body: str) -> str | None:
     """Why it failed, or None. Apprise's own messages quote parts of the URL, so they are not passed on."""
     from apprise import Apprise, NotifyFormat
 
-    service = _service(url)
+    service = service_for(url)
     if service is None:
         return "Apprise can no longer use this URL. Remove the destination and add it again."
     with Apprise([service]).notify(body, title, body_format=NotifyFormat.TEXT) as result:
@@ -33,7 +27,8 @@ def send(url: str, title: str, body: str) -> str | None:
     return "The receiver could not be reached, did not answer in time, or refused the message."
 
 
-def _service(url: str) -> "NotifyBase | None":
+def service_for(url: str) -> "NotifyBase | None":
+    """None if Apprise can't use the URL."""
     from apprise import Apprise, AppriseAsset
 
     asset = AppriseAsset(

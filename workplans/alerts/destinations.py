@@ -30,8 +30,8 @@ def add(actor: Actor, url: str, project: str, label: str = "") -> Destination:
 
 
 def service_of(url: str) -> str:
-    if service := delivery.service_name(url):
-        return service
+    if (service := delivery.service_for(url)) is not None:
+        return str(service.service_name)
     raise Invalid.at(
         {
             "url": "Apprise can't use this URL. It takes ones such as slack://TOKEN_A/TOKEN_B/TOKEN_C, "

@@ -39,23 +39,19 @@ def _drain(stopping: threading.Event) -> None:
     senders: dict[int, threading.Thread] = {}
     next_stall_check = 0.0
     with _ignoring_outages():
-        outbox.hurry_all()  # a restart often follows the repair
+        outbox.hurry_all()  # whoever mends a destination often restarts the server
     while not stopping.wait(_POLL_SECONDS):
         with _ignoring_outages():
             if time.monotonic() >= next_stall_check:
                 next_stall_check = time.monotonic() + _STALL_CHECK_SECONDS
                 outbox.add_stalls()
             senders = {key: sender for key, sender in senders.items() if sender.is_alive()}
-            for key in _destinations_with_work():
+            for key in outbox.due().order_by("due_at").values_list("destination_id", flat=True):
                 if key not in senders and len(senders) < _MOST_SENDERS:
                     senders[key] = threading.Thread(target=_send_in_thread, args=(key, stopping), daemon=True)
                     senders[key].start()
     for sender in senders.values():
         sender.join()
-
-
-def _destinations_with_work() -> list[int]:
-    return list(dict.fromkeys(outbox.due().order_by("due_at").values_list("destination_id", flat=True)))
 
 
 def _send_in_thread(destination_id: int, stopping: threading.Event) -> None:

@@ -1,6 +1,6 @@
 """Putting alerts in the outbox, and keeping track of each one's attempts."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -58,7 +58,8 @@ def note_attempt(alert: Alert, error: str | None) -> None:
     with writing(None):
         if error is None:
             stored.update(status=Alert.Status.SENT, attempts=attempts, error="", due_at=None, sent_at=now)
-            _hurry(Alert.objects.filter(destination_id=alert.destination_id), now)  # it is evidently back
+            # The destination works again, so its other alerts need not wait.
+            Alert.objects.filter(destination_id=alert.destination_id, due_at__gt=now).update(due_at=now)
         elif attempts >= MOST_ATTEMPTS:
             stored.update(status=Alert.Status.FAILED, attempts=attempts, error=error, due_at=None)
         else:
@@ -69,13 +70,9 @@ def note_attempt(alert: Alert, error: str | None) -> None:
 def hurry_all() -> None:
     """Cut every back-off short."""
     now = timezone.now()
-    if Alert.objects.filter(due_at__gt=now).exists():
+    if (postponed := Alert.objects.filter(due_at__gt=now)).exists():
         with writing(None):
-            _hurry(Alert.objects.all(), now)
-
-
-def _hurry(alerts: QuerySet[Alert], now: datetime) -> None:
-    alerts.filter(due_at__gt=now).update(due_at=now)
+            postponed.update(due_at=now)
 
 
 def retry(alerts: QuerySet[Alert]) -> int:

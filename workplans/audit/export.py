@@ -1,9 +1,10 @@
 """The record as JSON Lines or CSV, oldest first, a line at a time."""
 
 import csv
+import io
 import json
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from typing import Any
 
@@ -36,15 +37,14 @@ _BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@＝＋－＠]|\t)")
 
 def lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
     if format == "csv":
-        yield _csv_line(dict(zip(COLUMNS, COLUMNS, strict=True)))
-    encode = _csv_line if format == "csv" else _json_line
+        yield _csv_line(COLUMNS)
     rows: Any = events.order_by("pk").values_list(*COLUMNS.values()).iterator(CHUNK)
     with snapshot(), closing(rows):
         for row in rows:
             event = dict(zip(COLUMNS, row, strict=True))
             with suppress(OverflowError, ValueError):  # a damaged event is exported as it is
                 event["at"] = hashed_time(read_time(event["at"]))
-            yield encode(event)
+            yield _csv_line(event.values()) if format == "csv" else _json_line(event)
 
 
 def _json_line(event: dict[str, Any]) -> bytes:
@@ -58,14 +58,10 @@ def _json_line(event: dict[str, Any]) -> bytes:
     return line + b"\n"
 
 
-class _Echo:
-    def write(self, line: str) -> str:
-        return line
-
-
-def _csv_line(event: dict[str, Any]) -> bytes:
-    line: str = csv.writer(_Echo()).writerow(_cell(value) for value in event.values())
-    return line.encode()
+def _csv_line(values: Iterable[object]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_cell, values))
+    return line.getvalue().encode()
 
 
 def _cell(value: object) -> object:

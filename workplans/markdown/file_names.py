@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from workplans.markdown import vocabulary as words
 
@@ -83,17 +82,8 @@ def _expanded(word: str) -> list[str]:
     return [found[1] + part.strip() + found[3] for part in found[2].split(",", 9)] if found else [word]
 
 
-@dataclass(frozen=True)
-class Entry:
-    path: str
-    note: str  # What is written beside it, or beside its folder if that is new.
-
-    @property
-    def marked(self) -> bool:
-        return bool(words.CREATE.search(self.note) or words.CHANGED.search(self.note))
-
-
-def drawn_files(code: str) -> list[Entry]:
+def drawn_files(code: str) -> list[tuple[str, str]]:
+    """Each file of a drawn tree, with what is written beside it, or beside its folder if that is new."""
     if not _BRANCH.search(code):
         return []
     entries = []
@@ -106,7 +96,7 @@ def drawn_files(code: str) -> list[Entry]:
             folders.pop()
         _, parent, inherited = folders[-1] if folders else (0, "", "")
         if path := as_path(parent + name):
-            entries.append(Entry(path, note + inherited))
+            entries.append((path, note + inherited))
         elif len(parent) < 300:
             folder = "" if name in (".", "/", "./") else parent + name.rstrip("/") + "/"
             folders.append((indent, folder, note if words.CREATE.search(note) else inherited))
@@ -119,9 +109,9 @@ def _mark(note: str) -> str:
     return f" {note} " if len(note) < 25 else f" {note[:12]} {note[note.rfind('(') :][-15:]} "
 
 
-def _without_project_folder(entries: list[Entry]) -> list[Entry]:
+def _without_project_folder(entries: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """A tree often starts at the project's own folder, which is no part of its paths."""
-    roots = {entry.path.partition("/")[0] for entry in entries}
-    if len(roots) == 1 and any(entry.path.partition("/")[2] in _PROJECT_FILES for entry in entries):
-        return [Entry(entry.path.partition("/")[2], entry.note) for entry in entries]
+    roots = {path.partition("/")[0] for path, _ in entries}
+    if len(roots) == 1 and any(path.partition("/")[2] in _PROJECT_FILES for path, _ in entries):
+        return [(path.partition("/")[2], note) for path, note in entries]
     return entries

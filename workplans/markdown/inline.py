@@ -19,10 +19,6 @@ _WRAPPED_AT = 60  # A shorter line was ended on purpose, not by an editor's marg
 _OWN_LINE = re.compile(r"\s*(?:\*\*|[^\w\s`(\"\[]|[A-Z][\w ]{0,20}:)")
 
 
-def inline_html(document: Document, text: str) -> str:
-    return "".join(_parts(document, text))
-
-
 def normally_hidden(text: str) -> str:
     """Shows text that Markdown would hide, such as a comment or a link's title."""
     return f'<span class="md-hidden" dir="auto">{reveal(text)}</span>'
@@ -33,7 +29,7 @@ def slug(text: str) -> str:
     return re.sub(r"[^\w -]", "", text[:100].lower()).replace(" ", "-")
 
 
-def _parts(document: Document, text: str) -> Iterator[str]:
+def inline_html(document: Document, text: str) -> Iterator[str]:
     words = isolate_paths if has_right_to_left(text) else reveal
     breaks = _line_breaks(text)
     tokens = _join_text(document.inline(text))

@@ -214,12 +214,11 @@ def _in_table(table: Node, context: _Context, steps: set[Node]) -> Iterator[Ment
 
 
 def _in_tree(code: Node, context: _Context) -> Iterator[Mention]:
-    entries = [] if context.only_read else drawn_files(code.text)
-    for entry in entries:
-        if not words.UNCHANGED.search(entry.note):
-            certainty = Certainty.MARKED if entry.marked else Certainty.DRAWN
-            created = context.created or bool(words.CREATE.search(entry.note))
-            yield Mention(entry.path, certainty, created, context.step)
+    for path, note in [] if context.only_read else drawn_files(code.text):
+        if not words.UNCHANGED.search(note):
+            is_new = bool(words.CREATE.search(note))
+            certainty = Certainty.MARKED if is_new or words.CHANGED.search(note) else Certainty.DRAWN
+            yield Mention(path, certainty, context.created or is_new, context.step)
 
 
 def _in_first_comment(code: Node, context: _Context) -> Iterator[Mention]:

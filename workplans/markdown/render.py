@@ -81,7 +81,7 @@ class _BlockWriter:
 
     def _html(self, index: int, token: Token) -> str:
         if token.type == "inline":
-            return _box(token) + inline_html(self._document, token.content)
+            return _box(token) + "".join(inline_html(self._document, token.content))
         if token.type in _CODE:
             return self._code_block(token)
         if token.type == "definition" and token.map:

@@ -16,16 +16,12 @@ _RETRY_SECONDS = 0.05
 def bring_up_to_date() -> Path | None:
     """Returns the backup that the database was just restored from, if any."""
     while True:
-        # Even the look is locked: two processes that turn on SQLite's WAL together fail without waiting.
+        # Even the check is locked: two processes that turn on SQLite's WAL together fail without waiting.
         with locks.if_free(locks.Job.MIGRATING) as held:
             if held:
                 restored = backup.restore()
-                _migrate()
+                executor = MigrationExecutor(connection)
+                if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                    call_command("migrate", verbosity=0, skip_checks=True)
                 return restored
         time.sleep(_RETRY_SECONDS)
-
-
-def _migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, skip_checks=True)

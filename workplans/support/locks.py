@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from enum import IntEnum
 
 from django.conf import settings
@@ -16,11 +16,9 @@ class Job(IntEnum):
     ALERTING = 2
 
 
-@contextmanager
-def if_free(job: Job, number: int = 0) -> Iterator[bool]:
+def if_free(job: Job, number: int = 0) -> AbstractContextManager[bool]:
     """Yields whether the lock was free. It never waits."""
-    with (_file_lock if connection.vendor == "sqlite" else _advisory_lock)(job, number) as held:
-        yield held
+    return _file_lock(job, number) if connection.vendor == "sqlite" else _advisory_lock(job, number)
 
 
 @contextmanager

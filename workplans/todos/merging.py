@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tidepool.protocol import limits
 from workplans.support.errors import Invalid
@@ -14,7 +14,7 @@ def merged(stored: Mapping[str, Todo], drafts: Sequence[Draft], now: str) -> tup
     ids = _ids_for(drafts, stored)
     drafts, warnings = _one_in_progress(drafts, ids)
     written = [as_todo(key, draft, stored.get(key), now) for key, draft in zip(ids, drafts, strict=True)]
-    if _all_completed(written) or _all_completed(list(stored.values())):
+    if _all_completed(written) or _all_completed(stored.values()):
         return written, warnings
 
     named = set(ids)
@@ -107,7 +107,7 @@ def _one_in_progress(drafts: Sequence[Draft], ids: list[str]) -> tuple[Sequence[
     return demoted, [f"Only one item can be in_progress. The first stays so, and these are pending: {names}."]
 
 
-def _all_completed(todos: list[Todo]) -> bool:
+def _all_completed(todos: Iterable[Todo]) -> bool:
     return all(todo["status"] == "completed" for todo in todos)
 
 

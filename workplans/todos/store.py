@@ -29,7 +29,7 @@ class StoredList:
     positions: dict[str, int]
 
 
-# A stamp is random and names one version, so a cached list can be unwanted but never stale.
+# A stamp is random and names one version, so a cached list is used only while it is the current one.
 _cache: OrderedDict[int, StoredList] = OrderedDict()
 _cache_lock = threading.Lock()
 

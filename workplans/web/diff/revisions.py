@@ -70,12 +70,9 @@ class RevisionDiff:
 
 
 def diff_revisions(old: Content, new: Content) -> RevisionDiff:
-    old_steps, new_steps = old.get("steps") or [], new.get("steps") or []
-    found = _match_places(old_steps, new_steps)
-    step_map = {old_steps[i]["id"]: new_steps[j]["id"] for i, j in found.items()}
     return RevisionDiff(
         fields=list(_field_changes(old, new)),
-        steps=list(_step_changes(old_steps, new_steps, found, step_map)),
+        steps=list(_step_changes(old.get("steps") or [], new.get("steps") or [])),
         lines=line_diff(old.get("markdown") or "", new.get("markdown") or ""),
     )
 
@@ -118,9 +115,9 @@ def _item_text(item: str | Mapping[str, Any]) -> str:
     return item if isinstance(item, str) else "\n".join(f"{key}: {item[key]}" for key in sorted(item))
 
 
-def _step_changes(
-    old: Sequence[Step], new: Sequence[Step], found: dict[int, int], step_map: dict[int, int]
-) -> Iterator[StepChange]:
+def _step_changes(old: Sequence[Step], new: Sequence[Step]) -> Iterator[StepChange]:
+    found = _match_places(old, new)
+    step_map = {old[i]["id"]: new[j]["id"] for i, j in found.items()}
     in_place = dict(in_order(sorted(found.items())))
     for i, j in _reading_order(len(old), len(new), found):
         before, after = {} if i is None else old[i], {} if j is None else new[j]

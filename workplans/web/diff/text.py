@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 from django.utils.safestring import SafeString
@@ -72,15 +72,11 @@ def line_diff(before: str, after: str) -> list[LineChange]:
     if old == new:
         return []
     if max(len(old), len(new)) <= MAX_LINES:
-        rows = list(islice(_rows(old, new), MAX_ROWS + 1))
+        parts = (_context(block, new) if block.same else _edits(block, old, new) for block in align(old, new))
+        rows = list(islice(chain.from_iterable(parts), MAX_ROWS + 1))
         if len(rows) <= MAX_ROWS:
             return rows
     return [LineChange("changed", 1, 1, word_diff("\n".join(old), "\n".join(new)))]
-
-
-def _rows(old: list[str], new: list[str]) -> Iterator[LineChange]:
-    for block in align(old, new):
-        yield from _context(block, new) if block.same else _edits(block, old, new)
 
 
 def _lines(text: str) -> list[str]:

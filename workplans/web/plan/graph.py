@@ -12,10 +12,10 @@ COLUMN = 84
 ROW = 44
 _FEWEST_COLUMNS = 6  # For the steps that stand apart, which are set in rows below the rest.
 _BENDS_PER_STEP = 8
+_GAP = ROW - 2 * RADIUS
+_SWEEPS = 3
 
 Needs = dict[int, list[int]]
-
-_SWEEPS = 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def layout(depends_on: Mapping[int, Sequence[int]]) -> Graph | None:
     columns = _columns(needs, order)
     slots = {step: Slot(columns[step], RADIUS) for step in needs if step in columns}
     routes = _routes(links, slots)
-    _arrange(list(slots.values()), routes, gap=ROW - 2 * RADIUS)
+    _arrange(list(slots.values()), routes)
     points = [_point(slot) for route in routes for slot in route]
     nodes = [Node(step, *_point(slot)) for step, slot in slots.items()]
     nodes += _set_apart([step for step in needs if step not in slots], columns, max(y for _, y in points))
@@ -146,7 +146,7 @@ def _point(slot: Slot) -> tuple[int, int]:
     return MARGIN + COLUMN * slot.column, MARGIN + round(slot.y)
 
 
-def _arrange(steps: list[Slot], routes: list[list[Slot]], *, gap: int) -> None:
+def _arrange(steps: list[Slot], routes: list[list[Slot]]) -> None:
     """Set each `y`, from 0 down. Sweeping to and fro, each slot moves towards the middle of its neighbours."""
     for left, right in dict.fromkeys(pair for route in routes for pair in pairwise(route)):
         left.right.append(right)
@@ -156,23 +156,22 @@ def _arrange(steps: list[Slot], routes: list[list[Slot]], *, gap: int) -> None:
     for slot in slots:
         by_column[slot.column].append(slot)
     columns = [by_column[number] for number in sorted(by_column)]
-    _settle(columns[0], dict.fromkeys(columns[0], 0), gap)
+    _settle(columns[0], dict.fromkeys(columns[0], 0))
     for sweep in range(2 * _SWEEPS + 1):
         forwards = sweep % 2 == 0
         for column in columns[1:] if forwards else columns[-2::-1]:
             neighbours = {slot: (slot.left or slot.right) if forwards else (slot.right or slot.left) for slot in column}
-            _settle(
-                column, {slot: sum(other.y for other in near) / len(near) for slot, near in neighbours.items()}, gap
-            )
+            middles = {slot: sum(other.y for other in near) / len(near) for slot, near in neighbours.items()}
+            _settle(column, middles)
     top = min(slot.y for slot in slots)
     for slot in slots:
         slot.y -= top
 
 
-def _settle(column: list[Slot], wanted: dict[Slot, float], gap: int) -> None:
+def _settle(column: list[Slot], wanted: dict[Slot, float]) -> None:
     """Put each slot as near as possible to its wanted `y`. Slots that would overlap move as one group."""
     column.sort(key=wanted.__getitem__)
-    offsets = [0, *accumulate(upper.radius + gap + lower.radius for upper, lower in pairwise(column))]
+    offsets = [0, *accumulate(upper.radius + _GAP + lower.radius for upper, lower in pairwise(column))]
     groups: list[tuple[float, int]] = []  # For each group: the sum of its members' wanted tops, and its size.
     for slot, offset in zip(column, offsets, strict=True):
         total, size = wanted[slot] - offset, 1
