@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 
 _SECTIONS = {
     "The record": ["Event", "Plan", "Decision", "PlanRevision", "PlanFile"],
-    "The work": ["PlanStep", "Deviation", "Comment", "FileChange", "CommandRun", "TodoItem"],
+    "The work": ["PlanStep", "Deviation", "Comment", "Checkout", "FileChange", "CommandRun", "TodoItem"],
     "People": ["User", "Project", "Membership", "PersonalToken", "AccessLog", "AccessAttempt"],
     "Agents": ["Agent", "Session", "ReadOnlyTool"],
     "Alerts": ["Destination", "Alert"],

@@ -33,7 +33,7 @@ def fill(agent, reviewer):
         agent.call("plan_complete", summary=TRAP, **session).ok()
         plan = Plan.objects.get(key=plan_id)
         plan.command_runs.create(command=TRAP, succeeded=True)
-        plan.file_changes.create(path=TRAP)
+        plan.file_changes.create(path=TRAP, checkout=plan.checkouts.create(source="git", root=TRAP))
         plan.project.read_only_tools.create(name=f"{TRAP}{number}")
         agent.call(
             "todo_write", todos=[{"id": n, "content": TRAP, "status": "pending"} for n in range(number + 1)]

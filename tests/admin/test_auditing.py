@@ -41,7 +41,7 @@ def test_from_a_files_name_to_the_text_that_was_approved(file, site, agent, othe
 
 def test_a_file_under_a_planned_folder_leads_to_its_plan(site, agent, reviewer):
     reviewer.decide(agent.submit(), "approve").ok()
-    Plan.objects.get().file_changes.create(path="docs/guide.md")
+    agent.post("hook", {"event": "changed", "files": [{"path": "docs/guide.md"}]}).ok()
     agent.call("plan_complete", summary="Done.").ok()
     assert listed(site, PLANS, q="docs/guide.md") == [Plan.objects.get()]
 

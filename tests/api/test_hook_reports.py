@@ -74,7 +74,7 @@ def test_a_write_outdates_a_run_but_not_a_completed_step(agent, report, start):
     plan = start()
     report("ran", command="pytest -q", succeeded=False)
     report("wrote", paths=["../a.py"], cwd="/work/app/src")
-    assert plan.command_runs.get().outdated
+    assert plan.command_runs.get().files_state != Plan.objects.get().files_state
     assert plan.file_changes.get().path == "a.py"
     report("ran", command="pytest -q", succeeded=True)
     assert evidence(agent) == "observed"

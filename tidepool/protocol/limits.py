@@ -6,6 +6,10 @@ NESTING = 32
 STEPS = 1000
 TODOS = 1000
 PLAN_FILES = 20_000
+# A plan's diff. Past these, files are left out or are listed with no patch, and the diff says so.
+CHANGED_FILES = 100_000
+PATCH_BYTES = 1024 * 1024
+PLAN_PATCH_BYTES = 100 * 1024 * 1024
 # Ids and sessions are indexed, and a PostgreSQL index entry holds about 2,700 bytes.
 ID_CHARACTERS = 256
 PATH_CHARACTERS = 4096

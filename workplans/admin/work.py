@@ -3,7 +3,7 @@
 from django.contrib import admin
 
 from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
-from workplans.models import CommandRun, Comment, Deviation, FileChange, PlanStep, TodoItem
+from workplans.models import Checkout, CommandRun, Comment, Deviation, FileChange, PlanStep, TodoItem
 
 
 @admin.register(PlanStep)
@@ -27,9 +27,16 @@ class CommentAdmin(OfPlanAdmin):
     search_fields = ["text", "quote", "by"]
 
 
+@admin.register(Checkout)
+class CheckoutAdmin(OfPlanAdmin):
+    list_display = ["root", "plan", "machine", "source", "file_count"]
+    list_filter = ["source", "plan__project"]
+    search_fields = ["root", "machine"]
+
+
 @admin.register(FileChange)
 class FileChangeAdmin(OfPlanAdmin):
-    list_display = ["path", "plan", "lines_added", "lines_removed"]
+    list_display = ["path", "plan", "status", "lines_added", "lines_removed", "since", "until"]
     list_filter = ["plan__project"]
     search_fields = ["path"]
 

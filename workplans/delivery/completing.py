@@ -26,9 +26,10 @@ def complete_step(actor: AgentActor, arguments: StepCompleteArguments) -> PlanAn
             _require_unblocked(plan, step)
             step.status, step.completed_at = PlanStep.Status.COMPLETED, timezone.now()
             step.verification_result, step.evidence = result, evidence.label(plan, step)
-            step.save(update_fields=["status", "completed_at", "verification_result", "evidence"])
-            plan.steps_done += 1
-            plan.save(update_fields=["steps_done"])
+            step.moment = plan.moment
+            step.save(update_fields=["status", "completed_at", "verification_result", "evidence", "moment"])
+            plan.steps_done, plan.moment = plan.steps_done + 1, plan.moment + 1
+            plan.save(update_fields=["steps_done", "moment"])
             record(actor, "step.completed", plan, step_id=step.number, result=result, evidence=step.evidence)
         return answers.hand_to_agent(actor, plan)
 

@@ -9,7 +9,7 @@ def label(plan: Plan, step: PlanStep) -> str:
     wanted = checks.commands_in(step.verification)
     if not wanted:
         return PlanStep.Evidence.REPORTED
-    runs = plan.command_runs.filter(outdated=False).order_by("pk").values_list("command", "succeeded")
+    runs = plan.command_runs.filter(files_state=plan.files_state).order_by("pk").values_list("command", "succeeded")
     passed: dict[checks.Pipeline, bool | None] = {}
     for command, succeeded in runs:
         for check, result in checks.outcomes(step.verification, command, succeeded).items():

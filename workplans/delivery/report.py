@@ -102,7 +102,11 @@ class Delivery:
         return [step for step in self.steps if step.evidence == evidence]
 
     def _of_kind(self, kind: str) -> list[Deviation]:
-        return [deviation for deviation in self.deviations if deviation.kind == kind]
+        return [
+            deviation
+            for deviation in self.deviations
+            if deviation.kind == kind and (deviation.applies or kind == Deviation.Kind.MODIFICATION)
+        ]
 
 
 def of(plan: Plan) -> Delivery:
@@ -112,7 +116,7 @@ def of(plan: Plan) -> Delivery:
         list(plan.steps.all()),
         list(plan.deviations.all()),
         list(plan.files.paths().values_list("path", flat=True)),
-        list(plan.file_changes.order_by("path")),
+        list(plan.file_changes.current().defer("patch").order_by("path")),
     )
 
 

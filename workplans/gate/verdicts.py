@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tidepool.protocol.clients import PROBE_SESSION
+from tidepool.protocol.clients import NAMES, PROBE_SESSION
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.gate import executing, held, plan_after, reserved
@@ -56,11 +56,9 @@ def _admit(actor: AgentActor, standing: Standing, call: Call) -> Objection | Non
     if unplanned := executing.unplanned(standing.plans, call):
         if reason := executing.objection(actor.agent, standing.plans, call, unplanned):
             return Objection(reason, plan)
-        # What a command really wrote is for the hook to find in the checkout afterwards.
-        if call.kind is Kind.WRITE and coverage.unrecorded(plan, unplanned):
-            with database.writing(actor.agent.pk):
-                plan.refresh_from_db()
-                coverage.record_unplanned(actor, plan, unplanned, "written")
+        # A hook says afterwards what was really written: the person may decline the call, or it may fail.
+        if call.kind is Kind.WRITE and not (call.client in NAMES or plan.checkout_watched):
+            coverage.note_asked(actor, plan, unplanned)
     return None
 
 

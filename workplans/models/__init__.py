@@ -1,7 +1,7 @@
 from workplans.models.accounts import Agent, Membership, PersonalToken, Project, ReadOnlyTool
 from workplans.models.alerts import Alert, Destination
 from workplans.models.events import Event
-from workplans.models.observed import CommandRun, FileChange
+from workplans.models.observed import Checkout, CommandRun, FileChange
 from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
 from workplans.models.review import Comment, Decision, Deviation
 from workplans.models.sessions import Session
@@ -10,6 +10,7 @@ from workplans.models.todos import TodoItem
 __all__ = [
     "Agent",
     "Alert",
+    "Checkout",
     "CommandRun",
     "Comment",
     "Decision",

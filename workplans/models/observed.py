@@ -1,29 +1,123 @@
+import hashlib
+from typing import Self
+
+import orjson
 from django.db import models
 from django.utils import timezone
 
+from tidepool.protocol import limits
 from workplans.models.plans import Plan
 
 
 class CommandRun(models.Model):
-    """A verification command that the hook saw run."""
+    """A run of one of the plan's checks, or of `git stash`, which sets aside the files that checks run on."""
 
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="command_runs")
     command = models.TextField()
+    folder = models.TextField(blank=True, help_text="Where the line started, from the project's root.")
     succeeded = models.BooleanField(null=True, help_text="Unknown for a command left in the background.")
-    outdated = models.BooleanField(default=False, help_text="A file was written after it ran.")
+    files_state = models.CharField(max_length=32, blank=True, help_text="The plan's, when it ran.")
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.command
 
 
-class FileChange(models.Model):
-    """A file that the hook saw change since the plan was approved. Only git gives line counts."""
+class Checkout(models.Model):
+    """A place from which a plan's changes are reported."""
 
-    plan = models.ForeignKey(Plan, models.PROTECT, related_name="file_changes")
+    class Source(models.TextChoices):
+        GIT = "git"  # a hook compares snapshots
+        TOOLS = "tools"  # only the files that write tools changed
+        POSTED = "posted"  # the agent sent a diff
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="checkouts")
+    source = models.CharField(max_length=10, choices=Source)
+    machine = models.CharField(max_length=limits.ID_CHARACTERS, blank=True)
+    root = models.TextField(blank=True)
+    missing = models.JSONField(default=list, blank=True, help_text="What could not be seen at the last report.")
+    settled = models.BooleanField(default=True, help_text="The last part of the last report has arrived.")
+    overflowed = models.BooleanField(default=False, help_text="Files past the limit were left out.")
+    file_count = models.IntegerField(default=0)
+    patch_bytes = models.BigIntegerField(default=0)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.root or self.source
+
+
+class FileChangeQuerySet(models.QuerySet["FileChange"]):
+    def current(self) -> Self:
+        return self.filter(until=None)
+
+    def at(self, moment: int) -> Self:
+        """As the files were when that moment ended."""
+        return self.filter(models.Q(until=None) | models.Q(until__gt=moment), since__lte=moment)
+
+    def latest_of_each(self) -> dict[str, "FileChange"]:
+        """By path, without the patches. Of several checkouts' versions the newest counts, and a bare name last."""
+        rows = sorted(self.defer("patch"), key=lambda row: (bool(row.status), row.pk))
+        return {row.path: row for row in rows}
+
+    def digest(self) -> str:
+        """SHA-256 of each path with its version. It is the same after the patches have been deleted."""
+        return hashlib.sha256(orjson.dumps(sorted(set(self.values_list("path", "version"))))).hexdigest()
+
+
+class FileChange(models.Model):
+    """One version of a file that differs from what it was at approval.
+
+    It stood from the moment `since` up to, but not in, the moment `until`. See `Plan.moment`.
+    """
+
+    class Status(models.TextChoices):
+        ADDED = "added"
+        MODIFIED = "modified"
+        DELETED = "deleted"
+        RENAMED = "renamed"
+
+    class Withheld(models.TextChoices):
+        NOT_SHARED = "not_shared", "The agent's machine does not share code."
+        BINARY = "binary", "It is a binary file."
+        SECRET = "secret", "It looks like a file of secrets, so its content is never kept."
+        TOO_LARGE = "too_large", "Its changes are past the limit on size."
+        IGNORED = "ignored", "Git ignores it, so its content is never sent."
+        OUTSIDE = "outside", "It is outside the project, so its content is never sent."
+        EXPIRED = "expired", "Its changes were deleted some time after the plan ended."
+
+    plan = models.ForeignKey(Plan, models.PROTECT, related_name="file_changes", db_index=False)
+    checkout = models.ForeignKey(Checkout, models.PROTECT, related_name="files")
     path = models.TextField()
+    path_key = models.CharField(max_length=32)
+    status = models.CharField(max_length=10, choices=Status, blank=True, help_text="Empty if it was not said.")
+    old_path = models.TextField(blank=True)
     lines_added = models.IntegerField(null=True, blank=True)
     lines_removed = models.IntegerField(null=True, blank=True)
+    before = models.CharField(max_length=64, blank=True, help_text="Git's id of the content at approval.")
+    after = models.CharField(max_length=64, blank=True, help_text="Git's id of this content.")
+    old_mode = models.CharField(max_length=6, blank=True)
+    mode = models.CharField(max_length=6, blank=True)
+    version = models.CharField(max_length=32, help_text="Changes with the content.")
+    since = models.IntegerField(default=0)
+    until = models.IntegerField(null=True, blank=True)
+    withheld = models.CharField(max_length=10, choices=Withheld, blank=True, help_text="Why there is no patch.")
+    patch_bytes = models.IntegerField(default=0)
+    patch = models.TextField(blank=True, help_text="Unified hunks, against the file at approval.")
+
+    objects = FileChangeQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["plan", "path_key"], name="changes_by_path"),
+            models.Index(fields=["plan"], condition=models.Q(patch_bytes__gt=0), name="changes_with_patches"),
+        ]
 
     def __str__(self) -> str:
         return self.path
+
+    @property
+    def paths(self) -> list[str]:
+        """A rename changes two."""
+        return [self.path, self.old_path] if self.old_path else [self.path]

@@ -22,8 +22,18 @@ class PlanQuerySet(InProjects["Plan"]):
         """Those that need a person, for the plan or for a modification, longest wait first."""
         return self.open().filter(waiting_since__isnull=False).order_by("waiting_since", "pk")
 
+    def ready_for_review(self) -> Self:
+        """Those that have completed with changes which nobody has accepted or sent back, oldest first."""
+        pending = Plan.objects.filter(review=Plan.Review.PENDING).values("pk")
+        return self.filter(pk__in=pending).order_by("ended_at", "pk")
+
 
 class Plan(models.Model):
+    class Review(models.TextChoices):
+        PENDING = "pending"
+        ACCEPTED = "accepted"
+        SENT_BACK = "sent_back", "Sent back"
+
     key = models.CharField("ID", max_length=12, unique=True)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="plans")
     project = models.ForeignKey(Project, models.PROTECT, related_name="plans")
@@ -45,6 +55,10 @@ class Plan(models.Model):
     checkout_watched = models.BooleanField(default=False, help_text="The hook reports what git sees change.")
     root = models.TextField(blank=True, help_text="The project's folder, as the gate was told.")
     machine = models.CharField(max_length=limits.ID_CHARACTERS, blank=True, help_text="Where that folder is.")
+    review = models.CharField(max_length=10, choices=Review, blank=True, help_text="Of the result, if it has changes.")
+    moment = models.IntegerField(default=0, help_text="Goes up when a step is completed or the result is sent back.")
+    files_state = models.CharField(max_length=32, blank=True, help_text="The same whenever its files are the same.")
+    search_is_stale = models.BooleanField(default=False, help_text="Files have changed since it was indexed.")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     active_at = models.DateTimeField(default=timezone.now, help_text="The last sign of life.")
     waiting_since = models.DateTimeField(null=True, blank=True)
@@ -57,6 +71,8 @@ class Plan(models.Model):
         indexes = [
             models.Index(fields=["agent"], condition=models.Q(in_force=True), name="plans_in_force"),
             models.Index(fields=["project", "status"], name="plans_by_status"),
+            models.Index(fields=["review"], condition=models.Q(review="pending"), name="plans_to_review"),
+            models.Index(fields=["id"], condition=models.Q(search_is_stale=True), name="plans_to_index"),
         ]
 
     def __str__(self) -> str:
@@ -135,6 +151,7 @@ class PlanStep(models.Model):
     verification_result = models.TextField(blank=True)
     evidence = models.CharField(max_length=10, choices=Evidence, blank=True)
     completed_at = models.DateTimeField(null=True, blank=True)
+    moment = models.IntegerField(null=True, blank=True, help_text="The plan's, which ended with this step.")
 
     class Meta:
         ordering = ["position"]
@@ -164,6 +181,9 @@ class PlanFile(models.Model):
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="files")
     path = models.TextField()
     kind = models.CharField(max_length=10, choices=Kind)
+    real_path = models.TextField(  # noqa: DJ001
+        null=True, blank=True, help_text="What it means through a symbolic link. Empty if none, null if not known."
+    )
 
     objects = PlanFileQuerySet.as_manager()
 

@@ -16,10 +16,14 @@ class Decision(models.Model):
         PAUSE = "pause"
         RESUME = "resume"
         CANCEL = "cancel"
+        ACCEPT = "accept"
+        SEND_BACK = "send_back", "Send back"
 
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="decisions")
     kind = models.CharField(max_length=20, choices=Kind)
     revision = models.IntegerField()
+    digest = models.CharField(max_length=64, blank=True, help_text="Of the changes that were accepted or sent back.")
+    moment = models.IntegerField(null=True, blank=True, help_text="The plan's, in which they were reviewed.")
     by = models.CharField(max_length=150)
     via = models.CharField(max_length=10)
     note = models.TextField(blank=True)
@@ -35,13 +39,21 @@ class Decision(models.Model):
 
 
 class Comment(models.Model):
-    """On a step, on a quoted passage, or with neither on the whole plan."""
+    """On a step, on a quoted passage, on a changed file or one of its lines, or else on the whole plan."""
+
+    class Side(models.TextChoices):
+        NEW = "new"
+        OLD = "old"  # a line that was removed
 
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="comments")
     revision = models.IntegerField()
     step_number = models.IntegerField(null=True, blank=True)
     quote = models.TextField(blank=True)
     occurrence = models.IntegerField(default=0, help_text="Which of the places that the quote matches, from 0.")
+    path = models.TextField(blank=True)
+    line = models.IntegerField(null=True, blank=True, help_text="Its text is the quote.")
+    side = models.CharField(max_length=3, choices=Side, blank=True)
+    version = models.CharField(max_length=32, blank=True, help_text="The file's, when the comment was made.")
     text = models.TextField()
     by = models.CharField(max_length=150)
     at = models.DateTimeField(default=timezone.now)
@@ -89,6 +101,7 @@ class Deviation(models.Model):
     step_number = models.IntegerField(null=True, blank=True)
     description = models.TextField(help_text="For a modification, the step's new description.")
     files = models.JSONField(default=list)
+    path_key = models.CharField(max_length=32, blank=True, help_text="Finds an unplanned file's Deviation.")
     created_at = models.DateTimeField(default=timezone.now)
 
     # Modifications only.
@@ -105,9 +118,17 @@ class Deviation(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(fields=["plan", "path_key"], name="deviations_by_path"),
+            models.Index(fields=["plan", "kind"], name="deviations_by_kind"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+    @property
+    def applies(self) -> bool:
+        return self.status != self.Status.WITHDRAWN
 
     @property
     def is_breach(self) -> bool:

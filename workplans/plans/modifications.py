@@ -10,7 +10,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Alert, Decision, Deviation, Plan, PlanStep
-from workplans.plans import answers, decisions, joining, revisions, search, status, wording
+from workplans.plans import answers, coverage, decisions, joining, revisions, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import ModificationDecisionArguments, ModifyArguments
 from workplans.support.errors import Invalid, NotFound, WrongState
@@ -118,6 +118,8 @@ def apply(actor: Actor, plan: Plan, modification: Deviation, kind: str, *, note:
     status.save_with_wait(plan)
     action = f"modification.{modification.status}"
     record(actor, action, plan, id=modification.pk, step_id=modification.step_number, **detail)
+    if kind == Decision.Kind.APPROVE:
+        coverage.reconsider(actor, plan)
 
 
 def _change_step(plan: Plan, modification: Deviation) -> str:

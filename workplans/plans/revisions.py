@@ -26,10 +26,13 @@ def add(plan: Plan, content: Content) -> PlanRevision:
     text = as_text(content)
     plan.revision += 1
     revision = PlanRevision.objects.create(plan=plan, number=plan.revision, text=text, digest=digest(text))
+    real_paths: dict[str, str | None] = {}
     if plan.revision > 1:
+        real_paths.update(plan.files.values_list("path", "real_path"))
         plan.files.all().delete()
     PlanFile.objects.bulk_create(
-        PlanFile(plan=plan, path=path, kind=kind) for path, kind in named_files(content).items()
+        PlanFile(plan=plan, path=path, kind=kind, real_path=real_paths.get(path))
+        for path, kind in named_files(content).items()
     )
     search.index(plan, content)
     return revision

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
 from typing import Any
 
 from django.db import connection
@@ -50,7 +51,21 @@ def find(
         terms.append(("files", _folded(normalised(file.strip()))))
     if person.strip():
         terms.append(("people", f" {_folded(person.strip())} "))
-    return _matching(plans, terms) if terms else plans.order_by("-pk")
+    if not terms:
+        return plans.order_by("-pk")
+    _catch_up()
+    return _matching(plans, terms)
+
+
+def _catch_up() -> None:
+    """Files change far more often than people search, so a search indexes them, and not the hook's report."""
+    for plan in Plan.objects.filter(search_is_stale=True):
+        database.note(plan.agent_id, partial(_index_again, plan))
+
+
+def _index_again(plan: Plan) -> None:
+    plan.refresh_from_db()
+    index(plan)
 
 
 def index(plan: Plan, content: Content | None = None) -> None:
@@ -63,7 +78,10 @@ def index(plan: Plan, content: Content | None = None) -> None:
         for paths, decided_by in plan.deviations.values_list("files", "decided_by"):
             files += paths
             people.add(decided_by)
-        files += plan.file_changes.values_list("path", flat=True)  # those under a folder or a glob
+        files += plan.file_changes.current().values_list("path", flat=True)  # those under a folder or a glob
+    if plan.search_is_stale:
+        plan.search_is_stale = False
+        plan.save(update_fields=["search_is_stale"])
     texts = [plan.key, plan.goal, plan.outcome, *files, *_strings(content)]
     words = " ".join(dict.fromkeys(_folded(" ".join(texts)).split()))
     database.execute(f"DELETE FROM {TABLE} WHERE rowid = %s", [plan.pk])

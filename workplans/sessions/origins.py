@@ -46,13 +46,16 @@ class Origin(ToolArguments):
 
     def patterns(self, named: list[str], root: str) -> Patterns:
         """What a plan names in the checkout at `root`, both as it is written and by the files that it means."""
+        return Workspace(root).patterns([*named, *self.relinked(named, root).values()])
+
+    def relinked(self, named: list[str], root: str) -> dict[str, str]:
+        """The names that lead through a symbolic link, each with the absolute path or glob that it means."""
         if self.links is None:
-            return Workspace(root).patterns(named)
-        parts = [(start, name[len(start) :]) for name in named if (start := fixed_part(name))]
-        real = self.real_paths(Workspace(root).absolute(start) for start, _ in parts)
-        relinked = [
-            path + rest
-            for path, (start, rest) in zip(real, parts, strict=True)
+            return {}
+        starts = {name: start for name in named if (start := fixed_part(name))}
+        real = self.real_paths(map(Workspace(root).absolute, starts.values()))
+        return {
+            name: path + name[len(start) :]
+            for path, (name, start) in zip(real, starts.items(), strict=True)
             if path != Workspace(root).absolute(start)
-        ]
-        return Workspace(root).patterns([*named, *relinked])
+        }

@@ -2,9 +2,9 @@
 
 import fcntl
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, transaction
@@ -16,6 +16,9 @@ from workplans.support.errors import Refusal, Unavailable
 OUTAGES = (OperationalError, InterfaceError)
 
 _NOTE_SECONDS = 1
+BATCH = 500
+
+Item = TypeVar("Item")
 
 _sqlite_writer = threading.Lock()
 
@@ -79,6 +82,12 @@ def snapshot() -> Iterator[None]:
     finally:
         with suppress(*OUTAGES):
             execute("ROLLBACK")
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """A few hundred at a time, since one query can take only so many values."""
+    listed = list(items)
+    return (listed[start : start + BATCH] for start in range(0, len(listed), BATCH))
 
 
 def execute(sql: str, params: Sequence[Any] = ()) -> None:

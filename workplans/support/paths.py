@@ -1,5 +1,6 @@
 """Paths on an agent's machine. They are only text here: the server never sees those files."""
 
+import hashlib
 import posixpath
 import re
 import unicodedata
@@ -27,6 +28,15 @@ def normalised(path: str) -> str:
 
 def is_absolute(path: str) -> bool:
     return path.startswith(("/", "~/")) or path == "~" or bool(_DRIVE.match(path))
+
+
+def is_outside(located: str) -> bool:
+    return is_absolute(located) or located.partition("/")[0] == ".."
+
+
+def path_key(path: str) -> str:
+    """Stands for a path in an index, which a long one would not fit."""
+    return hashlib.sha256(path.encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,7 @@ class Patterns:
         for length in range(min(len(segments), self._depth), 0, -1):
             if (prefix := "/".join(segments[:length]) or "/") in self._literal:
                 return prefix
-        outside = is_absolute(path) or segments[0] == ".."
+        outside = is_outside(path)
         for pattern, glob in self._globs:
             if (not outside or glob[0] == segments[0]) and _matches(glob, segments):
                 return pattern

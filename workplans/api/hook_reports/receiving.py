@@ -9,7 +9,7 @@ from tidepool.protocol.clients import PROBE_SESSION
 from workplans.api.hook_reports import briefing, native, news
 from workplans.api.hook_reports.reports import Report
 from workplans.api.waits import Wait
-from workplans.delivery import observed
+from workplans.delivery import changes, observed
 from workplans.events.actors import AgentActor
 from workplans.gate import breaches, plan_after
 from workplans.gate.calls import Call
@@ -111,7 +111,7 @@ def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:
         case "ran":
             return observed.note_command(actor, plan, report)
         case "wrote":
-            observed.note_write(actor, plan, set(map(report.workspace.locate, report.real_paths(report.paths))))
+            observed.note_write(actor, plan, report, report.paths, watched=report.checkout_watched)
         case "changed":
-            observed.note_changes(actor, plan, report, report.files)
+            changes.note(actor, plan, report, report)
     return None

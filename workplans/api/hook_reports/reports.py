@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tidepool.protocol import limits
-from workplans.delivery.observed import ChangedFile, CommandResult
+from workplans.delivery.changes import Delta
+from workplans.delivery.observed import CommandResult
 from workplans.gate.breaches import Disturbed
 from workplans.sessions.origins import Origin
 from workplans.support.arguments import FilePaths, Id, Seconds
@@ -16,7 +17,7 @@ EventName = Literal[
 ]
 
 
-class Report(Origin, CommandResult):
+class Report(Origin, CommandResult, Delta):
     event: EventName
 
     brief: bool = Field(False, description="prompt: answer with a briefing, if a plan or a todo is open.")
@@ -42,7 +43,4 @@ class Report(Origin, CommandResult):
     plan_id: Id = Field("", description="disturbed: the plan from `watch`.")
     disturbed: list[Disturbed] = Field(
         [], max_length=limits.PLAN_FILES, description="disturbed: its files that changed, each with how long ago."
-    )
-    files: list[ChangedFile] = Field(
-        [], max_length=limits.PLAN_FILES, description="changed: what git saw change since the last report."
     )

@@ -238,7 +238,7 @@ class PlanPage:
         if not self.plan.approved_at or self.is_outdated:
             return None
         approval = next((one for one in self.decisions if one.kind == Decision.Kind.APPROVE), None)
-        changed = list(self.plan.file_changes.order_by("path"))
+        changed = list(self.plan.file_changes.current().defer("patch").order_by("path"))
         return Delivery(self.plan, approval, self.steps, self.deviations, list(self.files), changed)
 
     @cached_property

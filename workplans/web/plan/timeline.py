@@ -27,6 +27,9 @@ _WORDING = {
     "plan.paused": ("pause", "paused the plan"),
     "plan.resumed": ("play", "resumed the plan"),
     "plan.cancelled": ("cross", "cancelled the plan"),
+    "plan.accepted": ("check", "accepted the result"),
+    "plan.sent_back": ("edit", "sent the result back"),
+    "plan.patches_deleted": ("file", "deleted the code of the changes, and kept their digest"),
     "plan.collected": ("inbox", "collected the feedback"),
     "plan.completed": ("check", "completed the plan"),
     "plan.self_decision_refused": ("shield", "tried to decide its own plan with {tool}, and was refused"),
@@ -39,6 +42,7 @@ _WORDING = {
     "command.observed": ("terminal", "ran {command}"),
     "file.changed": ("file", "changed files"),
     "file.unplanned": ("warning", "changed files that the plan does not name"),
+    "file.unplanned_withdrawn": ("check", "left fewer files outside the plan"),
     "file.changed_while_held": ("warning", "saw the plan’s files change while it waited"),
     "gate.bypassed": ("warning", "ran a call that the gate had not passed: {target}"),
     "gate.refused": ("shield", "was refused a call of {tool}"),
@@ -69,4 +73,8 @@ def _entry(event: Event) -> Entry:
     words = shortened(wording.format_map(defaultdict(str, event.data, revision=event.revision)))
     if event.data.get("succeeded") is False:
         words += ", which failed"
+    if event.data.get("how") == "asked for":
+        words = "asked to write files that the plan does not name"
+    elif event.action == "file.changed" and not event.data["files"] and not event.data.get("restored"):
+        words = "could not see every change" if event.data.get("missing") else "reported the state of its checkout"
     return Entry(event, icon, f"passed on that a person {words}" if event.data.get("user_said") else words)

@@ -1,0 +1,186 @@
+"""Keeping the server's copy of a plan's diff current. A report costs what it holds, however large the diff is."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+import orjson
+from pydantic import Field
+
+from tidepool.protocol import limits
+from tidepool.protocol.toolnames import ANY_CLIENT
+from workplans.events.actors import AgentActor
+from workplans.events.log import record
+from workplans.models import Checkout, FileChange, Plan
+from workplans.plans import coverage
+from workplans.sessions.origins import Origin
+from workplans.support import patches
+from workplans.support.arguments import Arguments, FilePath, Number
+from workplans.support.database import BATCH, batches, writing
+from workplans.support.paths import Workspace, is_outside, path_key
+
+BlobId = Annotated[str, Field(pattern="^[0-9a-f]*$", max_length=64)]
+Mode = Annotated[str, Field(pattern="^[0-7]*$", max_length=6)]
+Withheld = FileChange.Withheld
+
+
+class ChangedFile(Arguments):
+    path: FilePath = Field(description="From the root.")
+    status: Literal["added", "modified", "deleted", "renamed"] | None = None
+    old_path: FilePath = Field("", description="What a renamed file was called at approval.")
+    added: Number | None = None
+    removed: Number | None = None
+    before: BlobId = Field("", description="Git's id of its content at approval.")
+    after: BlobId = Field("", description="Git's id of its content now.")
+    old_mode: Mode = Field("", description="Git's mode of the file at approval, if that has changed.")
+    mode: Mode = ""
+    patch: str | None = Field(None, description="Unified hunks against the file at approval, if code is shared.")
+    withheld: Literal["not_shared", "binary", "secret", "too_large", "ignored", "outside"] | None = None
+    restored: bool = Field(False, description="It is no longer part of the plan's diff.")
+
+
+class Delta(Arguments):
+    files: list[ChangedFile] = Field(
+        [], max_length=limits.PLAN_FILES, description="changed: the files that differ from the last report."
+    )
+    missing: list[Annotated[str, Field(max_length=limits.PATH_CHARACTERS)]] = Field(
+        [], max_length=100, description="changed: sentences that say what can't be seen just now."
+    )
+    settled: bool = Field(True, description="changed: false if more of this report follows.")
+    reset: bool = Field(False, description="changed: this replaces all that the checkout has reported.")
+
+
+def note(actor: AgentActor, plan: Plan, origin: Origin, delta: Delta, source: str = Checkout.Source.GIT) -> None:
+    rows = _rows(plan, Workspace(origin.checkout), delta.files)
+    coverage.follow_links(plan, origin, [path for row in rows.values() if row for path in row.paths])
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        _store(actor, plan, origin, rows, delta, source)
+
+
+def _rows(plan: Plan, workspace: Workspace, files: list[ChangedFile]) -> dict[str, FileChange | None]:
+    """By path, each file's new row, or None if it has left the diff."""
+    return {
+        workspace.locate(file.path): None if file.restored else _row(plan, workspace, file)
+        for file in files
+        if not ANY_CLIENT.is_plan_file(workspace.absolute(file.path))
+    }
+
+
+def _row(plan: Plan, workspace: Workspace, file: ChangedFile) -> FileChange:
+    path = workspace.locate(file.path)
+    old_path = workspace.locate(file.old_path) if file.old_path else ""
+    hunks = patches.only_hunks(file.patch or "")
+    withheld = _why_withheld(file, path, old_path, hunks)
+    patch = "" if withheld else hunks
+    added, removed = patches.counts(hunks) if hunks and file.added is None else (file.added, file.removed)
+    # With nothing to tell one content from another, every report of a file is taken as a change to it.
+    is_identified = file.after or file.patch is not None or file.status == "deleted"
+    content = [file.before, file.after, patch if file.after else hunks] if is_identified else secrets.token_hex()
+    return FileChange(
+        plan=plan,
+        path=path,
+        path_key=path_key(path),
+        status=file.status or "",
+        old_path="" if old_path == path else old_path,
+        lines_added=added,
+        lines_removed=removed,
+        version=_hashed(file.status, old_path, file.mode, content),
+        withheld=withheld,
+        patch=patch,
+        patch_bytes=len(patch.encode()),
+        **file.model_dump(include={"before", "after", "old_mode", "mode"}),
+    )
+
+
+def _why_withheld(file: ChangedFile, path: str, old_path: str, hunks: str) -> str:
+    if is_outside(path):
+        return Withheld.OUTSIDE
+    if file.withheld:
+        return file.withheld
+    if file.patch is None:
+        return Withheld.NOT_SHARED
+    return Withheld.TOO_LARGE if len(hunks.encode()) > limits.PATCH_BYTES else ""
+
+
+def _checkout(plan: Plan, origin: Origin, source: str) -> Checkout:
+    """Older hooks name no machine, so a place that is not said matches any."""
+    for checkout in plan.checkouts.all():
+        places = (checkout.machine, origin.machine), (checkout.root, origin.checkout)
+        is_same_kind = (checkout.source == Checkout.Source.POSTED) == (source == Checkout.Source.POSTED)
+        if is_same_kind and all(known == said or not (known and said) for known, said in places):
+            checkout.machine, checkout.root = (known or said for known, said in places)
+            if source == Checkout.Source.GIT:
+                checkout.source = source
+            return checkout
+    return plan.checkouts.create(source=source, machine=origin.machine, root=origin.checkout)
+
+
+def _store(
+    actor: AgentActor, plan: Plan, origin: Origin, rows: dict[str, FileChange | None], delta: Delta, source: str
+) -> None:
+    checkout = _checkout(plan, origin, source)
+    if delta.reset:
+        known = {row.path: row for row in checkout.files.current().defer("patch")}
+        rows, checkout.overflowed = {**dict.fromkeys(known), **rows}, False
+    else:
+        known = {row.path: row for row in current_rows(plan, rows) if row.checkout_id == checkout.pk}
+    repeated = {path for path, row in rows.items() if row and path in known and known[path].version == row.version}
+    gone = [row for path, row in known.items() if path not in repeated]
+    _retire(plan, checkout, gone)
+    new = _add(plan, checkout, [row for path, row in rows.items() if row and path not in repeated])
+
+    seen = checkout.missing, checkout.settled
+    sight = (list(dict.fromkeys(delta.missing)), delta.settled) if source == Checkout.Source.GIT else seen
+    is_news = bool(gone or new) or sight != seen
+    checkout.missing, checkout.settled = sight
+    checkout.save()
+    if not is_news:
+        return
+    for row in (*gone, *new):
+        if row.withheld != Withheld.OUTSIDE:
+            stir(plan, checkout.pk, row.path, row.version)
+    plan.search_is_stale = True
+    plan.save(update_fields=["files_state", "search_is_stale"])
+    changed = {row.path for row in new}
+    restored = sorted({row.path for row in gone} - changed)
+    record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing)
+    coverage.note_changed(actor, plan, new, gone, source)
+
+
+def current_rows(plan: Plan, paths: Iterable[str]) -> list[FileChange]:
+    rows = plan.file_changes.current().defer("patch")
+    return [row for keys in batches(map(path_key, paths)) for row in rows.filter(path_key__in=keys)]
+
+
+def _retire(plan: Plan, checkout: Checkout, rows: list[FileChange]) -> None:
+    """A version is kept only if a step or a review ended while it stood."""
+    checkout.file_count -= len(rows)
+    checkout.patch_bytes -= sum(row.patch_bytes for row in rows if row.since == plan.moment)
+    for some in batches(rows):
+        FileChange.objects.filter(pk__in=[row.pk for row in some if row.since == plan.moment]).delete()
+        FileChange.objects.filter(pk__in=[row.pk for row in some if row.since != plan.moment]).update(until=plan.moment)
+
+
+def _add(plan: Plan, checkout: Checkout, rows: list[FileChange]) -> list[FileChange]:
+    room = max(limits.CHANGED_FILES - checkout.file_count, 0)
+    checkout.overflowed |= len(rows) > room
+    rows = rows[:room]
+    for row in rows:
+        row.checkout, row.since = checkout, plan.moment
+        if row.patch and checkout.patch_bytes + row.patch_bytes > limits.PLAN_PATCH_BYTES:
+            row.patch, row.patch_bytes, row.withheld = "", 0, Withheld.TOO_LARGE
+        checkout.patch_bytes += row.patch_bytes
+    checkout.file_count += len(rows)
+    return FileChange.objects.bulk_create(rows, batch_size=BATCH)
+
+
+def stir(plan: Plan, *change: object) -> None:
+    """Mix a change into the state of the files. Mixing the same one in again takes it out. The caller saves."""
+    state = int(plan.files_state or "0", 16) ^ int(_hashed(*change), 16)
+    plan.files_state = f"{state:032x}" if state else ""
+
+
+def _hashed(*parts: object) -> str:
+    return hashlib.sha256(orjson.dumps(parts)).hexdigest()[:32]
