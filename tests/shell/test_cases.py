@@ -56,3 +56,18 @@ def test_every_reason_is_one_short_printable_line():
 )
 def test_a_reason_names_the_part(command, reason):
     assert why_not_read_only(command) == reason
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["rm a", "ls > a", "sed -i s/a/b/ a", "find . -delete", "git commit -m a", "pip install a", "pytest && git push"],
+)
+def test_an_objection_says_that_a_command_is_known_to_write(command):
+    assert why_not_read_only(command).writes
+
+
+@pytest.mark.parametrize(
+    "command", ["pytest -q", "python -c 'print(1)'", "flask routes", "cargo tree", "A_B=1 ls", "\0"]
+)
+def test_an_objection_says_that_a_command_is_merely_not_known_to_read(command):
+    assert not why_not_read_only(command).writes

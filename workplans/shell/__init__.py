@@ -1,16 +1,16 @@
 """What a shell command would do, worked out without running it. docs/shell.md describes the parts."""
 
-from workplans.shell.judge import first_objection
+from workplans.shell.judge import Objection, first_objection
 from workplans.shell.walk import effects_of
 from workplans.shell.writes import paths_written
 
-__all__ = ["effects_of", "why_not_read_only", "written_paths"]
+__all__ = ["Objection", "effects_of", "why_not_read_only", "written_paths"]
 
 
-def why_not_read_only(command: str) -> str | None:
+def why_not_read_only(command: str) -> Objection | None:
     """None if the command provably only reads; otherwise one sentence for the model."""
     if "\0" in command:
-        return "The command holds a NUL character, which shells drop or stop at."
+        return Objection("The command holds a NUL character, which shells drop or stop at.")
     return first_objection(effects_of(command))
 
 

@@ -62,6 +62,7 @@ class Doubt(NamedTuple):
 
     reason: str
     unread: bool = False  # Part of the text was passed over.
+    writes: bool = False  # It is known to write.
 
 
 Effect = Run | Write | Setting | Function | Doubt

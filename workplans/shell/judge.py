@@ -1,6 +1,7 @@
 """Finds the first effect of a command line that isn't on the allow-list."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from workplans.shell.effects import Doubt, Effect, Function, Run, Setting, Write
@@ -8,6 +9,7 @@ from workplans.shell.programs import PROGRAMS, find_rule, is_query, load
 from workplans.shell.scripts import check_awk, check_sed
 from workplans.shell.values import ANY, PIPE, Unproven, could_be_any_words, could_be_option, quote, unresolved
 from workplans.shell.wrappers import WRAPPERS
+from workplans.shell.writes import paths_written
 
 NOT_FILES = {"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE}
 SCRIPT_CHECKS = {"awk": check_awk, "sed": check_sed}
@@ -20,13 +22,27 @@ EXPORTABLE = [
 ]
 
 
-def first_objection(effects: list[Effect]) -> str | None:
-    try:
-        for effect in effects:
+class Objection(str):
+    """One sentence for the model, on why a command may not run."""
+
+    writes = False  # Some part of the line is known to write. Otherwise it is merely not known to read.
+
+
+def first_objection(effects: list[Effect]) -> Objection | None:
+    doubts = list(_doubts(effects))
+    if not doubts:
+        return None
+    objection = Objection(next((doubt for doubt in doubts if doubt.writes), doubts[0]))
+    objection.writes = any(doubt.writes for doubt in doubts) or bool(paths_written(effects))
+    return objection
+
+
+def _doubts(effects: list[Effect]) -> Iterator[Unproven]:
+    for effect in effects:
+        try:
             _check(effect)
-    except Unproven as objection:
-        return str(objection)
-    return None
+        except Unproven as doubt:
+            yield doubt
 
 
 def _check(effect: Effect) -> None:
@@ -37,14 +53,14 @@ def _check(effect: Effect) -> None:
         case Run(words) if not effect.context.launched and not is_query(words):
             _check_program(words)
         case Write(target) if target not in NOT_FILES:
-            raise Unproven(f"The redirect to {quote(target)} writes a file: let the output print instead.")
+            raise Unproven(f"The redirect to {quote(target)} writes a file: let the output print instead.", writes=True)
         case Setting(name, value, exported) if exported or RESERVED.fullmatch(name):
             if not any(names.fullmatch(name) and values.fullmatch(value) for names, values in EXPORTABLE):
                 raise Unproven(f"Setting {quote(name)} can change what a program runs or writes: leave it out.")
         case Function(name) if name in PROGRAMS:
             raise Unproven(f"The function {quote(name)} would replace the program: rename it.")
-        case Doubt(reason):
-            raise Unproven(reason)
+        case Doubt(reason, writes=writes):
+            raise Unproven(reason, writes=writes)
 
 
 def _check_program(words: list[str]) -> None:

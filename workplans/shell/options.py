@@ -10,6 +10,7 @@ from workplans.shell.values import (
     could_be_option,
     is_known,
     quote,
+    refusal,
     unresolved,
 )
 
@@ -110,6 +111,6 @@ def _check(program: str, option: str, known: Options) -> None:
     for refused, effect in known.refused.items():
         # Many programs accept any start of a long option.
         if option == refused or (len(option) > 2 and refused.startswith(option)):
-            raise Unproven(f"{quote(program, refused)} {effect}.")
+            raise refusal([program, refused], effect)
     if known.closed:
         raise Unproven(f"{quote(program, option)} is not known to be read-only.")

@@ -6,7 +6,19 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from workplans.shell.options import Call, Options, split_options
-from workplans.shell.values import ANY, MANY, NAME, NUMBER, Unproven, is_known, kind_of, one_of, quote, unresolved
+from workplans.shell.values import (
+    ANY,
+    MANY,
+    NAME,
+    NUMBER,
+    Unproven,
+    is_known,
+    kind_of,
+    one_of,
+    quote,
+    refusal,
+    unresolved,
+)
 
 TABLES = files("workplans.shell") / "tables"
 SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
@@ -26,6 +38,7 @@ class Rule:
         max_operands: int | None = None,
         lists_with: str = "",
         otherwise: str = "is not known to be read-only",
+        writer: bool = False,
         then: str = "",
         **options: Any,
     ) -> None:
@@ -39,6 +52,7 @@ class Rule:
         self.max_operands = max_operands
         self.lists_with = lists_with.split()
         self.otherwise = otherwise
+        self.writer = writer
         self.then = then
         self.takes_anything = not (options or needs or then) and operands is None and max_operands is None
 
@@ -46,7 +60,7 @@ class Rule:
         call = split_options(program, arguments, self.options)
         self.check_values(call)
         if self.needs and not call.has(*self.needs):
-            raise Unproven(f"{quote(program)} only reads with {quote(self.needs[0])}.")
+            raise Unproven(f"{quote(program)} only reads with {quote(self.needs[0])}.", writes=self.writer)
         if not (self.lists_with and call.has(*self.lists_with)):
             self.check_operands(call)
         return call
@@ -58,11 +72,11 @@ class Rule:
 
     def check_operands(self, call: Call) -> None:
         if sum(MANY not in operand for operand in call.operands) < self.min_operands:
-            raise Unproven(f"{quote(call.program, *call.operands)} {self.otherwise}.")
+            raise refusal([call.program, *call.operands], self.otherwise)
         for count, operand in enumerate(call.operands, start=1):
             too_many = self.max_operands is not None and (count > self.max_operands or MANY in operand)
             if too_many or (self.operands and not self.operands.fullmatch(operand)):
-                raise Unproven(f"{quote(call.program, *call.operands[:count])} {self.otherwise}.")
+                raise refusal([call.program, *call.operands[:count]], self.otherwise)
 
 
 def find_rule(words: list[str]) -> tuple[str, Rule, list[str]]:
@@ -112,7 +126,7 @@ def is_query(words: list[str]) -> bool:
 
 def _not_listed(name: str) -> Unproven:
     hint = HINTS.get(name) or HINTS.get(name.partition(" ")[0], "is not known to be read-only")
-    return Unproven(f"{quote(name)} {hint}.")
+    return refusal([name], hint)
 
 
 def load(name: str) -> dict[str, Any]:

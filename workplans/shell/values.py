@@ -19,6 +19,7 @@ WILDCARD = re.compile(r"[*?]|\[[^][]*\]")
 IDENTIFIER = "[A-Za-z_][A-Za-z0-9_]*+"
 PIPE = "/dev/fd/63"  # What bash puts in the place of `<(…)`.
 
+WRITING_VERBS = ("changes", "closes", "creates", "edits", "moves", "removes", "sets", "stores", "writes")
 LONGEST_QUOTE = 60
 MAX_STEPS = 20_000
 MAX_DEPTH = 32
@@ -63,6 +64,15 @@ def one_of(word: str) -> str:
 
 class Unproven(Exception):
     """The command can't be shown to only read. The message is one sentence for the model."""
+
+    def __init__(self, reason: str, *, writes: bool = False) -> None:
+        super().__init__(reason)
+        self.writes = writes  # It is known to write, and not merely unknown.
+
+
+def refusal(words: list[str], effect: str) -> Unproven:
+    """`effect` comes from a table, and its first word says whether the command is known to write."""
+    return Unproven(f"{quote(*words)} {effect}.", writes=effect.startswith(WRITING_VERBS))
 
 
 def unresolved(word: str, program: str, other_way: str = "after getting its value") -> Unproven:

@@ -292,7 +292,7 @@ class Walk:
         return output_of(words, context.stdin) if context.captured else ANY
 
     def wrapped(self, words: list[str], wrapped: Wrapped, settings: dict[str, str], context: Context) -> str:
-        self.effects += [Doubt(str(doubt)) for doubt in wrapped.doubts]
+        self.effects += [Doubt(str(doubt), writes=doubt.writes) for doubt in wrapped.doubts]
         self.effects += [Setting(name, value, exported=True) for name, value in wrapped.settings.items()]
         shell, variables = self.shell, self.expand.variables
         self.shell = shell._replace(exported=self.exported(settings | wrapped.settings))

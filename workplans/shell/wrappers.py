@@ -16,6 +16,7 @@ from workplans.shell.values import (
     kind_of,
     one_of,
     quote,
+    refusal,
     unresolved,
 )
 
@@ -164,7 +165,7 @@ def _find(wrapped: Wrapped, name: str, arguments: list[str], _stdin: str) -> Non
             wrapped.doubts.append(unresolved(word, name))
         elif word.startswith("-") and word not in options.takes_value:
             effect = options.refused.get(word, "is not known to be read-only")
-            wrapped.doubts.append(Unproven(f"{quote(name, word)} {effect}."))
+            wrapped.doubts.append(refusal([name, word], effect))
 
 
 def _fd(wrapped: Wrapped, name: str, arguments: list[str], stdin: str) -> None:
