@@ -46,7 +46,7 @@ def test_every_reason_is_one_short_printable_line():
         ("ls > out.txt", "The redirect to `out.txt` writes a file: let the output print instead."),
         ("git branch new", "`git branch new` creates a branch: use `git branch --list`."),
         ("git mv a b", "`git mv` only reads with `--dry-run`."),
-        ("pip install x", "`pip install` is not known to be read-only."),
+        ("pip wheel x", "`pip wheel` is not known to be read-only."),
         ("ls\r\n", "`ls\\r` is not known to be read-only."),
         ("\ufeffls", "`\\ufeffls` is not known to be read-only."),
         ("ls\0", "The command holds a NUL character, which shells drop or stop at."),
