@@ -3,8 +3,9 @@
 import re
 
 from tidepool.protocol.hidden import visible
+from tidepool.protocol.secrets import mask_secrets
 from workplans.models import Alert, Plan
-from workplans.support.text import mask_secrets, shortened
+from workplans.support.text import shortened
 
 _READ_CHARACTERS = 2000
 _SHOWN_CHARACTERS = 200

@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from tidepool.protocol import statuses
+from tidepool.protocol.secrets import mask_secrets
 from workplans.alerts import outbox
 from workplans.delivery import evidence
 from workplans.events.actors import AgentActor
@@ -14,7 +15,6 @@ from workplans.plans.arguments import CompleteArguments, StepCompleteArguments
 from workplans.plans.content import remark_text
 from workplans.plans.modifications import executing_step
 from workplans.support.errors import WrongState
-from workplans.support.text import mask_secrets
 
 
 def complete_step(actor: AgentActor, arguments: StepCompleteArguments) -> PlanAnswer:

@@ -4,6 +4,7 @@ import secrets
 
 from pydantic import Field
 
+from tidepool.protocol.secrets import mask_secrets
 from workplans.delivery import changes, checks
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
@@ -13,7 +14,6 @@ from workplans.shell import why_not_read_only
 from workplans.support.arguments import Arguments
 from workplans.support.database import writing
 from workplans.support.paths import is_outside
-from workplans.support.text import mask_secrets
 
 _NO_RESULT = (
     "That run is no evidence for its step, because its exit status was hidden. Before plan_step_complete, run the "

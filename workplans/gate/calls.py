@@ -9,11 +9,12 @@ from pydantic import Field
 
 from tidepool.protocol import limits, toolnames
 from tidepool.protocol.clients import Description, patch_paths
+from tidepool.protocol.secrets import mask_secrets
 from workplans.sessions.origins import Origin
 from workplans.shell import written_paths
 from workplans.support.arguments import Text, Unpacked
 from workplans.support.paths import is_absolute, normalised
-from workplans.support.text import mask_secrets, shortened
+from workplans.support.text import shortened
 
 
 class Kind(Enum):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tidepool.protocol.clients import NAMES, PROBE_SESSION
+from tidepool.protocol.secrets import mask_secrets
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.gate import executing, held, plan_after, reserved
@@ -12,7 +13,6 @@ from workplans.plans import coverage
 from workplans.sessions import tracking
 from workplans.sessions.standing import Standing, StandingObject
 from workplans.support import database
-from workplans.support.text import mask_secrets
 
 
 class Verdict(StandingObject):

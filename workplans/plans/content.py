@@ -4,12 +4,13 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 from tidepool.protocol import limits
+from tidepool.protocol.secrets import mask_secrets
 from workplans.markdown.reader import ReadPlan, read_plan
 from workplans.models import PlanFile
 from workplans.plans.arguments import ExitArguments, PlanDraft
 from workplans.support.errors import Invalid
 from workplans.support.paths import normalised
-from workplans.support.text import mask_secrets, shortened
+from workplans.support.text import shortened
 
 Content = dict[str, Any]
 

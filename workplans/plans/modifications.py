@@ -5,6 +5,7 @@ from typing import Any
 from django.utils import timezone
 
 from tidepool.protocol import statuses
+from tidepool.protocol.secrets import mask_secrets
 from workplans.accounts import access
 from workplans.alerts import outbox
 from workplans.events.actors import Actor, AgentActor, PersonActor
@@ -14,7 +15,7 @@ from workplans.plans import answers, coverage, decisions, joining, revisions, se
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import ModificationDecisionArguments, ModifyArguments
 from workplans.support.errors import Invalid, NotFound, WrongState
-from workplans.support.text import mask_secrets, shortened
+from workplans.support.text import shortened
 
 OUTCOMES: dict[str, Deviation.Status] = {
     Decision.Kind.APPROVE: Deviation.Status.APPROVED,

@@ -1,7 +1,7 @@
 import logging
 
 from tidepool.protocol.hidden import visible
-from workplans.support.text import mask_secrets
+from tidepool.protocol.secrets import mask_secrets
 
 
 class SafeFormatter(logging.Formatter):
