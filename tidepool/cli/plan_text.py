@@ -17,6 +17,8 @@ _STATUS_STYLES = {
 _DECIDED = {
     "approve": ("Approved", "bold green"),
     "request_changes": ("Changes requested", "bold yellow"),
+    "accept": ("Result accepted", "bold green"),
+    "send_back": ("Result sent back", "bold yellow"),
     "reject": ("Rejected", "bold red"),
     "pause": ("Paused", "bold yellow"),
     "resume": ("Resumed", "bold green"),

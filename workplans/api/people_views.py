@@ -79,7 +79,7 @@ class HandOverView(Endpoint):
 class CommentView(Endpoint):
     @documented(
         "add_comment",
-        "A reviewer's comment on a step, a passage or the whole plan.",
+        "A reviewer's comment on a step, a passage, a changed line or the whole plan.",
         tag="plans",
         takes=CommentDraft,
         answer=answers.CommentObject,

@@ -14,6 +14,7 @@ from workplans.plans.content import named_files
 
 PLAN_APPROVED = "plan.approved"
 MODIFICATION_APPROVED = "modification.approved"
+ACCEPTED = "plan.accepted"
 APPROVALS = (PLAN_APPROVED, MODIFICATION_APPROVED)
 WITH_CONTENT = frozenset({"plan.submitted", *APPROVALS})
 
@@ -96,6 +97,13 @@ def unrecorded() -> Iterator[str]:
     )
     for key, revision, person in decisions.values_list("plan__key", "revision", "by").iterator(CHUNK):
         yield f"Plan {key}, revision {revision}, shows an approval by {person} that is not on the record."
+    accepted = Decision.objects.filter(kind=Decision.Kind.ACCEPT)
+    borne_out = of_plan.filter(action=ACCEPTED, actor=OuterRef("by"), detail__contains=OuterRef("digest"))
+    for key, person in accepted.filter(~Exists(borne_out)).values_list("plan__key", "by").iterator(CHUNK):
+        yield f"Plan {key} shows a result accepted by {person} that is not on the record."
+    for plan in Plan.objects.filter(review=Plan.Review.ACCEPTED).only("key").iterator(CHUNK):
+        if not accepted.filter(plan=plan, digest=plan.file_changes.current().digest()).exists():
+            yield f"Plan {plan.key} is accepted, but its changes are not those that a person accepted."
     modifications = Deviation.objects.filter(
         ~Exists(of_plan.filter(action=MODIFICATION_APPROVED, actor=OuterRef("decided_by"))),
         status=Deviation.Status.APPROVED,

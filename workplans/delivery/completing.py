@@ -9,7 +9,7 @@ from workplans.delivery import evidence
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import Alert, Deviation, Plan, PlanStep
-from workplans.plans import answers, joining, search, status, wording
+from workplans.plans import answers, joining, results, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CompleteArguments, StepCompleteArguments
 from workplans.plans.content import remark_text
@@ -36,20 +36,30 @@ def complete_step(actor: AgentActor, arguments: StepCompleteArguments) -> PlanAn
 
 def complete(actor: AgentActor, arguments: CompleteArguments) -> PlanAnswer:
     with joining.working_on(actor, arguments) as plan:
-        if plan.status != statuses.COMPLETED:
-            if plan.status != statuses.EXECUTING:
-                raise wording.wrong_state(plan, "complete it")
-            skipped = _skip_open_steps(plan)
-            reported = [text for remark in arguments.deviations if (text := remark_text(remark)).strip()]
-            Deviation.objects.bulk_create(
-                Deviation(plan=plan, kind=Deviation.Kind.REPORTED, description=text) for text in reported
-            )
-            plan.outcome = arguments.summary
-            status.move(actor, plan, statuses.COMPLETED)
-            search.index(plan)
-            record(actor, "plan.completed", plan, summary=plan.outcome, skipped=skipped, deviations=reported)
-            outbox.add(Alert.Kind.COMPLETED, plan)
+        if plan.status not in (statuses.EXECUTING, statuses.COMPLETED):
+            raise wording.wrong_state(plan, "complete it")
+        digest = plan.file_changes.current().digest()
+        # A retry of the call that came before a Send back is no answer to it, and only collects it.
+        sent_back = results.unheard_send_back(plan)
+        if plan.status == statuses.EXECUTING and not (sent_back and sent_back.digest == digest):
+            _complete(actor, plan, arguments, digest)
         return answers.hand_to_agent(actor, plan, outcome=True)
+
+
+def _complete(actor: AgentActor, plan: Plan, arguments: CompleteArguments, digest: str) -> None:
+    skipped = _skip_open_steps(plan)
+    reported = [text for remark in arguments.deviations if (text := remark_text(remark)).strip()]
+    earlier = set(plan.deviations.filter(kind=Deviation.Kind.REPORTED).values_list("description", flat=True))
+    Deviation.objects.bulk_create(
+        Deviation(plan=plan, kind=Deviation.Kind.REPORTED, description=text) for text in reported if text not in earlier
+    )
+    plan.outcome = arguments.summary
+    if plan.review or plan.file_changes.current().exists():
+        plan.review = Plan.Review.PENDING
+    status.move(actor, plan, statuses.COMPLETED)
+    search.index(plan)
+    record(actor, "plan.completed", plan, summary=plan.outcome, skipped=skipped, deviations=reported, digest=digest)
+    outbox.add(Alert.Kind.COMPLETED, plan)
 
 
 def _require_unblocked(plan: Plan, step: PlanStep) -> None:

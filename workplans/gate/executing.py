@@ -46,7 +46,7 @@ def objection(agent: Agent, plans: list[Plan], call: Call, unplanned_paths: list
 
 
 def _how_to_ask(plan: Plan) -> str:
-    if plan.steps_done < plan.steps_total:
+    if plan.steps_done < plan.steps_total or (plan.steps_total and plan.review == Plan.Review.SENT_BACK):
         return "Call plan_modify with it in `new_files`, and wait for a person to approve."
     return "The plan has no open step to change, so call plan_complete, and then submit a plan that names it."
 

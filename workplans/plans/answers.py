@@ -37,6 +37,9 @@ class CommentObject(TypedDict):
     text: str
     quote: str
     revision: int
+    path: str | None
+    line: int | None
+    side: NotRequired[str]
 
 
 class ModificationObject(TypedDict):
@@ -63,6 +66,7 @@ class PlanObject(TypedDict):
     status: str
     revision: int
     progress: Progress
+    review: str | None
     decision: DecisionObject | None
     comments: list[CommentObject]
     modifications: list[ModificationObject]
@@ -115,7 +119,7 @@ def answer(actor: AgentActor, plan: Plan | None, *, detail: Detail = "brief") ->
             "mode": "normal",
             "goal": None,
             "scope": None,
-            "next": wording.without_plan(actor.agent),
+            "next": wording.without_plan(actor.agent) + wording.sent_back_elsewhere(actor.agent.pk),
             "plan": None,
         }
     return _answer(plan, _described(plan, detail))
@@ -128,6 +132,7 @@ def plan_object(plan: Plan, comments: Iterable[Comment], deviations: Iterable[De
         "status": plan.status,
         "revision": plan.revision,
         "progress": {"done": plan.steps_done, "total": plan.steps_total},
+        "review": plan.review or None,
         "decision": _decision_object(plan.decision) if plan.decision else None,
         "comments": [comment_object(comment) for comment in comments],
         "modifications": [
@@ -139,13 +144,18 @@ def plan_object(plan: Plan, comments: Iterable[Comment], deviations: Iterable[De
 
 
 def comment_object(comment: Comment) -> CommentObject:
-    return {
+    described: CommentObject = {
         "step_id": comment.step_number,
         "by": comment.by,
         "text": comment.text,
         "quote": comment.quote,
         "revision": comment.revision,
+        "path": comment.path or None,
+        "line": comment.line,
     }
+    if comment.side:
+        described["side"] = comment.side
+    return described
 
 
 def step_object(step: PlanStep) -> StepObject:
@@ -166,14 +176,13 @@ def _answer(plan: Plan, described: PlanObject) -> PlanAnswer:
         "mode": statuses.MODES[plan.status],
         "goal": plan.goal,
         "scope": plan.scope or None,
-        "next": wording.next_action(plan),
+        "next": wording.next_action(plan) + ("" if plan.in_force else wording.sent_back_elsewhere(plan.agent_id)),
         "plan": described,
     }
 
 
 def _described(plan: Plan, detail: Detail) -> PlanObject:
-    # Comments that the agent has already answered with a new revision are left out.
-    comments = plan.comments.filter(Q(revision__gte=plan.submitted_revision) | Q(collected_at=None))
+    comments = plan.comments.filter(_unanswered(plan) | Q(collected_at=None))
     modifications = plan.deviations.modifications() if plan.approved_at else ()
     described = plan_object(plan, comments, modifications)
     described["comments"] += _overtaken_notes(plan)
@@ -184,15 +193,22 @@ def _described(plan: Plan, detail: Detail) -> PlanObject:
     return described
 
 
+def _unanswered(plan: Plan) -> Q:
+    """Leaves out the comments that the agent has answered with a new revision, or with another round of work."""
+    of_this_revision = Q(revision__gte=plan.submitted_revision)
+    if not plan.review:
+        return of_this_revision
+    rounds = plan.decisions.filter(kind=Decision.Kind.SEND_BACK).order_by("-pk").values_list("at", flat=True)
+    answered = rounds[1:2] if plan.review == Plan.Review.SENT_BACK else rounds[:1]
+    return of_this_revision & Q(at__gt=answered[0]) if answered else of_this_revision
+
+
 def _overtaken_notes(plan: Plan) -> list[CommentObject]:
     """`decision` holds only the latest. The notes of earlier ones that the agent never heard go with the comments."""
     if plan.decision is None or plan.decision.collected_at:
         return []
     overtaken = plan.decisions.filter(collected_at=None).exclude(pk=plan.decision.pk).exclude(note="").order_by("pk")
-    return [
-        {"step_id": None, "by": decision.by, "text": decision.note, "quote": "", "revision": decision.revision}
-        for decision in overtaken
-    ]
+    return [comment_object(Comment(by=each.by, text=each.note, revision=each.revision)) for each in overtaken]
 
 
 def _decision_object(decision: Decision) -> DecisionObject:

@@ -124,11 +124,19 @@ class CommentDraft(Arguments):
     quote: str = Field("", description="The passage that the comment is about.")
     occurrence: Number = Field(0, description="Which of the places that `quote` matches, from 0.")
     revision: Number | None = Field(None, description="The revision that was read. Default: the current one.")
+    path: FilePath = Field("", description="A file among the plan's changes.")
+    line: Annotated[Number, Field(ge=1)] | None = Field(None, description="A line of it. Its text becomes the quote.")
+    side: Annotated[Literal["new", "old"], one_of()] | None = Field(
+        None, description="`old` for a removed line, which has the number that it had at approval."
+    )
 
 
 class DecisionArguments(Arguments):
-    decision: Annotated[Literal["approve", "request_changes", "reject", "pause", "resume", "cancel"], one_of()]
-    revision: Number | None = Field(None, description="The one that was read. Not needed to pause, resume or cancel.")
+    decision: Annotated[
+        Literal["approve", "request_changes", "reject", "pause", "resume", "cancel", "accept", "send_back"], one_of()
+    ]
+    revision: Number | None = Field(None, description="To approve, request changes or reject: the one that was read.")
+    digest: Id = Field("", description="To accept or send back: that of the changes that were read.")
     note: str = ""
     comments: Annotated[list[CommentDraft], Field(max_length=limits.STEPS), Listed] = Field(
         [], description="Added along with the decision, or not at all."

@@ -10,7 +10,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
 from workplans.models import Alert, Comment, Decision, Plan
-from workplans.plans import search, status, wording
+from workplans.plans import results, search, status, wording
 from workplans.plans.arguments import CommentDraft, DecisionArguments
 from workplans.support.database import writing
 from workplans.support.errors import Invalid, StaleRevision, WrongState
@@ -26,6 +26,7 @@ class Transition(NamedTuple):
 
 
 _AWAITING = (statuses.AWAITING_APPROVAL,)
+_COMPLETED = (statuses.COMPLETED,)
 TRANSITIONS: dict[str, Transition] = {
     Decision.Kind.APPROVE: Transition(_AWAITING, statuses.EXECUTING, "plan.approved"),
     Decision.Kind.REQUEST_CHANGES: Transition(_AWAITING, statuses.PLANNING, "plan.changes_requested"),
@@ -33,6 +34,8 @@ TRANSITIONS: dict[str, Transition] = {
     Decision.Kind.PAUSE: Transition((statuses.EXECUTING,), statuses.PAUSED, "plan.paused"),
     Decision.Kind.RESUME: Transition((statuses.PAUSED,), statuses.EXECUTING, "plan.resumed"),
     Decision.Kind.CANCEL: Transition(statuses.OPEN, statuses.CANCELLED, "plan.cancelled", Alert.Kind.CANCELLED),
+    Decision.Kind.ACCEPT: Transition(_COMPLETED, statuses.COMPLETED, "plan.accepted"),
+    Decision.Kind.SEND_BACK: Transition(_COMPLETED, statuses.EXECUTING, "plan.sent_back"),
 }
 
 
@@ -40,7 +43,7 @@ def decide(actor: PersonActor, plan_key: str, arguments: DecisionArguments) -> P
     with reviewing(actor, plan_key) as plan:
         for draft in arguments.comments:
             attach_comment(actor, plan, draft)
-        apply(actor, plan, arguments.decision, arguments.revision, note=arguments.note)
+        apply(actor, plan, arguments.decision, arguments.revision, note=arguments.note, digest=arguments.digest)
     return plan
 
 
@@ -58,13 +61,19 @@ def reviewing(actor: PersonActor, plan_key: str) -> Iterator[Plan]:
         yield access.get_plan(actor, plan_key)
 
 
-def apply(actor: Actor, plan: Plan, kind: str, revision: int | None, *, note: str = "", user_said: str = "") -> None:
+def apply(
+    actor: Actor, plan: Plan, kind: str, revision: int | None, *, note: str = "", user_said: str = "", digest: str = ""
+) -> None:
     transition = TRANSITIONS[kind]
     if transition.sources == _AWAITING:
         if revision is None:
             raise Invalid.at({"revision": "Required: the revision that you read."})
         if plan.revision:
             require_current(plan, revision)
+    if is_of_result := transition.sources == _COMPLETED:
+        results.require_reviewable(plan, digest)
+    if kind == Decision.Kind.SEND_BACK:
+        results.require_words(plan, note)
     if plan.status not in transition.sources:
         raise WrongState(
             f"The plan is {plan.status}, so that decision no longer applies. {wording.last_decision(plan)} "
@@ -77,11 +86,16 @@ def apply(actor: Actor, plan: Plan, kind: str, revision: int | None, *, note: st
         via=RELAY if user_said else actor.via,
         note=note,
         user_said=user_said,
+        **({"digest": digest, "moment": plan.moment} if is_of_result else {}),
     )
-    detail = said(note, user_said)
+    detail: dict[str, object] = {**said(note, user_said)}
     if kind == Decision.Kind.APPROVE:
         plan.approved_at = plan.decision.at
         detail["content_hash"] = plan.revisions.values_list("digest", flat=True).get(number=plan.revision)
+    elif kind == Decision.Kind.ACCEPT:
+        plan.review, detail["digest"] = Plan.Review.ACCEPTED, digest
+    elif kind == Decision.Kind.SEND_BACK:
+        detail |= {"digest": digest, "reopened": results.reopen(plan)}
     status.move(actor, plan, transition.target)
     search.index(plan)
     record(actor, transition.action, plan, **detail)
@@ -112,12 +126,15 @@ def attach_comment(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comme
     comment = plan.comments.create(
         revision=revision,
         step_number=draft.step_id,
-        quote=draft.quote,
         occurrence=draft.occurrence,
         text=draft.text,
         by=actor.name,
+        **{"quote": draft.quote, **results.place_of(plan, draft)},
     )
-    record(actor, "comment.added", plan, id=comment.pk, step_id=draft.step_id, quote=draft.quote, text=draft.text)
+    # A line of code stays out of the record, which could never let go of it.
+    place = {"path": comment.path, "line": comment.line, "side": comment.side} if comment.path else {}
+    quote = "" if comment.path else comment.quote
+    record(actor, "comment.added", plan, id=comment.pk, step_id=draft.step_id, quote=quote, text=draft.text, **place)
     return comment
 
 

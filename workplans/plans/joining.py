@@ -11,7 +11,7 @@ from workplans.accounts.rate_limit import changing_call
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Agent, Plan, Session
-from workplans.plans import wording
+from workplans.plans import results, wording
 from workplans.plans.arguments import HandOverArguments, PlanArguments
 from workplans.sessions.tracking import bind, find
 from workplans.support.database import writing
@@ -69,7 +69,10 @@ def must_join(agent: Agent, arguments: PlanArguments, plan: Plan) -> bool:
 def may_leave(session: Session) -> bool:
     """A person who clears a conversation may have moved on to other work. But no hold is ever left behind."""
     plan = session.plan
-    return plan is None or not plan.in_force or (session.inherited and plan.status == statuses.EXECUTING)
+    if plan is None or not plan.in_force:
+        return True
+    # For all that the session knows, a plan that was sent back unheard is finished.
+    return plan.status == statuses.EXECUTING and (session.inherited or bool(results.unheard_send_back(plan)))
 
 
 def hand_over(actor: PersonActor, plan_key: str, arguments: HandOverArguments) -> Plan:

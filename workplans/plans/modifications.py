@@ -29,7 +29,8 @@ def request(actor: AgentActor, arguments: ModifyArguments) -> PlanAnswer:
         latest = modifications.last()
         if latest is None or not _asks_the_same(latest, arguments):
             step = executing_step(plan, plan.steps.filter(number=arguments.step_id).first(), "modify a step")
-            if step.status != PlanStep.Status.PENDING:
+            # After a Send back, a finished step may need another file.
+            if step.status != PlanStep.Status.PENDING and plan.review != Plan.Review.SENT_BACK:
                 raise WrongState(
                     f"Step {step.number} is already {step.status}, so it can't be modified. Modify an open step, "
                     "or list the difference under `deviations` in plan_complete."

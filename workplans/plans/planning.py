@@ -23,7 +23,7 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
             joining.joined(actor, arguments)
         session = find(actor.agent, arguments.session)
         plan = session.plan
-        previous = None
+        previous, left = None, plan
         if plan and plan.in_force and not plan.is_open:
             previous = answers.hand_to_agent(actor, plan, outcome=True)["plan"]
             unheard = wording.last_decision(plan)
@@ -39,6 +39,8 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
     if plan.scope.strip() and plan.status == statuses.PLANNING:
         answer["scope_enforced"] = bool(scope.scope_paths(plan.scope))
         answer["next"] += f" {scope.explained(plan.scope)}"
+    if left and left != plan and left.review == Plan.Review.SENT_BACK:
+        answer["next"] += wording.sent_back_elsewhere(actor.agent.pk)
     if previous:
         answer["previous_plan"] = previous
         answer["next"] += f" About your previous plan, whose comments are in `previous_plan`: {unheard}"

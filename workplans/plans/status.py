@@ -12,8 +12,10 @@ def move(actor: Actor, plan: Plan, status: str) -> None:
     """Saves the plan. The caller records the event that explains the move."""
     now = timezone.now()
     plan.status, plan.active_at = status, now
-    if not plan.is_open:
-        plan.ended_at = now
+    if plan.is_open:
+        plan.ended_at, plan.in_force = None, True  # a result that is sent back opens its plan again
+    else:
+        plan.ended_at = plan.ended_at or now
         # After a reject or a cancel the gate goes on refusing until the agent has been told.
         plan.in_force = status != statuses.COMPLETED
         for modification in plan.deviations.pending():

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from tidepool.protocol import limits, statuses
-from workplans.models import Agent, Decision, Plan, PlanStep
+from workplans.models import Agent, Decision, Plan, PlanStep, Session
 from workplans.support.errors import WrongState
 from workplans.support.text import shortened
 
@@ -15,6 +15,8 @@ _DECIDED: dict[str, str] = {
     Decision.Kind.PAUSE: "paused",
     Decision.Kind.RESUME: "resumed",
     Decision.Kind.CANCEL: "cancelled",
+    Decision.Kind.ACCEPT: "accepted",
+    Decision.Kind.SEND_BACK: "sent back",
 }
 
 
@@ -32,7 +34,7 @@ def last_decision(plan: Plan) -> str:
     decision = plan.decision
     if decision is None:
         return ""
-    what = f"revision {decision.revision}" if decision.revision else "the plan"
+    what = "the result" if decision.digest else f"revision {decision.revision}" if decision.revision else "the plan"
     said = decision.note or decision.user_said
     return f"{decision.by} {_DECIDED[decision.kind]} {what}" + (f': "{shortened(said, 2000)}"' if said else ".")
 
@@ -50,8 +52,15 @@ def next_action(plan: Plan) -> str:
             return f"Show the user the plan's link, and change nothing yet. {_WAIT}"
         case statuses.PAUSED:
             return f"A person paused this plan, so change nothing. {_WAIT}"
+        case statuses.EXECUTING if plan.review == Plan.Review.SENT_BACK:
+            return _after_send_back(plan)
         case statuses.EXECUTING:
             return _after_approval(plan)
+        case statuses.COMPLETED if plan.review == Plan.Review.PENDING:
+            return (
+                f"The plan is finished, and a person can review its changes at {plan.url}changes/ . Don't wait for "
+                "that. Call plan_enter for the next piece of work that needs a plan."
+            )
         case statuses.COMPLETED:
             return "The plan is finished. Call plan_enter for the next piece of work that needs a plan."
     if plan.in_force:
@@ -73,6 +82,32 @@ def without_plan(agent: Agent) -> str:
 def changes_requested(plan: Plan) -> bool:
     decision = plan.decision
     return bool(decision and decision.kind == Decision.Kind.REQUEST_CHANGES and decision.revision == plan.revision)
+
+
+def sent_back_elsewhere(agent_id: int, *, unattended: bool = True) -> str:
+    """Results that were sent back unheard, after their conversation ended or went on to another plan.
+
+    Without `unattended` it also names those whose conversation is only silent, as one is that was killed.
+    """
+    plans = Plan.objects.open().filter(agent=agent_id, review=Plan.Review.SENT_BACK, decision__collected_at=None)
+    if unattended:
+        plans = plans.exclude(sessions__state=Session.State.OPEN)
+    return "".join(
+        f' The result of plan {plan.key}, "{shortened(plan.goal, 80)}", was sent back and waits for more work. '
+        f"{shortened(last_decision(plan), 400)} Tell the user. Unless they want other work first, and once this "
+        f'session has no open plan, call plan_status with plan_id "{plan.key}" to take it up and read the comments.'
+        for plan in plans.select_related("decision").order_by("pk")[:3]
+    )
+
+
+def _after_send_back(plan: Plan) -> str:
+    still_open = plan.steps.filter(status=PlanStep.Status.PENDING).values_list("number", flat=True)
+    steps = f" Steps that are still open: {shortened(', '.join(map(str, still_open)))}." if still_open else ""
+    undecided = f" A modification waits for a person. {_WAIT}" if plan.waiting_since else ""
+    return (
+        "The result was sent back. Address the note and every comment, run the plan's checks again, then call "
+        f"plan_complete with a summary of the whole work.{steps}{undecided}"
+    )
 
 
 def _after_approval(plan: Plan) -> str:

@@ -78,6 +78,10 @@ class StaleRevision(Refusal):
     status, code = 409, "stale_revision"
 
 
+class StaleDigest(StaleRevision):
+    code = "stale_digest"
+
+
 class StaleList(Refusal):
     status, code = 409, "stale_list"
 

@@ -36,6 +36,7 @@ def compose(actor: AgentActor, standing: Standing, *, introducing: bool) -> str:
         _WHOLE_TEXT if plan and plan.is_open and plan.revision else "",
         _open_steps(plan) if plan and plan.is_open else "",
         *(wording.not_its_own(doubtful, agent) for doubtful in standing.doubtful_plans[:_MOST_DOUBTFUL]),
+        wording.sent_back_elsewhere(agent.pk, unattended=False).strip() if introducing else "",
         _other_plans(agent, [*standing.plans[:1], *standing.doubtful_plans[:_MOST_DOUBTFUL]]),
         _open_todos(agent),
     ]

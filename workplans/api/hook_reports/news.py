@@ -6,9 +6,10 @@ from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.events.actors import AgentActor
 from workplans.gate.held import IN_PLAN_MODE
-from workplans.models import Deviation, Plan
+from workplans.models import Comment, Deviation, Plan
 from workplans.plans import answers, wording
-from workplans.plans.answers import PlanAnswer, PlanObject
+from workplans.plans.answers import CommentObject, PlanAnswer, PlanObject
+from workplans.sessions.standing import Standing
 from workplans.support.database import writing
 from workplans.support.text import shortened
 
@@ -50,13 +51,22 @@ def situation(actor: AgentActor, plan: Plan) -> str:
         return _worded(plan, answers.hand_to_agent(actor, plan))
 
 
-def at_prompt(actor: AgentActor, plan: Plan) -> str | None:
+def at_prompt(actor: AgentActor, standing: Standing) -> str | None:
     """What was decided while nobody waited for it. The user's prompt also ends a stopped plan's hold."""
-    if not answers.has_news(plan):
-        return None
-    with writing(plan.agent_id):
-        plan.refresh_from_db()
-        return _worded(plan, answers.hand_to_agent(actor, plan, outcome=True))
+    plan = standing.plan or _accepted_with_words(standing.session.plan)
+    told = ""
+    if plan and answers.has_news(plan):
+        with writing(plan.agent_id):
+            plan.refresh_from_db()
+            told = _worded(plan, answers.hand_to_agent(actor, plan, outcome=True))
+    elsewhere = wording.sent_back_elsewhere(actor.agent.pk)
+    return (told if elsewhere in told else f"{told}\n{elsewhere}").strip() or None
+
+
+def _accepted_with_words(plan: Plan | None) -> Plan | None:
+    if plan and plan.review == Plan.Review.ACCEPTED and plan.decision:
+        return plan if plan.decision.note.strip() or plan.comments.filter(collected_at=None) else None
+    return None
 
 
 def _worded(plan: Plan, answer: PlanAnswer) -> str:
@@ -82,5 +92,11 @@ def _remarks(plan: PlanObject) -> list[str]:
     for comment in plan["comments"]:
         step = "" if comment["step_id"] is None else f" on step {comment['step_id']}"
         quote = f' about "{shortened(comment["quote"])}"' if comment["quote"] else ""
-        remarks.append(f"Comment by {comment['by']}{step}{quote}: {comment['text']}")
+        remarks.append(f"Comment by {comment['by']}{step}{_file_and_line(comment)}{quote}: {comment['text']}")
     return remarks
+
+
+def _file_and_line(comment: CommentObject) -> str:
+    removed = " (a removed line, numbered as at approval)" if comment.get("side") == Comment.Side.OLD else ""
+    line = f":{comment['line']}{removed}" if comment["line"] else ""
+    return f" on {comment['path']}{line}" if comment["path"] else ""

@@ -28,6 +28,8 @@ class HookAnswer(StandingObject):
     told: NotRequired[str]
     advice: NotRequired[str]
     watch: list[breaches.Watch]
+    in_review: NotRequired[list[str]]
+    """The agent's plans whose result waits for review or was sent back. Their baselines are still needed."""
 
 
 def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
@@ -52,7 +54,7 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     plan = standing.plan
     advice = _note_work(actor, plan, report) if plan and plan.is_open and plan.approved_at else None
     told = news.tell(actor, plan, report) if plan and report.event == "news" else None
-    unheard = news.at_prompt(actor, plan) if plan and report.event == "prompt" else None
+    unheard = news.at_prompt(actor, standing) if report.event == "prompt" else None
     if plan and not plan.in_force:  # the prompt has just ended a stopped plan's hold
         standing = _standing(actor, report)
     if report.session != PROBE_SESSION:
@@ -63,6 +65,10 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     answer = cast(HookAnswer, {"agent": actor.name, "waiting": waiting, "watch": watch, **standing.described()})
     if plan and plan.approved_at:
         answer["approved_seconds_ago"] = (timezone.now() - plan.approved_at).total_seconds()
+    if report.event in ("state", "start", "end"):
+        in_review = Plan.objects.filter(review=Plan.Review.PENDING, agent=actor.agent).values_list("key", flat=True)
+        sent_back = actor.agent.plans.open().filter(review=Plan.Review.SENT_BACK).values_list("key", flat=True)
+        answer["in_review"] = [*in_review.union(sent_back)]
     if advice:
         answer["advice"] = advice
     if told:
