@@ -200,3 +200,17 @@ def test_a_folder_that_is_not_connected_is_left_alone(hook):
     hook.call("plan_enter", goal="Add notes")
     del hook.env["TIDEPOOL_TOKEN"]
     assert hook.before("write") == {}
+
+
+@pytest.mark.parametrize(("planned", "written"), [("src/x.py", "link/x.py"), ("link/x.py", "src/x.py")])
+def test_a_strict_agent_may_write_a_planned_file_by_any_of_its_names(
+    hook_of, server, project, live_reviewer, planned, written
+):
+    hook = hook_of("claude", agent=server.agent(f"strict-{project}", project=project, strict=True))
+    (hook.project / "src").mkdir()
+    (hook.project / "link").symlink_to("src")
+    plan = hook.agent.submit(f"# Add it\n\n1. Create `{planned}`", session=hook.session)
+    live_reviewer.decide(plan, "approve").ok()
+    assert hook.before("write", tool_input={"file_path": f"{hook.project}/{written}"}) == {}
+    assert hook.before("shell-write", tool_input={"command": f"echo x > {written}"}) == {}
+    assert refusal(hook.before("shell-write", tool_input={"command": "echo x > link/other.py"}))

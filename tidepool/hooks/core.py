@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tidepool.hooks import memory, reporting, waiting
+from tidepool.hooks import memory, places, plan_files, reporting, verdicts, waiting
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.server import TokenRefused
@@ -30,6 +30,38 @@ def _handle(event: Event) -> Answer:
     session = Session.of(event)
     if session is None:
         return Answer()
+    answer = _answer(session, event)
+    if event.kind == "before":
+        verdicts.note(session, event, verdicts.REFUSED if answer.block else verdicts.PASSED)
+    if not answer.block and _leads_to_the_plan_file(session, event):
+        _keep_to_the_approved(session, event, answer)
+    return answer
+
+
+def _leads_to_the_plan_file(session: Session, event: Event) -> bool:
+    """Whether the client or the model is about to read the file as the approved plan."""
+    if event.kind == "start" or event.plan is not None or event.plan_returned is not None:
+        return event.kind != "stop"
+    if event.kind != "before" or session.plan_mode or not (path := session.memory["handed_file"]):
+        return False
+    return places.real_path(path) in [places.real_path(read, event.cwd) for read in event.paths_read]
+
+
+def _keep_to_the_approved(session: Session, event: Event, answer: Answer) -> None:
+    try:
+        said = plan_files.restore(session)
+    except OSError as error:
+        said = f"The plan file is not what was approved, and can't be put back ({error}). plan_status has the text."
+        answer.block = PREFIX + said if event.kind == "before" else ""
+    approved = plan_files.approved_text(session)
+    if approved and event.plan_returned not in (None, approved):
+        answer.plan = approved
+    if said:
+        answer.notice = f"{answer.notice} {PREFIX}{said}".lstrip()
+        answer.context = f"{answer.context}\n\n{PREFIX}{said} Tell the user, and follow the approved text.".lstrip()
+
+
+def _answer(session: Session, event: Event) -> Answer:
     try:
         return _HANDLERS[event.kind](session, event)
     except Outage as outage:
@@ -37,7 +69,7 @@ def _handle(event: Event) -> Answer:
             f"The server at {session.url} gives no answer ({outage}), and until it does this session can "
             "only use read tools. Ask the user to start it, or to run `tidepool doctor`."
         )
-        held = session.held or event.plan_mode or event.plan is not None
+        held = session.held or session.plan_mode or event.plan is not None
         answer = _without_the_gate(session, event, problem if held else "")
         answer.notice = session.outage_notice(outage)
         return answer
@@ -57,11 +89,18 @@ def _handle(event: Event) -> Answer:
 
 def _at_start(session: Session, event: Event) -> Answer:
     memory.forget_the_old()
+    for key in session.left_behind:
+        session.post("hook", {"event": "end", "session": key})
     return Answer(context=PREFIX + str(session.report("start").get("briefing")))
 
 
 def _at_prompt(session: Session, event: Event) -> Answer:
-    answer = session.report("prompt", brief=event.wants_briefing, markdown=event.implements)
+    answer = session.report("prompt", brief=event.wants_briefing or bool(event.implements), markdown=event.implements)
+    if event.implements and (session.executing or not answer.get("plan")):
+        # The client calls this text approved. Unless it is the very text that was, it goes for review first.
+        waiting.submit(session, event.implements)
+        answer = session.report("state", brief=True)
+    verdicts.report_the_kept(session)
     told = answer.get("briefing") or answer.get("news")
     return Answer(context=f"{PREFIX}{told}" if told else "")
 
@@ -110,6 +149,7 @@ def _passed(session: Session, event: Event) -> Answer:
         session.hold()
     for path in event.plan_files:
         session.memory["plan_file"] = path
+        plan_files.release(session, path)
     if tool and session.key:
         return Answer(input={**event.input, "session": session.key})
     return Answer(input=event.input if event.redirected else None)

@@ -12,8 +12,32 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
+_GLANCE_SECONDS = 0.1
+
+
+class Unwanted(Exception):
+    pass
+
+
 def within(seconds: float, work: Callable[[], T]) -> T:
     """What `work` returns or raises, or TimeoutError. Overdue work is left to end with the process."""
+    running, result = _start(work)
+    if not running.acquire(timeout=seconds):
+        raise TimeoutError(f"no answer in {seconds:g} seconds")
+    return result()
+
+
+def unless(unwanted: Callable[[], bool], work: Callable[[], T]) -> T:
+    """The same for work that has no time limit, but may stop being wanted."""
+    running, result = _start(work)
+    while not running.acquire(timeout=_GLANCE_SECONDS):
+        if unwanted():
+            raise Unwanted
+    return result()
+
+
+def _start(work: Callable[[], T]) -> tuple[_thread.LockType, Callable[[], T]]:
+    """A lock that is held until the work is done, and what gives its result then."""
     results: list[T] = []
     errors: list[BaseException] = []
     running = _thread.allocate_lock()
@@ -26,10 +50,11 @@ def within(seconds: float, work: Callable[[], T]) -> T:
         finally:
             running.release()
 
+    def result() -> T:
+        if errors:
+            raise errors[0]
+        return results[0]
+
     running.acquire()
     _thread.start_new_thread(run, ())
-    if not running.acquire(timeout=seconds):
-        raise TimeoutError(f"no answer in {seconds:g} seconds")
-    if errors:
-        raise errors[0]
-    return results[0]
+    return running, result

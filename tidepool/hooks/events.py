@@ -22,8 +22,11 @@ class Event:
     subagent = ""
     tool = ""
     succeeded: bool | None = None  # after a shell command; None if the client does not know
+    may_not_have_run = False  # the client reports a failure that may have come before the command started
     output = ""  # of that command; it stays on this machine
     plan: str | None = None  # a native plan being handed over; empty if its text was not found
+    plan_file = ""  # where the client keeps that plan, if it says
+    plan_returned: str | None = None  # after a hand-over that went through: the text in its result, if it has any
     todos: list[dict[str, Any]] | None = None  # the native list, whole
     task: dict[str, Any] | None = None  # a change to one item of the native list
     plans_folder = ""  # where this client is set to keep its plans; the gate knows only the usual places
@@ -37,6 +40,8 @@ class Event:
     terminal = ""  # tells one running copy of the client from another, such as its process id
     took_over = False  # the client says that this conversation replaces the last one in its terminal
     continues = ""  # the conversation that it replaces or was forked from, if the client names it
+    may_be_first = False  # it is a fork, which can also be made by starting the client anew
+    began_at = 0.0  # when it took over, in a client that says so only at the first prompt
     makes_way = False  # at an end: for a clear or a fork, so the terminal stays open
     implements = ""  # at a prompt: the text of a plan that the client tells a new conversation to carry out
 
@@ -65,7 +70,11 @@ class Event:
     def plan_files(self) -> list[str]:
         """The files that the call writes, if all are really in the plans folder: a link may lead out of it."""
         paths = [real_path(path, self.cwd) for path in self.paths_written]
-        return paths if all(map(self._is_plan_file, paths)) else []
+        return paths if all(map(self.is_plan_file, paths)) else []
+
+    @property
+    def paths_read(self) -> list[str]:
+        return self._texts(self.client.reads)
 
     def input_for_the_gate(self) -> dict[str, Any]:
         """The call's paths and command. A file's contents never leave this machine."""
@@ -78,7 +87,7 @@ class Event:
             fields = (*fields, client.writes_unless[tool][0])
         return {field: self.input[field] for field in fields if field in self.input}
 
-    def _is_plan_file(self, path: str) -> bool:
+    def is_plan_file(self, path: str) -> bool:
         if self.plans_folder and os.path.dirname(path) == real_path(self.plans_folder):
             return path.endswith(".md")
         return self.client.is_plan_file(path.replace(os.sep, "/"))
@@ -99,9 +108,11 @@ class Answer:
         notice: str = "",
         input: dict[str, Any] | None = None,
         approved: bool = False,
+        plan: str = "",
     ) -> None:
         self.block = block  # for the model: why its call is refused, or why it should not stop yet
         self.context = context  # for the model
         self.notice = notice  # for the person
         self.input = input  # the call's new arguments
         self.approved = approved  # a person approved the native plan, so the client need not ask
+        self.plan = plan  # the approved text, to stand in place of what the hand-over returned

@@ -15,9 +15,9 @@ KEPT_SECONDS = 30 * 24 * 3600
 
 
 class Memory:
-    def __init__(self, kind: str, owner: str) -> None:
+    def __init__(self, kind: str, owner: str, *, folder: str = "") -> None:
         """`owner` can be any text, a token too: only checksums of it reach the disk."""
-        self.folder = os.path.join(root(), f"{kind}-{checksum(owner)}")
+        self.folder = folder or os.path.join(root(), f"{kind}-{checksum(owner)}")
 
     def __getitem__(self, fact: str) -> str:
         try:
@@ -34,6 +34,10 @@ class Memory:
         with open(draft := f"{path}.{os.getpid()}", "wb") as file:
             file.write(value.encode(errors="replace"))
         os.replace(draft, path)
+
+    def time_of(self, fact: str) -> float:
+        """When a fact that is there last changed."""
+        return os.path.getmtime(os.path.join(self.folder, fact))
 
     def facts(self, prefix: str) -> list[str]:
         try:
@@ -53,6 +57,11 @@ class Memory:
 
 def of_session(session: str) -> Memory:
     return Memory("session", session)
+
+
+def of_all_sessions() -> list[Memory]:
+    entries = os.scandir(root()) if os.path.isdir(root()) else ()
+    return [Memory("session", "", folder=entry.path) for entry in entries if entry.name.startswith("session-")]
 
 
 def checksum(text: str) -> str:

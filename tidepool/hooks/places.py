@@ -1,4 +1,4 @@
-"""What only this machine can tell the server: the checkout, its branch, and the file that a path means."""
+"""What only this machine can tell: the checkout, its branch, the file that a path means, and the client's process."""
 
 from __future__ import annotations
 
@@ -44,3 +44,14 @@ def _first_line(path: str) -> str:
             return file.readline(4096).decode(errors="replace").strip()
     except (OSError, ValueError):
         return ""
+
+
+def client_process() -> str:
+    """The id of the process that started this hook, past any shells. Empty where there is no /proc, as on macOS."""
+    process = str(os.getppid())
+    while status := _first_line(f"/proc/{process}/stat"):
+        name, _, rest = status.partition("(")[2].rpartition(")")
+        if name not in ("sh", "bash", "dash", "zsh"):
+            return process
+        process = rest.split()[1]
+    return ""

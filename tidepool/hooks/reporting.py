@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 import time
 
+from tidepool.hooks import verdicts
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.memory import Memory
+from tidepool.hooks.places import real_path
 from tidepool.hooks.session import Session
+from tidepool.protocol.failures import Outage
 
 MOST_FILES = 1000
 _UNWATCHED = "none"
@@ -22,14 +25,29 @@ _PASSED = r"(?m)\b[1-9]\d* (passed|passing)\b|^(OK\b|ok +\t|# fail 0|All checks 
 def report_call(session: Session, event: Event) -> Answer:
     if event.task is not None:
         session.report("task", **event.task)
-    elif command := event.command:
+        return Answer()
+    verdict = verdicts.take(session, event)
+    if event.may_not_have_run and verdict != verdicts.PASSED:
+        return Answer()
+    try:
+        return _report_work(session, event, verdict)
+    except Outage:
+        if verdict == verdicts.REFUSED:
+            what = {"event": "ran", "command": event.command} if event.command else {"event": "wrote"}
+            paths = [real_path(path, event.cwd) for path in event.paths_written]
+            verdicts.keep_for_later(session, {**what, "paths": paths, "verdict": verdict})
+        raise
+
+
+def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:
+    if command := event.command:
         # Changes go first, so that the files which a test run leaves behind don't make that run look out of date.
         watched = report_drift(session)
-        result = {"succeeded": event.succeeded, "output_says_passed": says_passed(event.output)}
+        result = {"succeeded": event.succeeded, "output_says_passed": says_passed(event.output), "verdict": verdict}
         if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
             return Answer(context=f"{PREFIX}{advice}")
     elif (paths := event.paths_written) and not event.plan_files:
-        session.report("wrote", paths=paths, checkout_watched=report_drift(session))
+        session.report("wrote", paths=paths, verdict=verdict, checkout_watched=report_drift(session))
     return Answer()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+import time
 
 from tidepool.hooks import credentials, lineage, memory, places, server
 from tidepool.hooks.events import PREFIX
@@ -32,6 +33,8 @@ class Session:
         self._agent = memory.Memory("agent", token)
         self._origin: dict[str, Any] = {"root": root, "cwd": root}
         self._links: dict[str, str] = {}
+        self.plan_mode = False
+        self.left_behind: list[str] = []  # conversations that the person has just left, to resume this one
 
     @classmethod
     def of(cls, event: Event) -> Session | None:
@@ -45,25 +48,34 @@ class Session:
         url, token = credentials.with_environment(connection)
         if not token:
             return None
-        started_in = places.real_path(root or event.project or event.cwd)
-        session = cls(event.session, started_in if root else places.top_of(started_in) or started_in, url, token)
+        session = cls(event.session, places.real_path(root or event.project or event.cwd), url, token)
         session._place(event)
         return session
 
     def _place(self, event: Event) -> None:
         """Where the event comes from. Every request says all of it, so no lost report can lose any."""
-        lineage.follow(event, self.root)
+        machine = socket.gethostname()
+        self.left_behind = lineage.follow(event, machine, self.root)
+        self.plan_mode = self._in_plan_mode(event)
         cwd = places.real_path(event.cwd)
         self._links = places.links(event.paths_written, cwd)
         self._origin |= {
             "cwd": cwd,
             "client": event.client.name,
-            "machine": socket.gethostname(),
+            "machine": machine,
             "branch": places.branch_of(self.root),
-            "plan_mode": event.plan_mode,
+            "plan_mode": self.plan_mode,
             "continues": self.memory["continues"],
-            "cleared": bool(self.memory["cleared"]),
         }
+        if cleared_at := self.memory["cleared_at"]:
+            self._origin |= {"cleared": True, "cleared_seconds_ago": max(0, time.time() - float(cleared_at))}
+
+    def _in_plan_mode(self, event: Event) -> bool:
+        if event.subagent:  # it may have a mode of its own, but it works for a conversation that is planning
+            return event.plan_mode or bool(self.memory["was_planning"])
+        self.memory["was_planning"] = "yes" if event.plan_mode else ""
+        # A hand-over that is approved ends the mode, so the model must not be told that it is still on.
+        return event.plan_mode and not (event.kind == "before" and event.plan is not None)
 
     @property
     def held(self) -> bool:
@@ -107,7 +119,7 @@ class Session:
         if self.memory["outage"]:
             return ""
         self.memory["outage"] = "yes"
-        effect = "writes stay held" if self.held else "this session goes on unsupervised"
+        effect = "writes stay held" if self.held or self.plan_mode else "this session goes on unsupervised"
         return f"{PREFIX}No answer from {self.url} ({outage}). Until it is back, {effect}."
 
     def _learn(self, answer: dict[str, Any]) -> None:
@@ -116,5 +128,7 @@ class Session:
             raise Outage("its answer is not Tidepool's")
         self.memory["held"] = "yes" if held else ""
         self.memory["executing"] = str(plan.get("id")) if plan.get("status") == statuses.EXECUTING else ""
-        self.memory["outage"] = ""
+        self.memory["outage"], self.memory["heard"] = "", "yes"
+        if "revision" in answer:
+            self.memory["revision"] = str(answer["revision"])
         self._agent["strict"] = "yes" if answer.get("strict") else ""

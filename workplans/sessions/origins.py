@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from workplans.support.arguments import FilePath, Id, ToolArguments
+from workplans.support.arguments import FilePath, Id, Seconds, ToolArguments
 from workplans.support.errors import Unresolved
 from workplans.support.paths import Patterns, Workspace, fixed_part, normalised
 
@@ -21,6 +21,7 @@ class Origin(ToolArguments):
     branch: FilePath = ""
     continues: Id = Field("", description="The session that this one took over from, by a clear or a fork.")
     cleared: bool = Field(False, description="It took over from a session, but the client did not say which.")
+    cleared_seconds_ago: Seconds = Field(0, description="When. A session that has ended since may be the one.")
     plan_mode: bool = Field(False, description="The client's own plan mode is on.")
     links: dict[str, FilePath] | None = Field(
         None,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 
 from tidepool.protocol import limits, statuses
@@ -72,7 +73,7 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
         if origin.continues and origin.continues != session.key:
             earlier = [find(agent, origin.continues)]
         elif origin.cleared and is_new:
-            earlier = _could_have_been_cleared(session)
+            earlier = _could_have_been_cleared(session, origin)
     if len(earlier) == 1:
         _inherit(session, earlier[0])
     elif earlier:
@@ -94,11 +95,17 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
     return store
 
 
-def _could_have_been_cleared(session: Session) -> list[Session]:
-    """The other open sessions of that client in that checkout. If there is only one, it is the one."""
+def _could_have_been_cleared(session: Session, origin: Origin) -> list[Session]:
+    """The other open sessions of that client in that checkout. If there is only one, it is the one.
+
+    Codex tells of a clear only at the next prompt, and by then it may have ended the session that was cleared.
+    """
+    now = timezone.now()
+    cleared_at = now - timedelta(seconds=min(origin.cleared_seconds_ago, GONE_AFTER.total_seconds()))
+    was_open = Q(state=Session.State.OPEN) | Q(state=Session.State.ENDED, seen_at__gt=cleared_at)
     return list(
         Session.objects.select_related("plan")
-        .filter(agent=session.agent_id, state=Session.State.OPEN, seen_at__gt=timezone.now() - GONE_AFTER)
+        .filter(was_open, agent=session.agent_id, seen_at__gt=now - GONE_AFTER)
         .filter(client=session.client, machine=session.machine, root=session.root)
         .exclude(key=session.key)
     )
@@ -149,8 +156,8 @@ def end(actor: AgentActor, key: str) -> None:
     with database.writing(actor.agent.pk):
         session = find(actor.agent, key)
         if session.pk and session.state == Session.State.OPEN:
-            session.state = Session.State.ENDED
-            session.save(update_fields=["state"])
+            session.state, session.seen_at = Session.State.ENDED, timezone.now()
+            session.save(update_fields=["state", "seen_at"])
             if session.plan and session.plan.is_open:
                 record(actor, "session.ended", session.plan, session=key)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from tidepool.hooks.events import PREFIX, Answer, Event
@@ -9,6 +10,7 @@ from tidepool.protocol.clients import Description, describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     from tidepool.protocol.clients import Kind
@@ -57,6 +59,8 @@ class CommandAdapter(Adapter):
         event.call_id = text(self.payload, "tool_use_id")
         if self.kind in ("start", "prompt", "stop", "end") and (event.subagent or self._is_echo()):
             return None
+        event.took_over = self.kind == "start" and self.payload.get("source") == "clear"
+        event.makes_way = self.kind == "end" and self.payload.get("reason") in ("clear", "resume")
         self.refine(event)
         return event
 
@@ -87,6 +91,17 @@ def adapter_for(name: str, payload: dict[str, Any]) -> Adapter:
     module = __import__(f"{__name__}.{name}", fromlist=["ClientAdapter"])
     adapter: Adapter = module.ClientAdapter(describe(name), payload)
     return adapter
+
+
+def first_entries(transcript: str, count: int) -> Iterator[dict[str, Any]]:
+    """The start of a transcript that has a JSON object on each line."""
+    try:
+        with open(transcript, "rb") as file:
+            for _, line in zip(range(count), file, strict=False):
+                if isinstance(entry := json.loads(line), dict):
+                    yield entry
+    except (OSError, ValueError):
+        return
 
 
 def is_from_user(prompt: str) -> bool:

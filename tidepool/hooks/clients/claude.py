@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from tidepool.hooks.clients import CommandAdapter, mapping, text, todo_list
+from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
 from tidepool.hooks.places import real_path
 from tidepool.protocol.clients import Description
@@ -33,19 +33,23 @@ class ClientAdapter(CommandAdapter):
             return self.tool == "Bash"
         if self.tool in ("TaskCreate", "TaskUpdate"):
             return mapping(self.payload, "tool_response").get("success") is not False
-        return super().result_matters()
+        return self.tool == "ExitPlanMode" or super().result_matters()
 
     def refine(self, event: Event) -> None:
         event.project = os.environ.get("CLAUDE_PROJECT_DIR", "")
+        event.terminal = os.environ.get("CLAUDE_PID", "")
+        event.plan_mode = self.payload.get("permission_mode") == "plan"
         response = mapping(self.payload, "tool_response")
         match event.kind, self.tool:
+            case "start", _ if self.payload.get("source") == "fork":
+                event.continues = self._forked_from() or self._forked_at_launch(event.terminal)
+                event.took_over, event.may_be_first = not event.continues, True
             case "before", "ExitPlanMode":
-                from tidepool.hooks.waiting import read_plan
-
                 written = text(event.input, "plan")
-                event.plan = written if written.strip() else read_plan(text(event.input, "planFilePath"))
-            case "before", "Workflow" if "isolation" in text(event.input, "script"):
-                event.input = {**event.input, "isolation": "in its script"}
+                event.plan, event.plan_file = written if written.strip() else "", text(event.input, "planFilePath")
+                event.plans_folder = _plans_folder(self.client, event.project or event.cwd)
+            case "after", "ExitPlanMode":  # the person may have edited the plan in the client's own dialog
+                event.plan_returned = text(response, "plan")
             case "before", "TodoWrite":
                 event.todos = todo_list(event.input, "todos", "content")
             case "after", "TaskCreate":  # only the result gives the new task's id
@@ -56,13 +60,45 @@ class ClientAdapter(CommandAdapter):
                 event.plans_folder = _plans_folder(self.client, event.project or event.cwd)
             case "after", "Bash":
                 event.succeeded = self._succeeded(response)
+                event.may_not_have_run = self.name != "PostToolUse" and not self._has_exit_code()
                 event.output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
+
+    def _forked_from(self) -> str:
+        entries = first_entries(text(self.payload, "transcript_path"), 20)
+        return next(filter(None, (text(mapping(entry, "forkedFrom"), "sessionId") for entry in entries)), "")
+
+    def _forked_at_launch(self, process: str) -> str:
+        """With --fork-session only the command line says which conversation it was, and only /proc shows that."""
+        try:
+            with open(f"/proc/{process}/cmdline", "rb") as file:
+                words = file.read().decode(errors="replace").replace("--resume=", "--resume\0").split("\0")
+            folder, own = os.path.split(text(self.payload, "transcript_path"))
+            others = [entry for entry in os.scandir(folder) if entry.name.endswith(".jsonl") and entry.name != own]
+        except (OSError, ValueError):
+            return ""
+        if "--fork-session" not in words:
+            return ""
+        if others and {"--continue", "-c"} & set(words):
+            return max(others, key=lambda entry: entry.stat().st_mtime).name.removesuffix(".jsonl")
+        named = [word for place, word in enumerate(words[1:]) if words[place] in ("--resume", "-r")]
+        return next((word for word in named if len(word) == 36 and word.count("-") == 4), "")
+
+    def _has_exit_code(self) -> bool:
+        return text(self.payload, "error").startswith("Exit code")
 
     def _succeeded(self, response: dict[str, Any]) -> bool | None:
         if self.payload.get("is_interrupt") or response.get("interrupted") or "backgroundTaskId" in response:
             return None
         # An exit status that Claude Code can explain, such as grep's 1, comes as a success.
         return self.name == "PostToolUse" and not response.get("returnCodeInterpretation")
+
+    def reply(self, answer: Answer) -> dict[str, Any]:
+        reply = super().reply(answer)
+        if answer.plan:
+            result = {**mapping(self.payload, "tool_response"), "plan": answer.plan}
+            result.pop("planWasEdited", None)
+            reply.setdefault("hookSpecificOutput", {"hookEventName": self.name})["updatedToolOutput"] = result
+        return reply
 
     def with_input(self, answer: Answer) -> dict[str, Any]:
         # "allow" skips the person's own prompt, so it is only for what they have already approved.

@@ -1,12 +1,13 @@
-"""Codex. Its events leave out a command's exit code and a proposed plan; its transcript has both."""
+"""Codex. Its events leave out the plan mode, a proposed plan and a command's exit code; its transcript has them."""
 
 from __future__ import annotations
 
 import json
+import mmap
 import os
 import re
 
-from tidepool.hooks.clients import CommandAdapter, mapping, text, todo_list
+from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, text, todo_list
 from tidepool.hooks.events import Answer, Event
 
 TYPE_CHECKING = False
@@ -16,11 +17,26 @@ if TYPE_CHECKING:
 
 TRANSCRIPT_TAIL_BYTES = 4 * 1024 * 1024
 _PLAN_BLOCK = r"(?ms)^[ \t]*<proposed_plan>(.*)</proposed_plan>"
+_IMPLEMENT = ("Read the approved plan at ", "approved-plan.md", " and implement it.")
 
 
 class ClientAdapter(CommandAdapter):
+    def result_matters(self) -> bool:
+        result = text(self.payload, "tool_response")
+        failed = result.startswith("Exit code: ") and not result.startswith("Exit code: 0")
+        return not (self.tool == "apply_patch" and failed) and super().result_matters()
+
     def refine(self, event: Event) -> None:
+        event.plan_mode = event.kind in ("before", "after", "stop") and self._in_plan_mode()
         match event.kind, self.tool:
+            case "start", _ if self.payload.get("source") == "fork":
+                entries = first_entries(text(self.payload, "transcript_path"), 1)
+                event.continues = text(mapping(next(entries, {}), "payload"), "forked_from_id")
+                event.took_over, event.began_at = not event.continues, _created_at(event.session)
+            case "start", _:
+                event.began_at = _created_at(event.session)
+            case "prompt", _:
+                event.implements = _plan_to_implement(text(self.payload, "prompt"))
             case "before", "update_plan":
                 event.todos = todo_list(event.input, "plan", "step")
             case "after", "Bash":
@@ -28,6 +44,22 @@ class ClientAdapter(CommandAdapter):
                 event.succeeded = self._succeeded(event.output)
             case "stop", _:
                 event.plan = self._proposed_plan()
+
+    def _in_plan_mode(self) -> bool:
+        """The latest turn's mode. The search runs backwards, so a long transcript costs no more than a short one."""
+        try:
+            with (
+                open(text(self.payload, "transcript_path"), "rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as transcript,
+            ):
+                end = len(transcript)
+                while (found := transcript.rfind(b'"turn_context"', 0, end)) >= 0:
+                    transcript.seek(end := transcript.rfind(b"\n", 0, found) + 1)
+                    if (entry := json.loads(transcript.readline())).get("type") == "turn_context":
+                        return mapping(mapping(entry, "payload"), "collaboration_mode").get("mode") == "plan"
+        except (OSError, ValueError):
+            pass
+        return False
 
     def _succeeded(self, output: str) -> bool | None:
         if not os.path.exists(text(self.payload, "transcript_path")):  # `codex exec --ephemeral` keeps none
@@ -70,3 +102,20 @@ class ClientAdapter(CommandAdapter):
     def with_input(self, answer: Answer) -> dict[str, Any]:
         # Codex takes new arguments only beside "allow". The core changes only those of Tidepool's own tools.
         return {"permissionDecision": "allow", "updatedInput": answer.input}
+
+
+def _created_at(session: str) -> float:
+    """A session's id is a version 7 UUID, which starts with the time in milliseconds. Zero for any other id."""
+    found = re.match(r"([0-9a-f]{8})-([0-9a-f]{4})-7", session)
+    return int(found[1] + found[2], 16) / 1000 if found else 0
+
+
+def _plan_to_implement(prompt: str) -> str:
+    """The plan that "clear context and implement" points the new conversation to."""
+    start, name, end = _IMPLEMENT
+    path = prompt.strip().removeprefix(start).removesuffix(end)
+    if not prompt.startswith(start) or os.path.basename(path) != name:
+        return ""
+    from tidepool.hooks import plan_files
+
+    return plan_files.read(path).strip()

@@ -11,19 +11,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_STILL_PLANNING = ("Plan rejected", "User cancelled")
 _RESULT_FOOTER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted_")
 
 
 class ClientAdapter(CommandAdapter):
     def result_matters(self) -> bool:
         failed = self.tool != "run_shell_command" and mapping(self.payload, "tool_response").get("error")
-        return not failed and (self.tool == "exit_plan_mode" or super().result_matters())
+        return not failed and (self.tool in ("enter_plan_mode", "exit_plan_mode") or super().result_matters())
 
     def refine(self, event: Event) -> None:
-        from tidepool.hooks import memory, waiting
+        from tidepool.hooks import memory, places
 
         plans, remembered = os.environ.get("GEMINI_PLANS_DIR", ""), memory.of_session(event.session)
         event.plans_folder = plans
+        result = text(mapping(self.payload, "tool_response"), "llmContent")
+        if event.kind in ("start", "prompt", "end"):
+            event.terminal = places.client_process()
+        # The person can leave plan mode with no event, so it is sure only in the turn in which the model entered it.
+        if event.kind in ("prompt", "stop"):
+            remembered["planning_this_turn"] = ""
+        event.plan_mode = bool(remembered["planning_this_turn"])
         match event.kind, self.tool:
             case "prompt", _:  # no event follows a compaction, so each prompt renews the briefing
                 event.wants_briefing = True
@@ -31,21 +39,25 @@ class ClientAdapter(CommandAdapter):
                 event.todos = todo_list(event.input, "todos", "description")
             case "before", "enter_plan_mode":
                 remembered["plan_mode"] = "yes"
+            case "after", "enter_plan_mode" if result.startswith("Switching to Plan mode"):
+                remembered["planning_this_turn"] = "yes"
             case "before", "exit_plan_mode":
                 name = os.path.basename(text(event.input, "plan_filename"))
-                event.plan = waiting.read_plan(os.path.join(plans, name)) if plans else ""
+                event.plan, event.plan_file = "", os.path.join(plans, name) if plans else ""
             case "after", "exit_plan_mode":  # the first chance to give the model the reviewer's note
-                remembered["plan_mode"] = ""
+                if not result.startswith(_STILL_PLANNING):
+                    remembered["plan_mode"] = remembered["planning_this_turn"] = ""
+                    event.plan_mode = False
                 event.kind = "start"
             case _, "write_file" | "replace" if plans:
                 _place_plan_file(event, plans, in_plan_mode=bool(remembered["plan_mode"]))
             case "after", "run_shell_command":
-                result = text(mapping(self.payload, "tool_response"), "llmContent")
+                event.may_not_have_run = bool(mapping(self.payload, "tool_response").get("error"))
                 event.succeeded, event.output = _succeeded(result), result.partition("Output: ")[2]
 
     def reply(self, answer: Answer) -> dict[str, Any]:
         if answer.approved:  # a hook can only pass; the note follows the call
-            return {}
+            return {"systemMessage": answer.notice} if answer.notice else {}
         return super().reply(answer)
 
     def with_input(self, answer: Answer) -> dict[str, Any]:

@@ -8,6 +8,9 @@ import { join } from "node:path";
 const windows = process.platform === "win32";
 const launcher = join(homedir(), ".config", "tidepool", windows ? "launch.cmd" : "launch");
 const headless = process.argv.includes("run");
+// A server has many users' sessions. Anywhere else, a new session replaces the one on the screen.
+const shared = ["serve", "web", "acp"].some((command) => process.argv.includes(command));
+const FORK_TITLE = /^(.+) \(fork #(\d+)\)$/;
 const BRIEFING_AGE = "That was so when it was written. Tool results since then are newer.";
 
 function runHook(payload, signal) {
@@ -28,17 +31,21 @@ function runHook(payload, signal) {
   }).then(JSON.parse);
 }
 
-export const Tidepool = async ({ directory, client }) => {
+export const Tidepool = async ({ directory, worktree, project, client }) => {
   if (!existsSync(launcher)) return {};
   const briefings = new Map(); // by session: a promise of what its system prompt gets
   const waits = new Map(); // by session: what ends its running hooks
+  const agents = new Map(); // by session: the agent that it runs as, such as "plan"
+  const origins = new Map(); // by session: which one it continues
+  const parents = new Map(); // by a subagent's session
+  let onScreen; // the session that the user last wrote in
 
   const toast = (message) => client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {});
 
   async function ask(session, payload) {
     if (!waits.has(session)) waits.set(session, new AbortController());
     try {
-      const answer = await runHook({ ...payload, directory }, waits.get(session).signal);
+      const answer = await runHook({ ...payload, ...origins.get(session), agent: agents.get(session), directory }, waits.get(session).signal);
       if (answer.notice) toast(answer.notice);
       return answer;
     } catch (error) {
@@ -53,8 +60,33 @@ export const Tidepool = async ({ directory, client }) => {
 
   function brief(session, info) {
     const event = { type: "session.created", properties: { sessionID: session, info } };
-    briefings.set(session, ask(session, { event }).then((answer) => answer.context));
+    if (info?.parentID) parents.set(session, info.parentID);
+    const traced = info && !info.parentID ? trace(info) : Promise.resolve();
+    briefings.set(session, traced.then(() => ask(session, { event })).then((answer) => answer.context));
   }
+
+  // Which session a new one continues: the one that it was forked from, or else the one that /new has replaced.
+  async function trace({ id, title }) {
+    const previous = onScreen;
+    const [, name, number] = FORK_TITLE.exec(title) ?? [];
+    if (!shared) onScreen = id;
+    if (!name) return previous && origins.set(id, { continues: previous, tookOver: true });
+    const original = number === "1" ? name : `${name} (fork #${number - 1})`;
+    const { data = [] } = await client.session.list().catch(() => ({}));
+    const found = data.filter((session) => session.title === original).map((session) => session.id);
+    if (found.includes(previous)) origins.set(id, { continues: previous, tookOver: true });
+    else origins.set(id, found.length === 1 ? { continues: found[0] } : { tookOver: true });
+  }
+
+  // Where OpenCode's own plan_exit sends the model for the plan.
+  async function planFile(session) {
+    const { data } = await client.session.get({ path: { id: session } });
+    const dataHome = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share");
+    const folder = project.vcs ? join(worktree, ".opencode") : join(dataHome, "opencode");
+    return join(folder, "plans", `${data.time.created}-${data.slug}.md`);
+  }
+
+  const conversation = (session) => (parents.has(session) ? conversation(parents.get(session)) : session);
 
   // The hook must have met a session before its first call, to know whose subagent it is.
   function met(session) {
@@ -97,17 +129,25 @@ export const Tidepool = async ({ directory, client }) => {
       const briefing = await met(input.sessionID);
       interrupted.delete(input.sessionID);
       const { agent, model } = output.message;
+      agents.set(input.sessionID, agent);
+      const typed = output.parts.some((part) => !part.synthetic && !part.text?.startsWith("[Tidepool] "));
+      if (typed && !shared && !parents.has(input.sessionID)) onScreen = input.sessionID;
       authors.set(input.sessionID, agent === "plan" ? { model } : { agent, model }); // "plan" could not carry it out
       const { context } = await ask(input.sessionID, { input, output: { parts: output.parts } });
       if (context) briefings.set(input.sessionID, Promise.resolve([briefing, context].filter(Boolean).join("\n\n")));
     },
+    "shell.env": async ({ sessionID }, output) => {
+      if (sessionID) output.env.TIDEPOOL_SESSION = conversation(sessionID);
+    },
     "tool.execute.before": async (input, output) => {
       await met(input.sessionID);
-      const answer = await ask(input.sessionID, { input, output });
+      const handOver = input.tool === "plan_exit" ? { planFile: await planFile(input.sessionID) } : {};
+      const answer = await ask(input.sessionID, { input, output, ...handOver });
       if (answer.reason || answer.failure) throw new Error(answer.reason || answer.failure);
       Object.assign(output.args, answer.args);
     },
     "tool.execute.after": async (input, output) => {
+      if (input.tool === "plan_exit") agents.set(input.sessionID, "build"); // it switches with no chat.message
       const result = input.tool === "bash" ? { output: output.output, metadata: { exit: output.metadata?.exit } } : {};
       const { context } = await ask(input.sessionID, { input, output: result });
       if (!context) return;

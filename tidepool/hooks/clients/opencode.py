@@ -1,4 +1,4 @@
-"""OpenCode. Its plugin (opencode.js) sends a hook's `input` and `output`, or an `event`, with the `directory`."""
+"""OpenCode. Its plugin (opencode.js) sends a hook's `input` and `output`, or an `event`, with what it knows."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _EVENTS: dict[str, Kind] = {"session.created": "start", "session.compacted": "st
 class ClientAdapter(Adapter):
     def __init__(self, client: Description, payload: dict[str, Any]) -> None:
         self.client = client
+        self.payload = payload
         self.directory = text(payload, "directory")
         self.input, self.output = mapping(payload, "input"), mapping(payload, "output")
         self.tool = text(self.input, "tool")
@@ -39,13 +40,20 @@ class ClientAdapter(Adapter):
         own = text(self.input, "sessionID")
         event = Event(self.client, self.kind, self._conversation(own), self.directory or os.getcwd())
         event.subagent = own if own != event.session else ""
+        event.call_id = text(self.input, "callID")
+        event.plan_mode = self.payload.get("agent") == "plan"
         event.may_go_on = self.input.get("mayGoOn") is True
+        if self.kind == "stop" and event.plan_mode:  # the plugin wakes it as the build agent, so only for a decision
+            event.plan_mode, event.may_go_on = False, True
+        if not event.subagent:
+            event.continues, event.took_over = text(self.payload, "continues"), self.payload.get("tookOver") is True
         if not self.tool:
             return None if event.subagent or (self.kind == "prompt" and not self._is_typed()) else event
         event.tool, event.input = self.tool, mapping(self.input, "args") or mapping(self.output, "args")
         match event.kind, self.tool:
-            case "before", "plan_exit":  # OpenCode's own, with no arguments: the core knows the plan file
-                event.plan = ""
+            case "before", "plan_exit":  # OpenCode's own, which takes no arguments
+                event.plan, event.plan_file = "", text(self.payload, "planFile")
+                event.plans_folder = os.path.dirname(event.plan_file)
             case "after", "plan_exit":  # the first chance to give the model the reviewer's note
                 event.kind = "start"
             case "before", "todowrite":

@@ -51,7 +51,7 @@ class Description:
     events: dict[str, Kind] = {}  # a "before" or "stop" hook gets a time-out long enough to wait for a person
     timeout_units_per_second = 1
     matchers: dict[str, str] = {}  # by event, the tools that the hook runs for; otherwise all
-    hook_options: dict[str, dict[str, str]] = {}  # by event
+    hook_options: dict[str, dict[str, Any]] = {}  # by event
     powershell_field = ""  # where a hook has a second command, for Windows
     list_items: dict[tuple[str, ...], str] = {}  # added to these lists in the hooks file
     mcp_files: tuple[str, ...] = ()  # the first that exists, or else the last

@@ -45,9 +45,10 @@ class Client(Description):
         "PostToolUse": "after",
         "PostToolUseFailure": "after",
         "Stop": "stop",
+        "SessionEnd": "end",
     }
     matchers = {
-        "PostToolUse": "^(Bash|Write|Edit|NotebookEdit|TaskCreate|TaskUpdate|mcp__tidepool__plan_.*)$",
+        "PostToolUse": "^(Bash|Write|Edit|NotebookEdit|ExitPlanMode|TaskCreate|TaskUpdate|mcp__tidepool__plan_.*)$",
         "PostToolUseFailure": "Bash",
     }
     hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}

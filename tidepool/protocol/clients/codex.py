@@ -45,9 +45,14 @@ class Client(Description):
         "PreToolUse": "before",
         "PostToolUse": "after",
         "Stop": "stop",
+        "SessionEnd": "end",
     }
     matchers = {"PostToolUse": "^(Bash|apply_patch|mcp__tidepool__plan_.*)$"}
-    hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}
+    hook_options = {
+        "PreToolUse": {"onFailure": "block"},
+        "Stop": {"statusMessage": WAITING_MESSAGE},
+        "SessionEnd": {"timeout": 3},  # with more, Codex shows a warning at every start
+    }
     powershell_field = "commandWindows"
     mcp_files = (".codex/config.toml",)
     mcp_section = "mcp_servers"

@@ -34,9 +34,10 @@ class Client(Description):
         "BeforeTool": "before",
         "AfterTool": "after",
         "AfterAgent": "stop",
+        "SessionEnd": "end",
     }
     timeout_units_per_second = 1000
-    matchers = {"AfterTool": "^(run_shell_command|write_file|replace|exit_plan_mode|mcp_tidepool_plan_.*)$"}
+    matchers = {"AfterTool": "^(run_shell_command|write_file|replace|(enter|exit)_plan_mode|mcp_tidepool_plan_.*)$"}
     hook_options = {event: {"name": "tidepool"} for event in events}
     mcp_files = (".gemini/settings.json",)
     mcp_section = "mcpServers"

@@ -22,6 +22,7 @@ from workplans.sessions.standing import Standing, StandingObject
 class HookAnswer(StandingObject):
     agent: str
     waiting: bool
+    revision: NotRequired[int]
     approved_seconds_ago: NotRequired[float]
     briefing: NotRequired[str]
     news: NotRequired[str]
@@ -63,6 +64,8 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     waiting = bool(plan and plan.waiting_since and not told)
     watch = breaches.to_watch(actor.agent, report)
     answer = cast(HookAnswer, {"agent": actor.name, "waiting": waiting, "watch": watch, **standing.described()})
+    if plan:
+        answer["revision"] = plan.revision
     if plan and plan.approved_at:
         answer["approved_seconds_ago"] = (timezone.now() - plan.approved_at).total_seconds()
     if report.event in ("state", "start", "end"):

@@ -1,0 +1,54 @@
+"""What the hook answered before each write or command, so that one which ran anyway can be told from the rest."""
+
+from __future__ import annotations
+
+import json
+
+from tidepool.hooks.memory import checksum
+from tidepool.protocol.failures import Refused
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tidepool.hooks.events import Event
+    from tidepool.hooks.session import Session
+
+PASSED, REFUSED = "passed", "refused"
+
+
+def note(session: Session, event: Event, verdict: str) -> None:
+    if event.command or event.paths_written:
+        fact = _fact(event, verdict)
+        session.memory[fact] += "+"  # where calls have no id, several that look alike may be under way
+
+
+def take(session: Session, event: Event) -> str | None:
+    """After a call: None if the hook never saw it. Of two that look alike, the one that ran is the one that passed."""
+    for verdict in (PASSED, REFUSED):
+        if marks := session.memory[fact := _fact(event, verdict)]:
+            if marks[1:]:
+                session.memory[fact] = marks[1:]
+            else:
+                session.memory.drop(fact)
+            return verdict
+    return None
+
+
+def keep_for_later(session: Session, report: dict[str, Any]) -> None:
+    """A refused call has run while the server is away."""
+    content = json.dumps(report)
+    session.memory[f"unreported-{checksum(content)}"] = content
+
+
+def report_the_kept(session: Session) -> None:
+    for fact in session.memory.facts("unreported-"):
+        try:  # noqa: SIM105 (contextlib is one more import)
+            session.post("hook", json.loads(session.memory[fact]))
+        except (Refused, ValueError):
+            pass  # the server will never take it, or another hook has just sent it
+        session.memory.drop(fact)
+
+
+def _fact(event: Event, verdict: str) -> str:
+    return f"{verdict}-{checksum(event.call_id or repr((event.tool, event.command, event.paths_written)))}"
