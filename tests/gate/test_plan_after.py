@@ -27,6 +27,10 @@ def test_one_call_cannot_go_past_the_limit_and_a_refused_one_uses_none_of_it(cha
     assert chat.shell("touch d e")["allow"]
 
 
+def test_folders_are_not_files(chat):
+    assert chat.shell("mkdir -p a b/c d && touch a/x b/c/y")["allow"]
+
+
 def test_a_plan_lifts_it(chat, reviewer):
     chat.shell("touch a b")
     reviewer.decide(chat.submit(), "approve").ok()

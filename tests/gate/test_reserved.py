@@ -102,3 +102,19 @@ def test_the_clients_own_plan_mode_holds_writes(other, reviewer):
     assert other.write("a.py")["allow"]
     reviewer.decide(other.submit(), "approve").ok()
     assert "switch plan mode off" in other.write("api/app.py", plan_mode=True)["reason"]
+
+
+def test_a_folder_that_holds_them_cannot_be_removed_or_moved(planner, other):
+    planner.submit(naming("api/v1/app.py"))
+    for command in ("rm -rf api", "git mv api x", "git checkout -- api", "mv api/v1/ x", "git -C api restore ."):
+        assert "reserved" in other.shell(command)["reason"], command
+    for command in ("mkdir -p api", "cp notes.txt api/", "mv Makefile api", "rm -r api/v2 ap", "touch api"):
+        assert other.shell(command)["allow"], command
+
+
+def test_removing_a_link_leaves_its_target_alone(planner, other):
+    planner.submit(naming("api/app.py"))
+    other.links = {"/work/app/link": "/work/app/api/app.py", "/work/app/folder": "/work/app/api"}
+    assert other.shell("rm link; mv folder elsewhere")["allow"]
+    for command in ("echo x > link", "rm folder/app.py", "rm -r folder/", "echo x > link; rm link"):
+        assert not other.shell(command)["allow"], command

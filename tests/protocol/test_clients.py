@@ -7,7 +7,6 @@ from tidepool.hooks.clients import adapter_for
 from tidepool.protocol import toolnames
 from tidepool.protocol.clients import NAMES, OWN_TOOLS, Description, describe
 from workplans.api.tools import TOOLS
-from workplans.shell import written_paths
 
 every_client = pytest.mark.parametrize("name", NAMES)
 
@@ -49,4 +48,3 @@ def test_the_hook_runs_after_every_tool_that_writes_a_file(name):
 def test_the_gate_guards_every_file_that_connect_writes(name, tmp_path):
     for setting in settings_for(name, tmp_path):
         assert any(f"/{ending}/" in f"{setting.document.path.as_posix()}/" for ending in toolnames.HOOK_SETTINGS)
-    assert describe(name).hooks_file in written_paths(f"tidepool disconnect {name}")

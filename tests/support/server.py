@@ -13,8 +13,13 @@ from urllib.parse import urlencode
 
 from tests.support import postgres
 from tests.support.callers import PASSWORD, Caller
+from tidepool.protocol.clients import NAMES, describe
 
 TIDEPOOL = [sys.executable, "-m", "tidepool"]
+# The tests may themselves run in a coding agent's shell.
+_NOT_INHERITED = {"DATABASE_URL"} | {
+    name for client in map(describe, NAMES) for name in (client.session_variable, client.shell_marker)
+}
 
 # One process makes many accounts far sooner than one command each.
 _ACCOUNTS = """
@@ -60,7 +65,7 @@ class Server:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("TIDEPOOL_", "XDG_")) and name != "DATABASE_URL"
+            if not name.startswith(("TIDEPOOL_", "XDG_")) and name not in _NOT_INHERITED
         }
         if "DATABASE_URL" not in env and os.environ.get("DATABASE_URL"):
             env["DATABASE_URL"] = postgres.new_database(os.environ["DATABASE_URL"])

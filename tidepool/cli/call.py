@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import click
 
+from tidepool.cli import caller
 from tidepool.cli.input_text import read_text
 from tidepool.client.api import Client, Json
 from tidepool.protocol import limits
@@ -26,12 +27,26 @@ def call(tool: str, arguments: str) -> None:
     """
     client = Client.for_this_folder()
     body = (read_text("-") if arguments == "-" else arguments).encode(errors="surrogateescape")
+    body = _for_the_caller(tool, body)
     wait = limits.WAIT_SECONDS if tool == "plan_status" else 0
     try:
         click.echo(_printable(client.post(f"tools/{quote(tool, safe='', errors='replace')}", body, wait)))
     except Refused as refusal:
         click.echo(_printable(refusal.answer))
         raise SystemExit(1) from refusal
+
+
+def _for_the_caller(tool: str, body: bytes) -> bytes:
+    """With the conversation and the checkout that the command runs in, unless the arguments name others."""
+    try:
+        given = json.loads(body)
+    except (ValueError, RecursionError):
+        return body  # the server says what is wrong with it
+    if not isinstance(given, dict):
+        return body
+    known = {"session": caller.conversation(), **(caller.place() if tool == "plan_enter" else {})}
+    added = {name: value for name, value in known.items() if value and name not in given}
+    return json.dumps(given | added, ensure_ascii=False).encode(errors="backslashreplace") if added else body
 
 
 def _printable(answer: Json) -> str:

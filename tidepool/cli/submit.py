@@ -1,10 +1,14 @@
+import os
+import socket
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from tidepool.cli import plan_text, terminal
+from tidepool.cli import caller, plan_text, terminal
 from tidepool.cli.input_text import read_text
 from tidepool.client.api import WAIT_SECONDS, Client, Json, encoded
+from tidepool.hooks import memory, watching
 from tidepool.protocol import limits, statuses
 from tidepool.protocol.failures import ClientError
 from workplans.markdown.reader import read_plan
@@ -14,21 +18,26 @@ from workplans.markdown.reader import read_plan
 @click.argument("path", metavar="PLAN.md")
 @click.option("--wait", is_flag=True, help="Wait for the decision and print it. Exit 0 only if it is an approval.")
 @click.option("--goal", help="Default: that of the open plan, or else the file's title.")
-@click.option("--session", default="", metavar="NAME", help="Keeps this plan apart from the agent's others.")
+@click.option("--session", metavar="NAME", help="Keeps this plan apart. Default: the conversation that runs this.")
 @click.option("--encoding", metavar="NAME", help="For a file that is not UTF-8 or UTF-16, such as cp1252.")
-def submit(path: str, wait: bool, goal: str | None, session: str, encoding: str | None) -> None:
+def submit(path: str, wait: bool, goal: str | None, session: str | None, encoding: str | None) -> None:
     """Submit a Markdown plan for review, and print its link. Give - to read it from stdin.
 
     While a plan is open and not yet approved, this submits its next revision.
     """
     markdown = _read_markdown(path, encoding)
     # Entering plan mode holds the agent's writes, so a plan that the server can't take must not get that far.
-    if len(encoded({"markdown": markdown, "session": session})) > limits.BODY_BYTES:
+    if len(encoded({"markdown": markdown, "session": session or "x" * limits.ID_CHARACTERS})) > limits.BODY_BYTES:
         raise ClientError(f"The plan is past the limit of {limits.BODY_SIZE}. Split it, or leave out pasted data.")
     client = Client.for_this_folder()
     title = read_plan(markdown).goal(untitled="A plan" if path == "-" else Path(path).name)
+    if session is None:
+        session = caller.conversation() or _session_in_a_terminal(client, path, title)
     answer = _submitted(client, markdown, goal, title, session)
     plan = submitted = answer["plan"]
+    with suppress(OSError):  # a sandbox may forbid it, and the plan has been submitted
+        sent = watching.submitted(plan["id"])
+        sent["from"], sent["file"] = f"{plan['revision']} {caller.checkout()}", os.path.realpath(path)
     click.echo(terminal.one_line(plan["url"]).plain)
     if plan["status"] == statuses.PLANNING:
         plan_text.show_feedback(terminal.console(), plan)
@@ -51,16 +60,37 @@ def _read_markdown(path: str, encoding: str | None) -> str:
     return markdown
 
 
+def _session_in_a_terminal(client: Client, path: str, title: str) -> str:
+    """Empty, which is the agent's sessionless plan, unless that is someone else's. Then one that is this file's own."""
+    source = f"{caller.checkout()} {title}" if path == "-" else os.path.realpath(path)
+    own = f"submit-{memory.checksum(f'{socket.gethostname()} {source}')}"
+    has_its_own = client.call("plan_status", session=own, peek=True).get("in_force")
+    if not (has_its_own or _is_anothers(client.call("plan_status", peek=True, full=True), title)):
+        return ""
+    click.echo(f"This is a separate plan, in the session {own}, so as not to take over someone else's.", err=True)
+    return own
+
+
+def _is_anothers(current: Json, title: str) -> bool:
+    plan = current["plan"]
+    if not current.get("in_force"):
+        return False
+    revision, _, checkout = watching.submitted(plan["id"])["from"].partition(" ")
+    # After approval, a modification makes a new revision of the same plan.
+    if checkout == caller.checkout() and (revision == str(plan["revision"]) or plan["modifications"]):
+        return False
+    if not plan["revision"]:
+        return current.get("entered_via") == "mcp"
+    markdown = plan["content"].get("markdown")
+    return not markdown or read_plan(markdown).goal(untitled=current["goal"]) != title
+
+
 def _submitted(client: Client, markdown: str, goal: str | None, title: str, session: str) -> Json:
     current = client.call("plan_status", session=session, peek=True)
-    if session and not goal and current["mode"] != "normal":
-        # A session that never had a plan is shown the agent's sessionless one, which is not this one.
-        shared = client.call("plan_status", peek=True)["plan"]
-        goal = title if shared and shared["id"] == current["plan"]["id"] else None
     if current["plan"] and current["plan"]["status"] in statuses.STOPPED:
         _print_outcome(current["plan"])
     if goal or current["mode"] == "normal":
-        client.call("plan_enter", goal=goal or title, session=session)
+        client.call("plan_enter", goal=goal or title, session=session, **caller.place())
     return client.call("plan_exit", markdown=markdown, session=session)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tidepool.hooks import memory, places, plan_files, reporting, verdicts, waiting
+from tidepool.hooks import controls, memory, places, plan_files, reporting, running, verdicts, waiting, watching
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.server import TokenRefused
@@ -63,7 +63,8 @@ def _keep_to_the_approved(session: Session, event: Event, answer: Answer) -> Non
 
 def _answer(session: Session, event: Event) -> Answer:
     try:
-        return _HANDLERS[event.kind](session, event)
+        with running.Ending(session, event):
+            return _HANDLERS[event.kind](session, event)
     except Outage as outage:
         problem = (
             f"The server at {session.url} gives no answer ({outage}), and until it does this session can "
@@ -116,7 +117,7 @@ def _before_tool(session: Session, event: Event) -> Answer:
         return waiting.hand_over(session, event)
     if event.plan_files:
         return _passed(session, event)
-    if refusal := session.gate(event.tool, event.input_for_the_gate()):
+    if refusal := session.gate(event):
         return Answer(block=f"{PREFIX}{refusal} {event.hint}".rstrip())
     try:
         if event.todos is not None:
@@ -125,6 +126,7 @@ def _before_tool(session: Session, event: Event) -> Answer:
             reporting.report_drift(session)
         elif session.executing and not event.client.only_reads(event.tool, event.input):
             reporting.take_baseline(session)
+            watching.before_writing(session)
             if event.paths_written:  # makes earlier test runs out of date, even if no result follows
                 session.report("wrote")
     except (Outage, Refused):
@@ -140,6 +142,8 @@ def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:
         event.plan is not None or not (event.client.only_reads(event.tool, event.input) or event.plan_files)
     ):
         return Answer(block=PREFIX + problem)
+    if refusal := controls.objection(event, session.root):
+        return Answer(block=PREFIX + refusal)
     return _passed(session, event)
 
 
@@ -147,6 +151,7 @@ def _passed(session: Session, event: Event) -> Answer:
     tool, command = event.own_tool, event.command
     if tool in _STARTS_A_HOLD or ("tidepool" in command and re.search(_STARTS_A_HOLD_BY_SHELL, command)):
         session.hold()
+    running.started(session, event)
     for path in event.plan_files:
         session.memory["plan_file"] = path
         plan_files.release(session, path)

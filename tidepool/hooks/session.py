@@ -5,7 +5,7 @@ from __future__ import annotations
 import socket
 import time
 
-from tidepool.hooks import credentials, lineage, memory, places, server
+from tidepool.hooks import controls, credentials, lineage, memory, places, server, watching
 from tidepool.hooks.events import PREFIX
 from tidepool.protocol import statuses
 from tidepool.protocol.failures import Outage, Refused
@@ -89,9 +89,11 @@ class Session:
         """The id of the plan that is being carried out, if any."""
         return self.memory["executing"]
 
-    def gate(self, tool: str, fields: dict[str, Any]) -> str:
+    def gate(self, event: Event) -> str:
         """Why the call may not run; empty if it may."""
-        answer = self.post("gate", {"tool": tool, "input": fields})
+        self._links.update(controls.links(event, self._origin["cwd"]))
+        call = {"tool": event.tool, "input": event.input_for_the_gate(), "own_places": controls.own_places(event)}
+        answer = self.post("gate", call)
         if answer.get("allow") is not True and answer.get("allow") is not False:
             raise Outage("its answer is not Tidepool's")
         self._learn(answer)
@@ -100,6 +102,7 @@ class Session:
     def report(self, event: str, **fields: Any) -> dict[str, Any]:
         answer = self.post("hook", {"event": event, **fields})
         self._learn(answer)
+        watching.look(self, answer.get("watch"))
         return answer
 
     def post(self, endpoint: str, body: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import os
 import select
 import time
 
-from tidepool.hooks import lineage, places, plan_files, reporting, verdicts
+from tidepool.hooks import lineage, places, plan_files, reporting, verdicts, watching
 from tidepool.hooks.deadline import Unwanted, unless
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.session import Session
@@ -107,6 +107,8 @@ def _wait(session: Session, told: str, reminding: bool) -> dict[str, Any]:
     away_since = 0.0
     if outcome.get("waiting") and hasattr(select, "poll"):
         _thread.start_new_thread(_exit_with_client, ())
+    if outcome.get("waiting"):
+        watching.keep_looking(session)
     while outcome.get("waiting") and (left := give_up - time.monotonic()) > 0:
         if lineage.is_gone(session.memory):
             raise Unwanted

@@ -24,7 +24,7 @@ def _merged(tables: Iterable[dict[str, tuple[str, ...]]]) -> dict[str, tuple[str
 _CLIENTS = [_OwnLoop(), *map(describe, NAMES)]
 
 # Path endings of what installs the hook or can switch it off. A folder covers what is under it.
-HOOK_SETTINGS = (*(ending for client in _CLIENTS for ending in client.guarded_settings), ".config/tidepool")
+HOOK_SETTINGS = tuple(ending for client in _CLIENTS for ending in client.guarded_settings)
 
 
 class _AnyClient(Description):

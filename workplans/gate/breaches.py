@@ -27,6 +27,7 @@ class Watch(TypedDict):
     hold: str
     """Changes whenever the plan starts to wait anew."""
     seconds_ago: float
+    paused: bool
     paths: list[str]
 
 
@@ -59,6 +60,7 @@ def to_watch(agent: Agent, origin: Origin) -> list[Watch]:
             "plan_id": plan.key,
             "hold": f"{plan.revision}-{plan.decision_id}",
             "seconds_ago": (now - _held_since(plan)).total_seconds(),
+            "paused": plan.status == statuses.PAUSED,
             "paths": paths[:_MOST_WATCHED_PATHS],
         }
         for plan in plans
@@ -74,12 +76,13 @@ def _held_since(plan: Plan) -> datetime:
 
 def note_disturbed(actor: AgentActor, origin: Origin, plan_key: str, changes: list[Disturbed]) -> None:
     """Files that the hook saw change. It may look only after the decision, so each counts by when it changed."""
+    now = timezone.now()  # taken first and asking nothing back, since any delay makes the changes seem later
     plan = Plan.objects.filter(project=actor.agent.project_id, key=plan_key, revision__gt=0).first()
     if plan is None or not plan.is_open:
         return
     released = plan.decision.at if plan.decision and plan.status not in statuses.WAITING else None
-    since_release = (timezone.now() - released).total_seconds() if released else 0
-    named = origin.patterns(reserved.names(plan, origin.checkout), origin.checkout)
+    since_release = (now - released).total_seconds() if released else 0
+    named = origin.workspace.patterns(reserved.names(plan, origin.checkout))
     located = {Workspace(origin.checkout).locate(each.path) for each in changes if each.seconds_ago >= since_release}
     paths = sorted(filter(named.covers, located))
     # Another approved plan in this checkout may name the file too, and the gate then lets that one's session write it.

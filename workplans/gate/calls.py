@@ -1,5 +1,6 @@
 """A tool call, as the gate reads it."""
 
+import posixpath
 import shlex
 from enum import Enum
 from functools import cached_property
@@ -7,12 +8,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from tidepool.protocol import limits, toolnames
+from tidepool.protocol import controls, limits, toolnames
 from tidepool.protocol.clients import Description, patch_paths
 from tidepool.protocol.secrets import mask_secrets
 from workplans.sessions.origins import Origin
-from workplans.shell import written_paths
-from workplans.support.arguments import Text, Unpacked
+from workplans.shell import effects_of
+from workplans.shell.effects import Effect
+from workplans.shell.operands import paths_removed
+from workplans.shell.values import ANY
+from workplans.shell.writes import paths_written
+from workplans.support.arguments import Arguments, FilePath, FilePaths, Text, Unpacked
 from workplans.support.paths import is_absolute, normalised
 from workplans.support.text import shortened
 
@@ -27,11 +32,24 @@ class Kind(Enum):
 
 _SCRATCH_FOLDERS = ("/tmp/", "/dev/", "/var/folders/", "/private/tmp/", "/private/var/folders/")
 _FOLDER_FIELDS = ("workdir", "dir_path")
+# Unless the caller says what one of these holds, it is some unknown folder that ends in the usual way.
+_USUAL_VARIABLES = {name: f"{ANY}/{usual}" for name, usual in controls.FOLDER_VARIABLES.items()}
+
+
+class OwnPlaces(Arguments):
+    """Where Tidepool's own controls are on the caller's machine. The usual places are guarded in any case."""
+
+    home: FilePath = ""
+    folders: FilePaths = Field([], description="Its config and data folders.")
+    settings: FilePaths = Field([], description="The user-level files that set up the hook.")
+    sources: FilePaths = Field([], description="Folders that the command may mean, whose manage.py is Tidepool's.")
+    variables: dict[str, FilePath] = Field({}, description="Those that move such places, such as XDG_DATA_HOME.")
 
 
 class Call(Origin):
     tool: Annotated[Text, Field(max_length=limits.ID_CHARACTERS)] = Field(description="The tool's name.")
     input: Annotated[dict[str, Any], Unpacked] = Field({}, description="Its arguments: only paths and commands matter.")
+    own_places: OwnPlaces = OwnPlaces()
 
     @property
     def tools(self) -> Description:
@@ -54,12 +72,29 @@ class Call(Origin):
         return [_command_line(command) for command in given]
 
     @cached_property
+    def effects(self) -> list[list[Effect]]:
+        """Of each command. Every rule reads these, so that it is parsed once."""
+        given = {name: value for name, value in self.own_places.variables.items() if is_absolute(value)}
+        return [
+            effects_of(command, **_USUAL_VARIABLES | given | {"HOME": "~", "PWD": "."}) for command in self.commands
+        ]
+
+    def in_shell(self, path: str) -> str:
+        """A command's path, from the call's `cwd`: some shell tools take a folder to run in."""
+        folder = "".join(f"{folder}/" for folder in self._strings(_FOLDER_FIELDS)[:1])
+        return path if is_absolute(path) else folder + path
+
+    @cached_property
+    def paths_removed(self) -> dict[str, bool]:
+        """What a command removes, moves or restores with all that is in it, and whether a link there is followed."""
+        found = (each for effects in self.effects for each in paths_removed(effects).items())
+        return {self.in_shell(normalised(path)): follows for path, follows in found}
+
+    @cached_property
     def paths_written(self) -> list[str]:
         """For a shell command, only the evident ones."""
         if self.kind is Kind.SHELL:
-            folder = "".join(f"{folder}/" for folder in self._strings(_FOLDER_FIELDS)[:1])
-            paths = [normalised(path) for command in self.commands for path in written_paths(command)]
-            return [path if is_absolute(path) else folder + path for path in paths]
+            return [self.in_shell(normalised(path)) for effects in self.effects for path in paths_written(effects)]
         patches = self._strings(self.tools.patches.get(self.tool, ()))
         patched = [path for patch in patches for path in patch_paths(patch)]
         return self._strings(self.tools.writes.get(self.tool, ())) + patched
@@ -67,8 +102,21 @@ class Call(Origin):
     @cached_property
     def files_written(self) -> list[str]:
         """The real, absolute paths that it would change, less the client's own plan files."""
-        real = self.real_paths(self.paths_written)
-        return [path for path in dict.fromkeys(real) if not self.tools.is_plan_file(path)]
+        return [path for path in dict.fromkeys(self.meanings.values()) if not self.tools.is_plan_file(path)]
+
+    @cached_property
+    def meanings(self) -> dict[str, str]:
+        """The real, absolute path of each of `paths_written`. `rm link` means the link, and not its target."""
+        # The hook sends a command's words as absolute paths, which saves asking for them.
+        is_shell = self.kind is Kind.SHELL
+        parts = {path: (self.workspace.absolute(path) if is_shell else path, "") for path in self.paths_written}
+        for path, follows in self.paths_removed.items():
+            if not follows:
+                parts[path] = posixpath.split(self.workspace.absolute(path))
+        real = self.real_paths(start or "." for start, _ in parts.values())
+        return {
+            path: normalised(posixpath.join(start, parts[path][1])) for path, start in zip(parts, real, strict=True)
+        }
 
     def is_scratch(self, located: str) -> bool:
         """A command's output, sent to a temporary file outside the project."""

@@ -29,7 +29,7 @@ def _why_not_a_read(agent: Agent, call: Call) -> str | None:
         case Kind.SHELL if not (call.commands and all(call.commands)):
             return f"{call.tool} came with no command that Tidepool can read."
         case Kind.SHELL:
-            return next(filter(None, map(why_not_read_only, call.commands)), None)
+            return next(filter(None, map(why_not_read_only, call.commands, call.effects)), None)
         case Kind.UNKNOWN if not _marked_read_only(agent, call.tool):
             return f"Tidepool doesn't know that {call.tool} only reads; an admin can mark it so on the plan's page."
     return None

@@ -55,7 +55,9 @@ def _reserved_among(plan: Plan, call: Call) -> list[str]:
     reserved = [path for place, path in located.items() if patterns.covers(place)]
     if globs := [place for place in located if is_glob(place)]:  # as in `sed -i … api/*.py`
         reserved += [Workspace(root).absolute(name) for name in filter(Patterns(globs).covers, named)]
-    return reserved
+    removed = {call.meanings[path] for path in call.paths_removed}
+    folders = tuple(f"{path.rstrip('/')}/" for path in paths if path in removed)  # as in `rm -r api`
+    return reserved + [path for path in map(Workspace(root).absolute, named) if path.startswith(folders)]
 
 
 def _unclaimed(standing: Standing, call: Call, paths: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from tidepool.protocol.clients import NAMES, PROBE_SESSION
 from tidepool.protocol.secrets import mask_secrets
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.gate import executing, held, plan_after, reserved
+from workplans.gate import controls, executing, held, plan_after, reserved
 from workplans.gate.calls import Call, Kind
 from workplans.models import Event, Plan
 from workplans.plans import coverage
@@ -28,12 +28,19 @@ class Objection(NamedTuple):
 
 def check(actor: AgentActor, call: Call) -> Verdict:
     standing = Standing(actor.agent, tracking.arrive(actor, call))
-    objection = hold_on(standing, call) or _admit(actor, standing, call)
+    objection = _own_controls(standing, call) or hold_on(standing, call) or _admit(actor, standing, call)
     if call.session != PROBE_SESSION:
         tracking.heard_from(actor.agent, standing.plan)
         if objection:
             _note_refusal(actor, call, objection)
     return {"allow": objection is None, "reason": objection.reason if objection else "", **standing.described()}
+
+
+def _own_controls(standing: Standing, call: Call) -> Objection | None:
+    if not (reason := controls.objection(standing, call)):
+        return None
+    plan = standing.plan or standing.holder
+    return Objection(f"{reason} Plan: {plan.url}" if plan else reason, plan)
 
 
 def hold_on(standing: Standing, call: Call) -> Objection | None:

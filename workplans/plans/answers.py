@@ -82,6 +82,8 @@ class PlanAnswer(TypedDict):
     plan: PlanObject | None
     scope_enforced: NotRequired[bool]
     previous_plan: NotRequired[PlanObject]
+    in_force: NotRequired[bool]
+    entered_via: NotRequired[str]
 
 
 def hand_to_agent(actor: AgentActor, plan: Plan, *, detail: Detail = "brief", outcome: bool = False) -> PlanAnswer:

@@ -6,7 +6,7 @@ from typing import NoReturn
 from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.models import Decision, Deviation, Plan
+from workplans.models import Decision, Deviation, Event, Plan
 from workplans.plans import answers, decisions, joining, modifications, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CollectArguments, StatusArguments
@@ -20,7 +20,13 @@ def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
     detail: answers.Detail = "full" if arguments.full else "steps"
     if plan is None or arguments.peek or not answers.has_news(plan):
         heard_from(actor.agent, plan)
-        return answers.answer(actor, plan, detail=detail)
+        answer = answers.answer(actor, plan, detail=detail)
+        if plan and arguments.peek:  # `submit` must know whether the plan is someone else's
+            answer["in_force"] = plan.in_force
+            if plan.status == statuses.PLANNING:
+                entered = Event.objects.filter(plan=plan, action__in=["plan.entered", "plan.goal_replaced"])
+                answer["entered_via"] = entered.order_by("pk").values_list("via", flat=True).last() or ""
+        return answer
     with writing(actor.agent.pk):
         plan.refresh_from_db()
         return answers.hand_to_agent(actor, plan, detail=detail, outcome=True)

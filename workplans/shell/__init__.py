@@ -1,5 +1,6 @@
 """What a shell command would do, worked out without running it. docs/shell.md describes the parts."""
 
+from workplans.shell.effects import Effect
 from workplans.shell.judge import Objection, first_objection
 from workplans.shell.walk import effects_of
 from workplans.shell.writes import paths_written
@@ -7,11 +8,14 @@ from workplans.shell.writes import paths_written
 __all__ = ["Objection", "effects_of", "why_not_read_only", "written_paths"]
 
 
-def why_not_read_only(command: str) -> Objection | None:
-    """None if the command provably only reads; otherwise one sentence for the model."""
+def why_not_read_only(command: str, effects: list[Effect] | None = None) -> Objection | None:
+    """None if the command provably only reads; otherwise one sentence for the model.
+
+    `effects` saves parsing it again, unless it has a `$`: they may rest on assumed variables, and a proof must not.
+    """
     if "\0" in command:
         return Objection("The command holds a NUL character, which shells drop or stop at.")
-    return first_objection(effects_of(command))
+    return first_objection(effects if effects and "$" not in command else effects_of(command))
 
 
 def written_paths(command: str) -> list[str]:

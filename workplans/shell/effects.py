@@ -47,6 +47,13 @@ class Write(NamedTuple):
     folder: str
 
 
+class Read(NamedTuple):
+    """A redirect opens a file for reading."""
+
+    source: str
+    folder: str
+
+
 class Setting(NamedTuple):
     name: str
     value: str
@@ -65,7 +72,7 @@ class Doubt(NamedTuple):
     writes: bool = False  # It is known to write.
 
 
-Effect = Run | Write | Setting | Function | Doubt
+Effect = Run | Write | Read | Setting | Function | Doubt
 
 
 def locate(folder: str, path: str) -> str:

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from workplans.shell.effects import Context, Doubt, Effect, Function, Run, Setting, Status, Write, locate
+from workplans.shell.effects import Context, Doubt, Effect, Function, Read, Run, Setting, Status, Write, locate
 from workplans.shell.expansion import Expander, Variables, variable_name
 from workplans.shell.options import Options, split_options
 from workplans.shell.parser import parse
@@ -238,6 +238,7 @@ class Walk:
                 given = self.expand.piped if target == PIPE and not operator.startswith("<<") else given
                 stdin = given if redirect.descriptor in ("", "0") else ANY
                 context = context._replace(stdin=stdin, document=_document([redirect]), input=operator + word.text)
+                self.effects += [Read(target, self.shell.folder)] if operator == "<" else []
             elif operator == ">&" and target in ("1", "2", "-"):
                 mixed = True
             elif operator == ">&" and target.isdigit():

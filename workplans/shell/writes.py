@@ -25,7 +25,6 @@ class Writer:
         but: str = "",
         output: str = "",
         script: str = "",
-        files: dict[str, str] | None = None,
         **options: Any,
     ) -> None:
         self.writes = writes
@@ -34,7 +33,6 @@ class Writer:
         self.but = but.split()
         self.output = output.split()
         self.script = script.split()
-        self.files = files or {}
         self.options = Options.of(**options)
 
     def applies_to(self, call: Call) -> bool:
@@ -81,9 +79,6 @@ def _written_by(name: str, arguments: list[str], document: str) -> Iterator[str]
         # BSD's `sed -i '' SCRIPT` has an empty suffix first.
         operands = operands[2:] if operands[:1] == [""] else operands[1:]
     yield from call.values(*writer.output)
-    for operand, path in writer.files.items():
-        if any(word.lower() == operand or not is_known(word) for word in operands):
-            yield path
     match writer.writes:
         case "operands":
             yield from operands

@@ -44,6 +44,8 @@ class Description:
     own_prefix = ""  # what it puts before the names of Tidepool's tools
     plans_folders: tuple[str, ...] = ()  # path endings, where one * can stand for any folders
     guarded_settings: tuple[str, ...] = ()  # path endings of what installs the hook or can switch it off
+    session_variable = ""  # holds the conversation's id, or a subagent's, in the commands that it runs
+    shell_marker = ""  # if there is no such variable: one that at least shows that this client ran the command
 
     # What `connect` writes, with paths from the project's folder.
     dialect: tuple[str, ...] = ()  # which of "bom", "comments" and "trailing_commas" it accepts in JSON
@@ -86,6 +88,11 @@ class Description:
     def user_settings_file(self) -> str:
         variable, usual_folder, file = self.user_settings
         return os.path.join(os.environ.get(variable) or os.path.expanduser(usual_folder), file)
+
+    def user_hook_files(self) -> list[str]:
+        """`guarded_settings`, in the user's folder wherever that has been moved to."""
+        folder = os.path.dirname(self.user_settings_file())
+        return [os.path.join(folder, ending.rpartition("/")[2]) for ending in self.guarded_settings] if folder else []
 
     def settings_files(self, project: str | os.PathLike[str]) -> list[str]:
         """Those that it reads in this project. The first wins."""

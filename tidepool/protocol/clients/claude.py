@@ -32,6 +32,7 @@ class Client(Description):
     )
     # An isolated subagent gets a new worktree and branch, or runs on a machine that has no hook.
     writes_unless = dict.fromkeys(("Agent", "Task", "Workflow"), ("isolation", (None,)))
+    session_variable = "CLAUDE_CODE_SESSION_ID"
     own_prefix = "mcp__tidepool__"
     plans_folders = ("/.claude/plans",)
     guarded_settings = (".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json")

@@ -35,6 +35,7 @@ class Client(Description):
         *("request_user_input", "request_user_input_async", "send_message_to_user_async"),
         *("update_plan", "tool_search", "get_goal", "create_goal", "update_goal", "curr_time", "sleep", "wait"),
     )
+    session_variable = "CODEX_THREAD_ID"
     own_prefix = "mcp__tidepool__"
     guarded_settings = (".codex/hooks.json", ".codex/config.toml")
 

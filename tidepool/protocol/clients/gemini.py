@@ -22,6 +22,7 @@ class Client(Description):
         *("tracker_create_task", "tracker_update_task", "tracker_get_task", "tracker_list_tasks"),
         *("tracker_add_dependency", "tracker_visualize"),
     )
+    shell_marker = "GEMINI_CLI"
     own_prefix = "mcp_tidepool_"
     plans_folders = ("/.gemini/tmp/*/plans",)
     guarded_settings = (".gemini/settings.json", ".gemini/trustedFolders.json", ".gemini/policies")

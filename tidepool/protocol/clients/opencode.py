@@ -17,6 +17,7 @@ class Client(Description):
     patches = {"apply_patch": ("patchText",)}
     shells = {"bash": ("command",)}
     harmless = ("todowrite", "task", "question", "skill", "invalid")  # the last tells the model of a malformed call
+    session_variable = "TIDEPOOL_SESSION"  # set by Tidepool's plugin
     own_prefix = "tidepool_"
     plans_folders = ("/.opencode/plans", "/.local/share/opencode/plans")
     guarded_settings = (".opencode/plugins", "opencode.json", "opencode.jsonc", ".config/opencode/plugins")

@@ -1,0 +1,117 @@
+"""The hook's part in guarding Tidepool's own controls: saying where they are, and standing in for an absent gate."""
+
+from __future__ import annotations
+
+import os
+
+from tidepool.hooks import credentials, places
+from tidepool.protocol import controls
+from tidepool.protocol.clients import NAMES, describe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tidepool.hooks.events import Event
+
+_MOST_WORDS = 200
+_LONGEST_PATH = 255
+_SEPARATORS = {ord(mark): " " for mark in "\"'`;&|<>()="}
+# The text that a search looks for, or a commit's message.
+_MENTION = (
+    r"""\b(?:grep|rg|git (?:commit|grep|log)|gh \w+) [^'";|&\n]{0,200}"""
+    r"""(?:'[^']*'|"(?:\$\(cat <<')?(?:[^"$`]|\$(?!\())*")"""
+)
+
+
+def own_places(event: Event) -> dict[str, Any]:
+    """For the gate's field of that name."""
+    given = [*controls.FOLDER_VARIABLES]
+    settings = []
+    if not event.client.only_reads(event.tool):
+        clients = [describe(name) for name in NAMES]
+        given += [client.user_settings[0] for client in clients]
+        settings = [file for client in clients for file in client.user_hook_files()]
+    variables = {name: value for name in given if (value := os.environ.get(name))}
+    folders = [
+        credentials.config_folder(),
+        *(os.path.join("~", usual) for usual in (".config/tidepool", ".local/share/tidepool")),
+        *(os.path.join(variables[name], "tidepool") for name in ("XDG_DATA_HOME", "LOCALAPPDATA") if name in variables),
+        *filter(None, [variables.get("TIDEPOOL_DATA"), *(each.get("data") for each in credentials.saved().values())]),
+    ]
+    return {
+        "home": os.path.expanduser("~"),
+        "folders": _both_spellings(folders),
+        "settings": _both_spellings(settings),
+        "sources": _sources(event) if "manage" in event.command else [],
+        "variables": variables,
+    }
+
+
+def links(event: Event, cwd: str) -> dict[str, str]:
+    """What the call's words mean if they are paths. The gate asks for any others, which costs a second request."""
+    return places.links([cwd, *_possible_paths(event, cwd)], cwd)
+
+
+def objection(event: Event, root: str) -> str:
+    """While the gate can't be asked: why the call can't run. It only searches the text, so it is rougher."""
+    import re
+
+    own = own_places(event)
+    inside = os.path.join(root, "")
+    folders = [folder for folder in own["folders"] if not inside.startswith(os.path.join(folder, ""))]
+    folders += [os.path.join(folder, name) for folder in own["folders"] for name in controls.DATA_FILES]
+    command = re.sub(_MENTION, "", event.command)
+    written = [os.path.join(event.cwd, path) for path in event.paths_written]
+    paths = _both_spellings([*_possible_paths(event, event.cwd), *written])
+    manages = own["sources"] and re.search(r"manage\.py +(?!test|check|makemigrations)\w", command)
+    found = (
+        controls.command_in(command)
+        or controls.set_up_in(command)
+        or controls.folder_in("\n".join([command, *paths]), folders)
+        or ("manage.py" if manages else "")
+    )
+    if not found and (written or re.search(r">|\b(?:rm|mv|cp|ln|tee|sed|perl|python3?|truncate|chmod)\b", command)):
+        endings = tuple(f"/{ending}/" for name in NAMES for ending in describe(name).guarded_settings)
+        slashed = {path: path.replace(os.sep, "/") + "/" for path in paths}
+        found = next((path for path in paths if path in own["settings"] or any(map(slashed[path].count, endings))), "")
+    return found and (
+        f"`{found}` is one of Tidepool's own controls, which are not an agent's to use, also while the server gives "
+        "no answer. Don't try another way: ask the user to do it."
+    )
+
+
+def _possible_paths(event: Event, cwd: str) -> list[str]:
+    """Absolute, and cut off where a glob starts."""
+    command = event.command[: _MOST_WORDS * _LONGEST_PATH]
+    read: list[Any] = [event.input.get(field) for field in event.client.reads.get(event.tool, ())]
+    words = [
+        *command.translate(_SEPARATORS).split()[:_MOST_WORDS],
+        *command.split('"')[1::2],
+        *command.split("'")[1::2],
+    ]
+    words += [word for value in read for word in (value if isinstance(value, list) else [value])]
+    paths, before = [], ""
+    for word in words[: 2 * _MOST_WORDS]:
+        if isinstance(word, str) and word.isprintable() and len(word) <= _LONGEST_PATH and word[:1] != "-":
+            start = word.partition("*")[0].partition("?")[0].partition("{")[0]
+            fixed = word if start == word else os.path.dirname(start)
+            paths.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(fixed))))
+            cwd = paths[-1] if before == "cd" else cwd
+        before = word
+    return paths
+
+
+def _sources(event: Event) -> list[str]:
+    """Another Django project has a manage.py too, and may even be called tidepool."""
+    paths = _possible_paths(event, event.cwd)
+    in_folder = [os.path.join(event.cwd, value) for value in map(event.input.get, ("workdir", "dir_path")) if value]
+    folders = {event.cwd, *in_folder, *paths, *map(os.path.dirname, paths)}
+    marks = ("manage.py", "tidepool/settings.py", "workplans")
+    return _both_spellings([top for top in folders if all(os.path.exists(os.path.join(top, mark)) for mark in marks)])
+
+
+def _both_spellings(paths: list[str]) -> list[str]:
+    """Each as it is written, made absolute, and with its links followed."""
+    absolute = dict.fromkeys(os.path.abspath(os.path.expanduser(path)) for path in paths)
+    return list(dict.fromkeys([*absolute, *map(places.real_path, absolute)]))

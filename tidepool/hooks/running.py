@@ -1,0 +1,74 @@
+"""The calls that the hook has passed and that have not ended yet.
+
+They tell `submit` and `call` which conversation runs them, and tell a change that was allowed from one that was not.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+
+from tidepool.hooks import memory, places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tidepool.hooks.events import Event
+    from tidepool.hooks.session import Session
+
+# No event follows a call that the person declines. It is long, because they may be asked for permission first.
+_KEPT_SECONDS = 15 * 60
+
+
+def started(session: Session, event: Event) -> None:
+    if not (event.command or event.paths_written) or event.plan_files:
+        return
+    if event.subagent:
+        memory.of_session(event.subagent)["conversation"] = session.key
+    call = {
+        "at": time.time(),
+        "client": event.client.name,
+        "session": session.key,
+        "root": session.root,
+        "plan": session.executing,
+        "shell": bool(event.command),
+        "names_tidepool": "tidepool" in event.command,
+        "paths": [places.real_path(path, event.cwd) for path in event.paths_written],
+    }
+    _notes()[_name(session, event)] = json.dumps(call)
+
+
+def calls() -> list[dict[str, Any]]:
+    notes = _notes()
+    found = [json.loads(text) for name in notes.facts("") if (text := notes[name])]
+    return [call for call in found if time.time() - call["at"] < _KEPT_SECONDS]
+
+
+class Ending:
+    """Round the handling of an event. A call ends once its result has been reported, or else with the turn."""
+
+    def __init__(self, session: Session, event: Event) -> None:
+        self._session, self._event = session, event
+
+    def __enter__(self) -> None:
+        if self._event.kind not in ("stop", "end"):
+            return
+        notes = _notes()
+        for name in notes.facts(""):
+            text = notes[name]
+            is_old = text and time.time() - json.loads(text)["at"] > _KEPT_SECONDS
+            if is_old or name.startswith(memory.checksum(self._session.key)):
+                notes.drop(name)
+
+    def __exit__(self, *error: object) -> None:
+        if self._event.kind == "after":
+            _notes().drop(_name(self._session, self._event))
+
+
+def _notes() -> memory.Memory:
+    return memory.Memory("running", "")
+
+
+def _name(session: Session, event: Event) -> str:
+    return f"{memory.checksum(session.key)}-{memory.checksum(event.command or ' '.join(event.paths_written))}"
