@@ -78,6 +78,8 @@ def test_a_write_outdates_a_run_even_if_its_result_is_lost(hook, approve):
     approve(hook)
     hook.shell(CHECK)
     hook.before("write")
+    (hook.project / "a.py").write_text("first = 2\n")
+    hook.before("mcp", tool_name="mcp__tidepool__plan_step_complete")
     assert evidence(hook) == "reported"
 
 
@@ -128,7 +130,7 @@ def test_drift_counts_only_what_changed_since_approval(hook, approve):
         os.utime(hook.project / name, (time.time() - 60,) * 2)
     objects = git(hook.project, "count-objects")
     unplanned = approve(hook)
-    hook.shell("echo more >> a.py; echo new > 'ç é.py'; echo x > build.log")
+    hook.shell("echo more >> a.py; echo new > 'ç é.py'; echo x > build.log; rm build.log; sh -c 'date >$0' run.log")
     assert unplanned() == ["ç é.py"]
     assert git(hook.project, "count-objects") == objects and git(hook.project, "diff", "--cached") == ""
     hook.shell("echo more >> busy.txt")
@@ -154,7 +156,7 @@ def test_a_project_inside_a_larger_repository_with_no_commit_yet(hook, approve, 
     shutil.rmtree(hook.project / ".git")
     git(tmp_path, "init")
     unplanned = approve(hook)
-    hook.shell("touch c.py ../outside.py")
+    hook.shell("touch c.py $(echo ../outside.py)")
     assert unplanned() == ["c.py"]
 
 

@@ -19,7 +19,7 @@ def test_only_a_plan_with_changes_waits_for_review(agent, reviewer, done):
     assert (answer["mode"], answer["plan"]["status"], answer["plan"]["review"]) == ("normal", "completed", "pending")
     assert Work(agent, reviewer, session="other").finish()["plan"]["review"] is None
     assert [plan.key for plan in Plan.objects.ready_for_review()] == [done.id]
-    assert done.report("state")["in_review"] == [done.id]
+    assert done.report("state", snapshots=[done.id])["finished"] == []
 
 
 def test_accept_is_for_exactly_the_changes_that_were_read(reviewer, done):
@@ -31,7 +31,7 @@ def test_accept_is_for_exactly_the_changes_that_were_read(reviewer, done):
     accepted = done.decide("accept").ok()
     assert (accepted["status"], accepted["review"], done.plan.ended_at) == ("completed", "accepted", ended)
     assert Event.objects.get(action="plan.accepted").data["digest"] == done.digest
-    assert done.report("state")["in_review"] == []
+    assert done.report("state", snapshots=[done.id])["finished"] == [done.id]
 
 
 @pytest.mark.parametrize("first", ["accept", "send_back"])

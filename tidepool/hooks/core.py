@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from tidepool.hooks import controls, memory, places, plan_files, reporting, running, verdicts, waiting, watching
+from tidepool.hooks.changes import tracking
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.server import TokenRefused
@@ -123,11 +124,11 @@ def _before_tool(session: Session, event: Event) -> Answer:
         if event.todos is not None:
             session.report("todos", todos=event.todos, subagent=event.subagent)
         elif event.own_tool in _CLOSES_WORK:
-            reporting.report_drift(session)
+            tracking.settle(session)
         elif session.executing and not event.client.only_reads(event.tool, event.input):
-            reporting.take_baseline(session)
             watching.before_writing(session)
-            if event.paths_written:  # makes earlier test runs out of date, even if no result follows
+            is_watched = tracking.before_call(session, event)
+            if event.paths_written and not is_watched:  # makes earlier runs out of date, even if no result follows
                 session.report("wrote")
     except (Outage, Refused):
         pass  # the gate has answered, and a lost report does not change that

@@ -23,6 +23,11 @@ def with_environment(connection: dict[str, Any]) -> tuple[str, str | None]:
     return url.rstrip("/"), os.environ.get("TIDEPOOL_TOKEN", "").strip() or connection.get("token")
 
 
+def shares_code(connection: dict[str, Any]) -> bool:
+    """The choice was made for the saved server, and holds for no other."""
+    return connection.get("share_code") is True and with_environment(connection)[0] == connection["url"].rstrip("/")
+
+
 def locate(folder: str | os.PathLike[str]) -> tuple[str | None, dict[str, Any]]:
     """The root of the connected project that holds this folder, and what was saved for it."""
     connections = saved()

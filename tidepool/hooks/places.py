@@ -14,14 +14,20 @@ def top_of(folder: str) -> str:
     return folder
 
 
+def git_folder(top: str) -> str:
+    """In a worktree or a submodule, `.git` is a file that says where it is."""
+    return os.path.join(top, first_line(os.path.join(top, ".git")).removeprefix("gitdir: ") or ".git")
+
+
+def is_in(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
 def branch_of(folder: str) -> str:
     """Read from git's files, since starting git is slow. Empty outside git, and with no branch checked out."""
     if not (top := top_of(folder)):
         return ""
-    git = os.path.join(top, ".git")
-    if pointer := _first_line(git).removeprefix("gitdir: "):  # a worktree or a submodule
-        git = os.path.join(top, pointer)
-    _, found, branch = _first_line(os.path.join(git, "HEAD")).partition("ref: refs/heads/")
+    _, found, branch = first_line(os.path.join(git_folder(top), "HEAD")).partition("ref: refs/heads/")
     return branch if found and branch != ".invalid" else ""  # the reftable format leaves only that in HEAD
 
 
@@ -38,7 +44,7 @@ def real_path(path: str, cwd: str = "") -> str:
         return os.path.normpath(os.path.join(cwd, path))
 
 
-def _first_line(path: str) -> str:
+def first_line(path: str) -> str:
     try:
         with open(path, "rb") as file:
             return file.readline(4096).decode(errors="replace").strip()
@@ -49,7 +55,7 @@ def _first_line(path: str) -> str:
 def client_process() -> str:
     """The id of the process that started this hook, past any shells. Empty where there is no /proc, as on macOS."""
     process = str(os.getppid())
-    while status := _first_line(f"/proc/{process}/stat"):
+    while status := first_line(f"/proc/{process}/stat"):
         name, _, rest = status.partition("(")[2].rpartition(")")
         if name not in ("sh", "bash", "dash", "zsh"):
             return process

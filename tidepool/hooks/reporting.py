@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import re
-import time
 
 from tidepool.hooks import verdicts
+from tidepool.hooks.changes import tracking
 from tidepool.hooks.events import PREFIX, Answer, Event
-from tidepool.hooks.memory import Memory
 from tidepool.hooks.places import real_path
 from tidepool.hooks.session import Session
 from tidepool.protocol.failures import Outage
-
-MOST_FILES = 1000
-_UNWATCHED = "none"
 
 _TAIL_CHARACTERS = 2000
 _COLOUR = r"\x1b\[[\d;]*m"
@@ -42,63 +38,13 @@ def report_call(session: Session, event: Event) -> Answer:
 def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:
     if command := event.command:
         # Changes go first, so that the files which a test run leaves behind don't make that run look out of date.
-        watched = report_drift(session)
+        watched = tracking.after_call(session, event)
         result = {"succeeded": event.succeeded, "output_says_passed": says_passed(event.output), "verdict": verdict}
         if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
             return Answer(context=f"{PREFIX}{advice}")
     elif (paths := event.paths_written) and not event.plan_files:
-        session.report("wrote", paths=paths, verdict=verdict, checkout_watched=report_drift(session))
+        session.report("wrote", paths=paths, verdict=verdict, checkout_watched=tracking.after_call(session, event))
     return Answer()
-
-
-def report_drift(session: Session) -> bool:
-    """Report the files changed since approval. Returns whether git can watch this session's folder."""
-    if not session.executing:
-        session.report("state")  # a person may have approved since the last answer
-    return bool(session.executing) and _report_changes(session)
-
-
-def take_baseline(session: Session) -> Memory:
-    """Note how the checkout stood at approval, the first time that the plan is seen executing here."""
-    memory = snapshots_of(session)
-    if not memory["baseline"]:
-        from tidepool.hooks.checkout import Checkout, GitFailed
-
-        age = session.report("state").get("approved_seconds_ago")
-        approved_at = time.time() - (age if isinstance(age, int | float) else 0)
-        try:
-            memory["baseline"] = Checkout(session.root, memory.folder).snapshot(as_of=approved_at)
-        except GitFailed:
-            memory["baseline"] = _UNWATCHED
-    return memory
-
-
-def _report_changes(session: Session) -> bool:
-    """Report what differs from the last report. False where git cannot tell."""
-    memory = take_baseline(session)
-    baseline = memory["baseline"]
-    if baseline == _UNWATCHED:
-        return False
-    from tidepool.hooks.checkout import Checkout, GitFailed, TooSlow
-
-    reported = memory["reported"] or baseline
-    try:
-        checkout = Checkout(session.root, memory.folder)
-        if (now := checkout.snapshot()) == reported:
-            return True
-        lately, overall = checkout.compare(reported, now), checkout.compare(baseline, now)
-    except GitFailed as failure:
-        if isinstance(failure, TooSlow):
-            memory["baseline"] = _UNWATCHED
-        return False
-    files = [{"path": path, **overall.get(path, {"restored": True})} for path in list(lately)[:MOST_FILES]]
-    session.report("changed", files=files)
-    memory["reported"] = now
-    return True
-
-
-def snapshots_of(session: Session) -> Memory:
-    return Memory("plan", f"{session.executing} {session.root}")
 
 
 def says_passed(output: str) -> bool | None:

@@ -6,8 +6,9 @@ import socket
 import time
 
 from tidepool.hooks import controls, credentials, lineage, memory, places, server, watching
+from tidepool.hooks.changes import stores
 from tidepool.hooks.events import PREFIX
-from tidepool.protocol import statuses
+from tidepool.protocol import limits, statuses
 from tidepool.protocol.failures import Outage, Refused
 
 TYPE_CHECKING = False
@@ -21,6 +22,8 @@ ANSWER_SECONDS = 5
 ANSWER_SECONDS_IN_OUTAGE = 2
 # The server may ask what more paths mean: a command's, then those of each plan that waits.
 _MOST_ROUNDS = 25
+# These reports also ask which plans have ended, so that their snapshots are deleted.
+_TIDYING = ("start", "prompt", "state", "news", "end")
 
 
 class Session:
@@ -34,6 +37,8 @@ class Session:
         self._origin: dict[str, Any] = {"root": root, "cwd": root}
         self._links: dict[str, str] = {}
         self.plan_mode = False
+        self.shares_code = False  # whether the contents of files may be sent to the server
+        self.evident_writes: list[str] = []  # of the command that the gate has just passed
         self.left_behind: list[str] = []  # conversations that the person has just left, to resume this one
 
     @classmethod
@@ -49,6 +54,7 @@ class Session:
         if not token:
             return None
         session = cls(event.session, places.real_path(root or event.project or event.cwd), url, token)
+        session.shares_code = credentials.shares_code(connection)
         session._place(event)
         return session
 
@@ -97,12 +103,16 @@ class Session:
         if answer.get("allow") is not True and answer.get("allow") is not False:
             raise Outage("its answer is not Tidepool's")
         self._learn(answer)
+        self.evident_writes = answer.get("writes", [])
         return "" if answer["allow"] else str(answer.get("reason") or "The gate refused this call.")
 
     def report(self, event: str, **fields: Any) -> dict[str, Any]:
-        answer = self.post("hook", {"event": event, **fields})
+        kept = stores.plans_in(self.root)[: limits.SNAPSHOT_PLANS] if event in _TIDYING else []
+        answer = self.post("hook", {"event": event, "snapshots": kept, **fields})
         self._learn(answer)
         watching.look(self, answer.get("watch"))
+        for plan in set(kept).intersection(answer.get("finished", ())):
+            stores.forget_plan(plan)
         return answer
 
     def post(self, endpoint: str, body: dict[str, Any]) -> dict[str, Any]:

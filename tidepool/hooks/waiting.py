@@ -7,7 +7,8 @@ import os
 import select
 import time
 
-from tidepool.hooks import lineage, places, plan_files, reporting, verdicts, watching
+from tidepool.hooks import lineage, places, plan_files, verdicts, watching
+from tidepool.hooks.changes import tracking
 from tidepool.hooks.deadline import Unwanted, unless
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.session import Session
@@ -39,7 +40,7 @@ def at_stop(session: Session, event: Event) -> Answer:
     if event.plan:
         submit(session, event.plan)
     else:
-        reporting.report_drift(session)
+        tracking.settle(session)
     verdicts.report_the_kept(session)
     outcome = _outcome(session, told=session.memory["told"], reminding=not (event.may_go_on or session.plan_mode))
     return Answer(block=_news(outcome), notice=_still_waiting(outcome))
@@ -73,10 +74,7 @@ def _plan_file(session: Session, event: Event) -> str:
 
 
 def after_plan_call(session: Session) -> Answer:
-    snapshots = reporting.snapshots_of(session)
     state = session.report("state")
-    if not session.executing and not state["held"]:
-        snapshots.forget()
     return Answer(context=PREFIX + _END_YOUR_TURN if state.get("waiting") else "")
 
 

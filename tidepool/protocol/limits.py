@@ -10,6 +10,10 @@ PLAN_FILES = 20_000
 CHANGED_FILES = 100_000
 PATCH_BYTES = 1024 * 1024
 PLAN_PATCH_BYTES = 100 * 1024 * 1024
+# The hook keeps no copy of a larger file, so its changes have no patch and no line counts.
+SNAPSHOT_FILE_BYTES = 4 * 1024 * 1024
+SNAPSHOT_PLANS = 200
+GIT_SECONDS = 8
 # Ids and sessions are indexed, and a PostgreSQL index entry holds about 2,700 bytes.
 ID_CHARACTERS = 256
 PATH_CHARACTERS = 4096

@@ -1,6 +1,6 @@
 """May this call run?"""
 
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired
 
 from tidepool.protocol.clients import NAMES, PROBE_SESSION
 from tidepool.protocol.secrets import mask_secrets
@@ -18,6 +18,8 @@ from workplans.support import database
 class Verdict(StandingObject):
     allow: bool
     reason: str
+    writes: NotRequired[list[str]]
+    """For a hook, under a plan: the files that a command evidently writes. Git does not show all of them."""
 
 
 class Objection(NamedTuple):
@@ -33,7 +35,11 @@ def check(actor: AgentActor, call: Call) -> Verdict:
         tracking.heard_from(actor.agent, standing.plan)
         if objection:
             _note_refusal(actor, call, objection)
-    return {"allow": objection is None, "reason": objection.reason if objection else "", **standing.described()}
+    reason = objection.reason if objection else ""
+    verdict: Verdict = {"allow": objection is None, "reason": reason, **standing.described()}
+    if call.client and call.kind is Kind.SHELL and standing.plan and not (objection or standing.is_held):
+        verdict["writes"] = call.paths_written
+    return verdict
 
 
 def _own_controls(standing: Standing, call: Call) -> Objection | None:

@@ -6,7 +6,7 @@ from typing import NotRequired, cast
 from django.utils import timezone
 
 from tidepool.protocol.clients import PROBE_SESSION
-from workplans.api.hook_reports import briefing, native, news
+from workplans.api.hook_reports import briefing, native, news, snapshots
 from workplans.api.hook_reports.reports import Report
 from workplans.api.waits import Wait
 from workplans.delivery import changes, observed
@@ -29,8 +29,8 @@ class HookAnswer(StandingObject):
     told: NotRequired[str]
     advice: NotRequired[str]
     watch: list[breaches.Watch]
-    in_review: NotRequired[list[str]]
-    """The agent's plans whose result waits for review or was sent back. Their baselines are still needed."""
+    finished: NotRequired[list[str]]
+    running: NotRequired[dict[str, list[str]]]
 
 
 def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
@@ -68,10 +68,10 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         answer["revision"] = plan.revision
     if plan and plan.approved_at:
         answer["approved_seconds_ago"] = (timezone.now() - plan.approved_at).total_seconds()
-    if report.event in ("state", "start", "end"):
-        in_review = Plan.objects.filter(review=Plan.Review.PENDING, agent=actor.agent).values_list("key", flat=True)
-        sent_back = actor.agent.plans.open().filter(review=Plan.Review.SENT_BACK).values_list("key", flat=True)
-        answer["in_review"] = [*in_review.union(sent_back)]
+    if report.snapshots:
+        answer["finished"] = snapshots.finished(actor.agent, report)
+    if report.snapshots and report.event == "state" and report.paths:
+        answer["running"] = snapshots.running(actor.agent, report)
     if advice:
         answer["advice"] = advice
     if told:
@@ -122,5 +122,6 @@ def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:
         case "wrote":
             observed.note_write(actor, plan, report, report.paths, watched=report.checkout_watched)
         case "changed":
-            changes.note(actor, plan, report, report)
+            place = report.model_dump(include=set(Origin.model_fields)) | {"root": report.folder or report.root}
+            changes.note(actor, plan, Origin(**place), report)
     return None

@@ -9,7 +9,7 @@ from workplans.delivery.changes import Delta
 from workplans.delivery.observed import CommandResult
 from workplans.gate.breaches import Disturbed
 from workplans.sessions.origins import Origin
-from workplans.support.arguments import FilePaths, Id, Seconds
+from workplans.support.arguments import FilePath, FilePaths, Id, Seconds
 from workplans.todos.items import Drafts
 
 EventName = Literal[
@@ -37,7 +37,11 @@ class Report(Origin, CommandResult, Delta):
     content: str = Field("", description="task: its text, if new or changed.")
     status: Literal["pending", "in_progress", "completed", "deleted"] | None = None
 
-    paths: FilePaths = Field([], description="wrote: what a write tool changed.")
+    paths: FilePaths = Field([], description="wrote: what a write tool changed. state: files to find the plan of.")
+    folder: FilePath = Field("", description="changed: the checkout, if not the session's own.")
+    snapshots: list[Id] = Field(
+        [], max_length=limits.SNAPSHOT_PLANS, description="Plans that the hook has snapshots of."
+    )
 
     verdict: Literal["passed", "refused"] | None = Field(None, description="ran, wrote: what the gate had said.")
     plan_id: Id = Field("", description="disturbed: the plan from `watch`.")

@@ -1,0 +1,86 @@
+"""The tool calls that may have changed a checkout since the last look. They say whose a change is."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from tidepool.hooks import places
+from tidepool.hooks.memory import Memory, checksum
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tidepool.hooks.events import Event
+
+# A call that the person declines never ends.
+_LONGEST_CALL_SECONDS = 3600
+# The clock that dates files runs a little late.
+_CLOCK_SECONDS = 0.02
+_BETWEEN_WORDS = str.maketrans(dict.fromkeys("\"'`;&|<>()=", " "))
+
+
+class Call:
+    name = plan = session = command = cwd = ""
+    home = ""  # the checkout that its conversation runs in
+    writes: dict[str, str] = {}  # the real paths that it evidently writes, each with its `stamp` before the call
+    start = end = 0.0
+
+    def __init__(self, **facts: object) -> None:
+        vars(self).update(facts)
+
+    @classmethod
+    def of(cls, event: Event, plan: str, home: str, writes: list[str]) -> Call:
+        name = f"call-{checksum(f'{event.session} {event.command} {event.paths_written}')}"
+        cwd = places.real_path(event.cwd)
+        stamps = {real: stamp(real) for real in (places.real_path(path, cwd) for path in writes)}
+        return cls(
+            name=name, plan=plan, session=event.session, command=event.command, cwd=cwd, home=home, writes=stamps
+        )
+
+    @property
+    def named(self) -> set[str]:
+        """Every word of the call, taken as a path."""
+        words = self.command.translate(_BETWEEN_WORDS).split()[:1000]
+        return {*self.writes, *(os.path.normpath(os.path.join(self.cwd, os.path.expanduser(word))) for word in words)}
+
+    def could_change(self, path: str, when: float) -> bool:
+        was_running = self.start - _CLOCK_SECONDS <= when <= (self.end or float("inf"))
+        return was_running and (bool(self.command) or not self.writes or path in self.writes)
+
+
+class Calls:
+    def __init__(self, store: Memory) -> None:
+        self._store = store
+
+    def put(self, call: Call) -> None:
+        self._store[call.name] = json.dumps(vars(call))
+
+    def earlier(self, call: Call) -> Call | None:
+        """The same call, as it was noted before it ran."""
+        noted = self._store[call.name]
+        return Call(**json.loads(noted)) if noted else None
+
+    def end_all(self, session: str) -> None:
+        for call in self.noted():
+            if not call.end and (call.session == session or time.time() - call.start > _LONGEST_CALL_SECONDS):
+                call.end = time.time()
+                self.put(call)
+
+    def noted(self) -> list[Call]:
+        texts = (self._store[name] for name in self._store.facts("call-"))
+        return [Call(**json.loads(text)) for text in texts if text]
+
+    def drop_ended(self, calls: list[Call]) -> None:
+        for call in calls:
+            if call.end and self._store[call.name] == json.dumps(vars(call)):
+                self._store.drop(call.name)
+
+
+def stamp(path: str) -> str:
+    """Changes whenever the file does. It is empty where there is no ordinary file."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ino}" if found.st_mode >> 12 == 0o10 else ""

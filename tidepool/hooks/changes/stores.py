@@ -1,0 +1,59 @@
+"""Where snapshots are kept on this machine, and deleting them."""
+
+from __future__ import annotations
+
+from tidepool.hooks.memory import Memory, checksum
+
+
+def of_checkout(root: str) -> Memory:
+    return Memory("snapshots", root)
+
+
+def of_plan(plan: str) -> Memory:
+    return Memory("plan", plan)
+
+
+def roots_of(plan: str) -> list[str]:
+    memory = of_plan(plan)
+    return [root for fact in memory.facts("root-") if (root := memory[fact])]
+
+
+def plans_in(root: str) -> list[str]:
+    store = of_checkout(root)
+    return [plan for fact in store.facts("plan-") if (plan := store[fact])]
+
+
+def add(plan: str, root: str) -> None:
+    of_checkout(root)[f"plan-{checksum(plan)}"] = plan
+    of_plan(plan)[f"root-{checksum(root)}"] = root
+
+
+def forget_plan(plan: str) -> None:
+    for root in roots_of(plan):
+        if plans_in(root) in ([], [plan]):
+            of_checkout(root).forget()
+        elif not _take_out(plan, root):
+            return
+    of_plan(plan).forget()
+
+
+def forget_checkout(root: str) -> None:
+    for plan in plans_in(root):
+        for other in roots_of(plan):
+            of_checkout(other).forget()
+        of_plan(plan).forget()
+    of_checkout(root).forget()
+
+
+def _take_out(plan: str, root: str) -> bool:
+    """From snapshots that other plans still need. If git fails, a later event tries again."""
+    from tidepool.hooks.changes import checkout, git
+
+    try:
+        with checkout.opened(root, git.deadline()) as opened:
+            opened.leave(plan)
+            opened.sweep(now=True)
+    except git.GitFailed:
+        return False
+    of_checkout(root).drop(f"plan-{checksum(plan)}")
+    return True

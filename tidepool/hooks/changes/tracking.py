@@ -1,0 +1,171 @@
+"""When to look at a plan's checkouts: once before its first write, after each call, and before work is closed."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from tidepool.hooks import places
+from tidepool.hooks.changes import stores
+from tidepool.hooks.changes.calls import Call, Calls, stamp
+from tidepool.hooks.memory import checksum
+from tidepool.protocol import limits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tidepool.hooks.events import Event
+    from tidepool.hooks.session import Session
+
+# After two slow looks in a row, calls don't wait for another until this has passed.
+_REST_SECONDS = 120
+
+_TOO_SLOW = (
+    f"Git took more than {limits.GIT_SECONDS} seconds to read the checkout, so the latest changes are not shown. "
+    "They will be once it answers in time."
+)
+
+
+def before_call(session: Session, event: Event) -> bool:
+    """Note the call, and return whether git is watching.
+
+    Git is started only for a first look, or to set apart what it has done since the last one.
+    """
+    call = Call.of(event, session.executing, session.root, [*event.paths_written, *session.evident_writes])
+    for root in _checkouts(session, call):
+        store = stores.of_checkout(root)
+        if call.plan not in stores.plans_in(root) or store["history"] != _history_stamp(root):
+            _look(session, root, visiting=root != session.root)
+        call.start = time.time()
+        Calls(store).put(call)
+    return not stores.of_plan(call.plan)[f"trouble-{checksum(session.root)}"]
+
+
+def after_call(session: Session, event: Event) -> bool:
+    """Report what changed. Returns whether git saw all of it."""
+    if not session.executing:
+        session.report("state")  # a person may have approved since the last answer
+    call = Call.of(event, session.executing, session.root, event.paths_written)
+    earlier = Calls(stores.of_checkout(session.root)).earlier(call)
+    if not (earlier or call.plan):
+        return False
+    call.writes = dict.fromkeys(call.writes, "not known")
+    call = earlier or call
+    call.end = time.time()
+    if "worktree" in call.command and call.start:
+        _adopt_worktrees(call)
+    roots = _checkouts(session, call)
+    for root in roots:
+        Calls(stores.of_checkout(root)).put(call)
+    return bool(session.executing) and _look_at(session, roots, closing=False)
+
+
+def settle(session: Session) -> None:
+    """Before a step, a plan or a turn ends: report every change, whoever made it."""
+    if not session.executing:
+        session.report("state")
+    if session.executing:
+        roots = _checkouts(session, Call(plan=session.executing))
+        for root in roots:
+            Calls(stores.of_checkout(root)).end_all(session.key)
+        _look_at(session, roots, closing=True)
+
+
+def _checkouts(session: Session, call: Call) -> list[str]:
+    """The worktrees that the plan made or that the call names, then the session's own checkout."""
+    memory = stores.of_plan(call.plan)
+    roots = {memory[fact] for fact in memory.facts("made-")}
+    if others := [root for root in {*_worktrees(session.root), *stores.roots_of(call.plan)} if root != session.root]:
+        for path in (*call.named, call.cwd):
+            roots.add(max((root for root in (*others, session.root) if places.is_in(path, root)), key=len, default=""))
+    return [*sorted(filter(os.path.isdir, roots - {session.root})), session.root]
+
+
+def _worktrees(root: str) -> dict[str, float]:
+    """The project's folder in each worktree of its repository, with the time when that was added."""
+    found = {}
+    if top := places.top_of(root):
+        git = places.git_folder(top)
+        listed = os.path.join(git, places.first_line(os.path.join(git, "commondir")), "worktrees")
+        for entry in os.scandir(listed) if os.path.isdir(listed) else ():
+            if pointer := places.first_line(file := os.path.join(entry.path, "gitdir")):
+                folder = os.path.join(entry.path, os.path.dirname(pointer), os.path.relpath(root, top))
+                found[places.real_path(folder)] = os.path.getmtime(file)
+    return found
+
+
+def _adopt_worktrees(call: Call) -> None:
+    for root, added_at in _worktrees(call.home).items():
+        if call.could_change(root, added_at):
+            stores.of_plan(call.plan)[f"made-{checksum(root)}"] = root
+
+
+def _history_stamp(root: str) -> str:
+    git = places.git_folder(top) if (top := places.top_of(root)) else ""
+    return git and " ".join(stamp(os.path.join(git, name)) for name in ("HEAD", "logs/HEAD", "logs/refs/stash"))
+
+
+def _look_at(session: Session, roots: list[str], *, closing: bool) -> bool:
+    started, shown = time.monotonic(), set[str]()
+    seen = [_look(session, root, root != session.root, closing, started, shown) for root in roots]
+    return all(seen)
+
+
+def _look(
+    session: Session,
+    root: str,
+    visiting: bool,
+    closing: bool = False,
+    started: float | None = None,
+    shown: set[str] | None = None,
+) -> bool:
+    plan, store = session.executing, stores.of_checkout(root)
+    memory, trouble = stores.of_plan(plan), f"trouble-{checksum(root)}"
+    is_made = bool(memory[f"made-{checksum(root)}"])
+    since = _since(session, root, visiting, is_made)
+    stores.add(plan, root)
+    slow = store["slow"].split()
+    if len(slow) > 1 and time.time() - float(slow[-1]) < _REST_SECONDS and memory[trouble] and not closing:
+        return False
+
+    from tidepool.hooks.changes import checkout, git, sending
+
+    def claims(plans: list[str], paths: list[str]) -> dict[str, list[str]]:
+        names = {git.readable_name(os.path.relpath(path, root)): path for path in paths[: limits.PLAN_FILES]}
+        answer = session.post("hook", {"event": "state", "snapshots": plans, "paths": list(names)}).get("running", {})
+        return {plan: [names[name] for name in planned] for plan, planned in answer.items()}
+
+    store["history"] = _history_stamp(root)
+    try:
+        with checkout.opened(root, git.deadline(started)) as opened:
+            calls = Calls(store).noted()
+            opened.join(plan, since, visiting=visiting and not is_made)
+            opened.look(calls, claims)
+            if memory[trouble]:
+                sending.doubt(opened, plan, [path for call in calls for path in call.writes])
+            opened.save()
+            Calls(store).drop_ended(calls)
+            sending.send(session, opened, plan, again=bool(memory[trouble]), shown=set() if shown is None else shown)
+            memory[trouble] = store["slow"] = ""
+            opened.sweep()
+        return True
+    except git.TooSlow:
+        store["slow"] = " ".join([*slow[-1:], str(time.time())])
+        problem = _TOO_SLOW
+    except (git.GitFailed, OSError) as error:
+        problem = f"Changes in the folder are not known, since git could not read it ({error})."
+        if not places.top_of(root):
+            Calls(store).drop_ended(Calls(store).noted())
+            problem = "The folder is not a git checkout, so the files that commands changed are not known."
+    if memory[trouble] != problem:
+        session.report("changed", folder=root, missing=[problem])
+        memory[trouble] = problem
+    return False
+
+
+def _since(session: Session, root: str, visiting: bool, is_made: bool) -> float:
+    """The moment from which changes in this checkout count. It is noted before git is started, which may fail."""
+    memory, fact = stores.of_plan(session.executing), f"since-{checksum(root)}"
+    if not memory[fact]:
+        age = 0 if visiting else session.report("state").get("approved_seconds_ago", 0)
+        memory[fact] = str(0 if is_made else time.time() - age)
+    return float(memory[fact])
