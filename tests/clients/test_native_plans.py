@@ -1,7 +1,8 @@
-"""Each client's own plan mode, sent back once and then approved in Tidepool."""
+"""Each client's own plan mode, sent back once and then approved in Tidepool while its file is being edited."""
 
 import json
 import re
+import threading
 import urllib.request
 
 import pytest
@@ -20,9 +21,18 @@ def reviewed_twice(stage, write_plan, hand_over):
     stage.decide_soon("request_changes", "Who will know?")
     assert "Who will know?" in (yield hand_over())
     yield write_plan(SECOND)
-    stage.decide_soon("approve", "Go ahead.")
+    [path] = [file for folder in (stage.home, stage.project) for file in folder.glob("**/plans/*.md")]
+
+    def edit_and_approve():
+        eventually(lambda: stage.plan()["status"] == "awaiting_approval", 90)
+        path.write_text(f"{SECOND}4. Never reviewed\n")
+        stage.decide_soon("approve", "Go ahead.")
+
+    threading.Thread(target=edit_and_approve, daemon=True).start()
     yield hand_over()
     assert "Go ahead." in stage.model.requests[-1]
+    yield stage.driver.read(str(path))
+    assert "Never reviewed" not in stage.model.requests[-1] and path.read_text() == SECOND
 
 
 def assert_approved_as_written(stage):
@@ -108,6 +118,7 @@ def test_opencode_hands_over_its_plan_file_and_is_woken_when_idle(stage):
     def script():
         path = re.search(r"\.opencode/plans/[\w-]+\.md", stage.model.requests[0])[0]
         yield from reviewed_twice(stage, lambda text: stage.driver.write(path, text), lambda: ToolCall("plan_exit", {}))
+        yield stage.driver.shell('echo "$TIDEPOOL_SESSION" > session.txt')
         stage.reviewer.post(f"plans/{stage.plan()['id']}/comments", {"text": "One more thing."}).ok()
         finished.append("One more thing." in (yield Say()))
 
@@ -129,5 +140,9 @@ def test_opencode_hands_over_its_plan_file_and_is_woken_when_idle(stage):
         [question] = eventually(lambda: api("question"), 90)  # a plugin's pass does not spare this
         api(f"question/{question['id']}/reply", {"answers": [["Yes"]]})
         eventually(lambda: finished)
+        another = api("session", {})["id"]  # a server's sessions may be anyone's, so none continues another
+        api(f"session/{another}/message", {"parts": [{"type": "text", "text": PROMPT}]})
+    assert [each["id"] for each in stage.plan()["sessions"]] == [session]
+    assert (stage.project / "session.txt").read_text() == f"{session}\n"
     assert finished == [True]
     assert_approved_as_written(stage)

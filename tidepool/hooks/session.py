@@ -79,7 +79,8 @@ class Session:
     def _in_plan_mode(self, event: Event) -> bool:
         if event.subagent:  # it may have a mode of its own, but it works for a conversation that is planning
             return event.plan_mode or bool(self.memory["was_planning"])
-        self.memory["was_planning"] = "yes" if event.plan_mode else ""
+        if event.kind != "start":  # a start, as after compaction, doesn't give the mode
+            self.memory["was_planning"] = "yes" if event.plan_mode else ""
         # A hand-over that is approved ends the mode, so the model must not be told that it is still on.
         return event.plan_mode and not (event.kind == "before" and event.plan is not None)
 

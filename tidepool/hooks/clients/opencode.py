@@ -50,10 +50,12 @@ class ClientAdapter(Adapter):
         if not self.tool:
             return None if event.subagent or (self.kind == "prompt" and not self._is_typed()) else event
         event.tool, event.input = self.tool, mapping(self.input, "args") or mapping(self.output, "args")
+        data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+        event.plans_folder = os.path.join(data_home, "opencode", "plans")  # where it keeps them outside git
         match event.kind, self.tool:
             case "before", "plan_exit":  # OpenCode's own, which takes no arguments
                 event.plan, event.plan_file = "", text(self.payload, "planFile")
-                event.plans_folder = os.path.dirname(event.plan_file)
+                event.plans_folder = os.path.dirname(event.plan_file) or event.plans_folder
             case "after", "plan_exit":  # the first chance to give the model the reviewer's note
                 event.kind = "start"
             case "before", "todowrite":
