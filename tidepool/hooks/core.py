@@ -98,10 +98,6 @@ def _at_start(session: Session, event: Event) -> Answer:
 
 def _at_prompt(session: Session, event: Event) -> Answer:
     answer = session.report("prompt", brief=event.wants_briefing or bool(event.implements), markdown=event.implements)
-    if event.implements and (session.executing or not answer.get("plan")):
-        # The client calls this text approved. Unless it is the very text that was, it goes for review first.
-        waiting.submit(session, event.implements)
-        answer = session.report("state", brief=True)
     verdicts.report_the_kept(session)
     told = answer.get("briefing") or answer.get("news")
     return Answer(context=f"{PREFIX}{told}" if told else "")

@@ -38,7 +38,7 @@ _END_YOUR_TURN = (
 
 def at_stop(session: Session, event: Event) -> Answer:
     if event.plan:
-        submit(session, event.plan)
+        _submit(session, event.plan)
     else:
         tracking.settle(session)
     verdicts.report_the_kept(session)
@@ -52,7 +52,7 @@ def hand_over(session: Session, event: Event) -> Answer:
     markdown = plan_files.as_submitted(event.plan or "") or plan_files.read(path)
     if not markdown.strip():
         return Answer(block=PREFIX + _NO_PLAN_TEXT)
-    submitted = submit(session, markdown)
+    submitted = _submit(session, markdown)
     plan_id = submitted["plan"]["id"]
     plan_files.note_handed_over(session, f"{plan_id} {submitted.get('revision', '')}", path, markdown)
     outcome = _outcome(session)
@@ -83,7 +83,7 @@ def longest_wait() -> float:
     return min(int(asked), limits.HOOK_WAIT_SECONDS) if asked.isdecimal() else limits.HOOK_WAIT_SECONDS
 
 
-def submit(session: Session, markdown: str) -> dict[str, Any]:
+def _submit(session: Session, markdown: str) -> dict[str, Any]:
     session.hold()
     return session.report("plan", markdown=markdown)
 

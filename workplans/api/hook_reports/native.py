@@ -51,6 +51,10 @@ def implement(actor: AgentActor, report: Report) -> None:
                     bind(actor, report.session, plan, inherited=True)
                     record(actor, "plan.continued", plan, session=report.session)
                 return
+        # The client calls this text approved, and nobody has reviewed it. A plan that holds the session stays as it is.
+        own = find(actor.agent, report.session).plan
+        if not (own and own.in_force and own.holds_writes):
+            hand_over(actor, report)
 
 
 def _is_decided_repeat(plan: Plan, markdown: str) -> bool:
