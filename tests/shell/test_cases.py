@@ -9,6 +9,7 @@ from workplans.shell import why_not_read_only, written_paths
 
 CASES = Path(__file__).parent / "cases"
 LABELLED = json.loads((CASES / "shell-commands.json").read_text(encoding="utf-8"))
+EXPLORING = json.loads((CASES / "exploring.json").read_text(encoding="utf-8"))
 
 
 def lines_of(name):
@@ -17,7 +18,7 @@ def lines_of(name):
 
 
 READERS = LABELLED["read"] + lines_of("readers.txt")
-WRITERS = LABELLED["write"] + lines_of("writers.txt")
+WRITERS = LABELLED["write"] + lines_of("writers.txt") + EXPLORING["writers"]
 
 
 def test_no_writer_passes():
@@ -27,6 +28,12 @@ def test_no_writer_passes():
 def test_every_reader_passes_unless_it_is_code_for_an_interpreter():
     refused = [command.split()[:2] for command in READERS if why_not_read_only(command)]
     assert refused == [["perl", "-ne"], ["python3", "-c"]]
+
+
+def test_most_exploring_commands_pass_and_none_is_called_a_writer():
+    objections = list(filter(None, map(why_not_read_only, EXPLORING["readers"])))
+    assert len(objections) <= 0.3 * len(EXPLORING["readers"])
+    assert [objection for objection in objections if objection.writes] == []
 
 
 def test_no_reader_is_said_to_write_a_path():

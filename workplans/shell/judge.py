@@ -1,18 +1,32 @@
 """Finds the first effect of a command line that isn't on the allow-list."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 
 from workplans.shell.effects import Doubt, Effect, Function, Run, Setting, Write
+from workplans.shell.options import Call
 from workplans.shell.programs import PROGRAMS, find_rule, is_query, load
 from workplans.shell.scripts import check_awk, check_sed
-from workplans.shell.values import ANY, PIPE, Unproven, could_be_any_words, could_be_option, quote, unresolved
+from workplans.shell.sql import check_sql
+from workplans.shell.values import (
+    ANY,
+    MANY,
+    PIPE,
+    Unproven,
+    could_be_any_words,
+    could_be_option,
+    is_known,
+    quote,
+    unresolved,
+)
+from workplans.shell.walk import effects_of
 from workplans.shell.wrappers import WRAPPERS
 from workplans.shell.writes import paths_written
 
 NOT_FILES = {"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE}
-SCRIPT_CHECKS = {"awk": check_awk, "sed": check_sed}
+SCRIPT_CHECKS = {"awk": check_awk, "sed": check_sed, "sql": check_sql}
 
 _variables = load("variables.toml")
 RESERVED = re.compile("|".join(_variables["reserved"].split()))
@@ -71,8 +85,25 @@ def _check_program(words: list[str]) -> None:
         # In the old style, `tar tfz FILE`, the first word is a cluster with the values after it.
         arguments = ["-" + "".join(sorted(arguments[0], key="f".__eq__)), *arguments[1:]]
     call = rule.check(name, arguments)
-    if rule.then:
+    if rule.then == "remote":
+        _check_remote(call, arguments)
+    elif rule.then:
         SCRIPT_CHECKS[rule.then](call)
+
+
+def _check_remote(call: Call, arguments: list[str]) -> None:
+    """`docker exec` and the like. They aren't wrappers, since their paths and test runs are not this checkout's."""
+    container, *command = call.operands
+    line = shlex.join(command)
+    if not is_known(line) or MANY in container:
+        raise unresolved(container if is_known(line) else " ".join(command), call.program)
+    if "--" in arguments and call.program == "kubectl exec" and arguments[arguments.index("--") + 1 :] != command:
+        raise Unproven("`kubectl exec` runs what follows `--`: put only the pod before it.")
+    effects = effects_of(line)
+    if any(isinstance(run, Run) and run.role == "program" and "exec" in run.words for run in effects):
+        raise Unproven(f"{quote(call.program)} inside another can't be checked.")
+    if objection := first_objection(effects):
+        raise Unproven(objection, writes=objection.writes)
 
 
 def _check_test(words: list[str]) -> None:

@@ -1,5 +1,6 @@
 """Splits a program's arguments into options and operands, as getopt would."""
 
+import re
 from typing import NamedTuple
 
 from workplans.shell.values import (
@@ -74,6 +75,8 @@ def split_options(program: str, arguments: list[str], known: Options, *, in_orde
                         raise Unproven(f"{quote(program, option)} lacks its value.")
                     if MANY in value:
                         raise unresolved(value, program, "or quote it")
+                    if known.closed and re.match("--[a-z]", value):  # Some programs take it for the next option.
+                        _check(program, value.partition("=")[0], known)
                 options.append((option, value))
         elif not is_known(word) and could_be_option(word):
             raise unresolved(word, program, "or put `--` before it")

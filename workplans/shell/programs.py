@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ class Rule:
         needs: str = "",
         values: dict[str, str] | None = None,
         operands: str | None = None,
+        second_operand: str = "",
         min_operands: int = 0,
         max_operands: int | None = None,
         lists_with: str = "",
@@ -48,6 +50,7 @@ class Rule:
             option: re.compile(pattern) for names, pattern in (values or {}).items() for option in names.split()
         }
         self.operands = None if operands is None else re.compile(operands, re.DOTALL)
+        self.second_operand = second_operand
         self.min_operands = min_operands
         self.max_operands = max_operands
         self.lists_with = lists_with.split()
@@ -59,7 +62,9 @@ class Rule:
     def check(self, program: str, arguments: list[str]) -> Call:
         call = split_options(program, arguments, self.options)
         self.check_values(call)
-        if self.needs and not call.has(*self.needs):
+        # As in `-check=false`, a value can turn an option off.
+        turned_off = any(call.values(*(option for option in self.needs if not self.options.takes_value[option])))
+        if self.needs and (turned_off or not call.has(*self.needs)):
             raise Unproven(f"{quote(program)} only reads with {quote(self.needs[0])}.", writes=self.writer)
         if not (self.lists_with and call.has(*self.lists_with)):
             self.check_operands(call)
@@ -71,7 +76,8 @@ class Rule:
                 raise Unproven(f"{quote(call.program, option, value)} is not known to be read-only.")
 
     def check_operands(self, call: Call) -> None:
-        if sum(MANY not in operand for operand in call.operands) < self.min_operands:
+        too_few = sum(MANY not in operand for operand in call.operands) < self.min_operands
+        if too_few or (self.second_operand and call.operands[1:] != [self.second_operand]):
             raise refusal([call.program, *call.operands], self.otherwise)
         for count, operand in enumerate(call.operands, start=1):
             too_many = self.max_operands is not None and (count > self.max_operands or MANY in operand)
@@ -85,24 +91,33 @@ def find_rule(words: list[str]) -> tuple[str, Rule, list[str]]:
     if not is_known(name):
         raise Unproven(f"The program {quote(name)} is only known when the command runs: write its name out.")
     while name in PARENTS:
-        rule = RULES.get(name, NO_OPTIONS)
+        rule = PARENTS[name]
         rest = arguments
-        found = bool(rest) and f"{name} {rest[0]}" in NAMES  # Perhaps an option, as in `python -m`.
+        found = _subcommand(name, rest)  # Perhaps an option, as in `python -m`.
         if not found:
             call = split_options(name, arguments, rule.options, in_order=True)
             rule.check_values(call)
             rest = call.operands
-            found = bool(rest) and f"{name} {rest[0]}" in NAMES and not rest[0].startswith("-")
+            found = "" if rest and rest[0].startswith("-") else _subcommand(name, rest)
         if not found:
             if rest and not is_known(rest[0]):
                 raise unresolved(rest[0], name)
             if name not in RULES or (rest and not rule.operands):
                 raise _not_listed(" ".join([name, *rest[:1]]))
             break
-        name, arguments = f"{name} {rest[0]}", rest[1:]
+        name, arguments = found, rest[1:]
     if name not in RULES:
         raise _not_listed(name)
     return name, RULES[name], arguments
+
+
+def _subcommand(name: str, arguments: list[str]) -> str:
+    """Its name on the allow-list, where `list-*` stands for `list-users` and the like."""
+    if not arguments or " " in arguments[0]:
+        return ""
+    family = re.fullmatch(r"([a-z]+-)[-a-z0-9]+", arguments[0])
+    spellings = [f"{name} {arguments[0]}", *([f"{name} {family[1]}*"] if family else [])]
+    return next((each for each in spellings if each in NAMES), "")
 
 
 def program_name(word: str) -> str:
@@ -121,7 +136,7 @@ def base_name(word: str) -> str:
 
 def is_query(words: list[str]) -> bool:
     """Whether it only asks for a version or the like."""
-    return len(words) <= 3 and (program_name(words[0]), *words[1:]) in QUERIES
+    return len(words) <= 4 and (program_name(words[0]), *words[1:]) in QUERIES
 
 
 def _not_listed(name: str) -> Unproven:
@@ -140,17 +155,41 @@ def names_in(text: str) -> list[str]:
     return [first, *(parent + space + other for other in others)]
 
 
-def _load_rules() -> dict[str, Rule]:
-    rules: dict[str, Rule] = {}
+def _tables() -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each name on the allow-list, with its fields."""
     for file in TABLES.joinpath("allowed").iterdir():
         tables = load(f"allowed/{file.name}")
-        named = [(names, {}) for names in tables.pop("any_arguments", [])] + list(tables.items())
-        for names, fields in named:
-            for name in names_in(names):
-                if name in rules:
-                    raise ValueError(f"{name} is on the allow-list twice.")
-                rules[name] = Rule(**fields)
-    return rules
+        named: list[tuple[list[str], dict[str, Any]]]
+        named = [(names_in(names), {}) for names in tables.pop("any_arguments", [])]
+        for fields in tables.pop("under", []):
+            program, subcommands = fields.pop("program"), fields.pop("subcommands").split(",")
+            named.append(([" ".join([program, *each.split()]) for each in subcommands], fields))
+        for names, fields in named + [(names_in(names), fields) for names, fields in tables.items()]:
+            verbs = [f" {verb}" for verb in fields.pop("verbs", "").split()] or [""]
+            yield from ((name + verb, fields) for name in names for verb in verbs)
+
+
+def _load_rules() -> tuple[dict[str, Rule], dict[str, Rule]]:
+    """The rule of each name, and the rule for the options before the subcommand of each name that has some."""
+    tables: dict[str, dict[str, Any]] = {}
+    for name, fields in _tables():
+        if tables.setdefault(name, fields) is not fields:
+            raise ValueError(f"{name} is on the allow-list twice.")
+
+    def rule(name: str, fields: dict[str, Any]) -> Rule:
+        shared = " ".join(tables.get(each, {}).get("everywhere", "") for each in (*_parents(name), name)).strip()
+        own = {field: value for field, value in fields.items() if field != "everywhere"}
+        if "allow" in own or "everywhere" in fields:
+            own["allow"] = f"{shared} {own.get('allow', '')}"
+        return Rule(**own)
+
+    rules = {name: rule(name, fields) for name, fields in tables.items()}
+    parents = {parent for name in rules for parent in _parents(name)}
+    return rules, {name: rules.get(name) or rule(name, {"allow": ""}) for name in parents}
+
+
+def _parents(name: str) -> list[str]:
+    return [name[:index] for index, letter in enumerate(name) if letter == " "]
 
 
 _names = load("names.toml")
@@ -167,10 +206,8 @@ LAUNCHERS = {
     for names, valued in _names["launchers"].items()
     for name in names_in(names)
 }
-NO_OPTIONS = Rule(allow="")
-RULES = _load_rules()
-PARENTS = {name[:index] for name in RULES for index, letter in enumerate(name) if letter == " "}
-NAMES = RULES.keys() | PARENTS
+RULES, PARENTS = _load_rules()
+NAMES = RULES.keys() | PARENTS.keys()
 BUILTINS = {"read", "mapfile", "readarray", "export", "local", "[", "test"}  # These set or evaluate variables.
 PROGRAMS = NAMES | BUILTINS | ALIASES.keys() | {query[0] for query in QUERIES}
 
