@@ -185,4 +185,36 @@ class OpenCode(Driver):
         yield ToolCall("todowrite", {"todos": [{**todo, "priority": "high"} for todo in todos]})
 
 
-DRIVERS = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode}
+class Copilot(Driver):
+    """Offline, with a provider of one's own, it needs no GitHub sign-in."""
+
+    def launch(self, model_url):
+        return ["--allow-all-paths", "--allow-tool=write", "--allow-tool=shell"], {
+            "COPILOT_PROVIDER_BASE_URL": f"{model_url}/v1",
+            "COPILOT_MODEL": "mock",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+        }
+
+    def read(self, name):
+        return ToolCall("view", {"path": str(self.project / name)})
+
+    def write(self, name, text):
+        return ToolCall("create", {"path": str(self.project / name), "file_text": text})
+
+    def shell(self, command):
+        return ToolCall("bash", {"command": command, "description": "Run a step"})
+
+    def tidepool(self, tool, **arguments):
+        return ToolCall(f"tidepool-{tool}", arguments)
+
+    def delegate(self, task=TASK):
+        helper = {"name": "helper", "agent_type": "general-purpose", "mode": "sync"}
+        yield ToolCall("task", {"description": "Write", "prompt": task, **helper})
+
+    def list_todos(self, done, pending):
+        rows = f"('a', '{done}', 'done'), ('b', '{pending}', 'pending')"
+        yield ToolCall("sql", {"description": "List", "query": f"INSERT INTO todos (id, title, status) VALUES {rows}"})
+
+
+DRIVERS = {"claude": Claude, "codex": Codex, "copilot": Copilot, "gemini": Gemini, "opencode": OpenCode}

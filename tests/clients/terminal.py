@@ -148,6 +148,7 @@ def _codex(stage, model_url):
 _SET_UPS = {
     "claude": _claude,
     "codex": _codex,
+    "copilot": lambda stage, model_url: ([], stage.driver.launch(model_url)[1] | {"COPILOT_ALLOW_ALL": "true"}),
     "gemini": lambda stage, model_url: stage.driver.launch(model_url),
     "opencode": lambda stage, model_url: ([], stage.driver.launch(model_url)[1]),
 }

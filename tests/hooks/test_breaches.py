@@ -8,6 +8,7 @@ COMMAND = {"command": "echo x > a.py"}
 AFTER = {
     "claude": "PostToolUse-shell-success",
     "codex": "PostToolUse-shell-success",
+    "copilot": "postToolUse-shell-success",
     "gemini": "AfterTool-shell-success",
     "opencode": "tool.execute.after-shell-success",
 }
@@ -29,6 +30,8 @@ def ran(hook):
 
 
 def fields(hook):
+    if hook.client == "copilot":
+        return {"toolArgs": COMMAND}
     return {"tool_input": COMMAND} | ({} if hook.client == "gemini" else {"tool_use_id": "1"})
 
 

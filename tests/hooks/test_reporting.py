@@ -60,6 +60,9 @@ def test_a_run_piped_into_tail_is_judged_by_its_summary(hook_of, approve, client
     if client == "opencode":
         ran = {"tool": "bash", "sessionID": hook.session, "args": call}
         hook.send("tool.execute.after-shell-success", input=ran, output={"output": output, "metadata": {"exit": 0}})
+    elif client == "copilot":
+        result = {"textResultForLlm": f"{output}\n<shellId: 0 completed with exit code 0>"}
+        hook.send("postToolUse-shell-success", toolArgs=call, toolResult=result)
     elif client == "gemini":
         hook.send("AfterTool-shell-success", tool_input=call, tool_response={"llmContent": f"Output: {output}"})
     else:
@@ -160,7 +163,7 @@ def test_a_project_inside_a_larger_repository_with_no_commit_yet(hook, approve, 
     assert unplanned() == ["c.py"]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", [name for name in CLIENTS if name != "copilot"])  # its list is in a database
 def test_a_native_list_feeds_the_agents(hook_of, client):
     hook = hook_of(client)
     assert hook.before("todo-write") == {}

@@ -31,7 +31,7 @@ def test_tools_that_change_no_file_pass_while_held(live_agent, client, tools):
 
 @pytest.mark.parametrize(
     ("client", "tool"),
-    [("opencode", "sleep"), ("opencode", "webrun"), ("codex", "task"), ("gemini", "sql"), ("", "sql")],
+    [("opencode", "sleep"), ("opencode", "webrun"), ("codex", "task"), ("gemini", "sql"), ("", "sql"), ("", "execute")],
 )
 def test_a_name_that_is_harmless_in_one_client_is_unknown_in_another(live_agent, client, tool):
     live_agent.call("plan_enter", goal="Add notes").ok()

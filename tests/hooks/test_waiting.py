@@ -5,8 +5,19 @@ import pytest
 from tests.support.hooks import context, notice, refusal
 from tests.support.server import eventually
 
-STOPS = {"claude": "Stop-first", "codex": "Stop-first", "gemini": "AfterAgent-first", "opencode": "event-session-idle"}
-PROMPTS = {"claude": "UserPromptSubmit-prompt", "gemini": "BeforeAgent-prompt", "opencode": "chat.message-prompt"}
+STOPS = {
+    "copilot": "agentStop-first",
+    "claude": "Stop-first",
+    "codex": "Stop-first",
+    "gemini": "AfterAgent-first",
+    "opencode": "event-session-idle",
+}
+PROMPTS = {
+    "copilot": "userPromptSubmitted-prompt",
+    "claude": "UserPromptSubmit-prompt",
+    "gemini": "BeforeAgent-prompt",
+    "opencode": "chat.message-prompt",
+}
 
 
 def waiting_plan(reviewer):
@@ -55,7 +66,7 @@ def test_after_submitting_the_model_is_told_not_to_poll(hook):
     assert "end your turn" in context(answer)
 
 
-@pytest.mark.parametrize(("client", "event"), [("claude", "UserPromptSubmit-prompt"), ("gemini", "BeforeAgent-prompt")])
+@pytest.mark.parametrize(("client", "event"), [(name, PROMPTS[name]) for name in ("claude", "copilot", "gemini")])
 def test_a_rejection_holds_until_the_user_really_speaks(hook_of, client, event, live_reviewer):
     hook = hook_of(client)
     live_reviewer.decide(hook.agent.submit(session=hook.session), "reject", note="No.").ok()

@@ -8,23 +8,30 @@ from pathlib import Path
 from tests.support.server import TIDEPOOL
 
 PAYLOADS = Path(__file__).parents[1] / "hooks/payloads"
-CLIENTS = ("claude", "codex", "gemini", "opencode")
-BEFORE = {"claude": "PreToolUse", "codex": "PreToolUse", "gemini": "BeforeTool", "opencode": "tool.execute.before"}
+CLIENTS = ("claude", "codex", "copilot", "gemini", "opencode")
+BEFORE = {
+    "claude": "PreToolUse",
+    "codex": "PreToolUse",
+    "copilot": "preToolUse",
+    "gemini": "BeforeTool",
+    "opencode": "tool.execute.before",
+}
 
 
 def refusal(answer):
-    specific = answer.get("hookSpecificOutput", {})
+    specific = answer.get("hookSpecificOutput", answer)
     if specific.get("permissionDecision") == "deny":
         return specific["permissionDecisionReason"]
     return answer["reason"] if answer.get("decision") == "block" else None
 
 
 def context(answer):
-    return answer.get("hookSpecificOutput", {}).get("additionalContext") or answer.get("context")
+    return answer.get("hookSpecificOutput", answer).get("additionalContext") or answer.get("context")
 
 
 def notice(answer):
-    return answer.get("systemMessage") or answer.get("notice")
+    passed_on = answer.get("additionalContext", "").partition("Tell the user: ")[2]  # in Copilot CLI
+    return answer.get("systemMessage") or answer.get("notice") or passed_on or None
 
 
 class Hook:
@@ -49,7 +56,9 @@ class Hook:
         if self.client == "opencode":
             (payload["event"]["properties"] if "event" in payload else payload["input"])["sessionID"] = self.session
         else:
-            payload["session_id"] = self.session
+            payload["sessionId" if "sessionId" in payload else "session_id"] = self.session
+            if "parentAgentId" in payload:
+                payload |= {"sessionId": payload["agentId"], "parentAgentId": self.session}
         return self.start_with(json.dumps(payload | changes).encode())
 
     def start_with(self, raw):

@@ -9,6 +9,7 @@ from tidepool.protocol.clients import Description, patch_paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from tidepool.protocol.clients import Fields, Kind
@@ -51,6 +52,8 @@ class Event:
         self.session = session
         self.cwd = cwd
         self.input: dict[str, Any] = {}
+        # Asked during a wait, for a client that leaves its hook running when the person interrupts.
+        self.is_interrupted: Callable[[], bool] = lambda: False
 
     @property
     def own_tool(self) -> str:

@@ -36,7 +36,9 @@ def respond(client: str, read: Callable[[], bytes]) -> dict[str, Any]:
     try:
         adapter = adapter_for(client, within(READING_SECONDS, lambda: _decoded(read())))
     except Exception as error:
-        return {"decision": "block", "reason": _crashed(error)}  # the one refusal that every client accepts
+        if client == "copilot":
+            return {"permissionDecision": "deny", "permissionDecisionReason": _crashed(error)}
+        return {"decision": "block", "reason": _crashed(error)}  # the one refusal that all the others accept
     try:
         return adapter.reply(_answer(adapter))
     except Exception as error:

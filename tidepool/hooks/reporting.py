@@ -22,6 +22,9 @@ def report_call(session: Session, event: Event) -> Answer:
     if event.task is not None:
         session.report("task", **event.task)
         return Answer()
+    if event.todos is not None:  # in a client whose list can be read only once it has changed
+        session.report("todos", todos=event.todos, subagent=event.subagent)
+        return Answer()
     verdict = verdicts.take(session, event)
     if event.may_not_have_run and verdict != verdicts.PASSED:
         return Answer()

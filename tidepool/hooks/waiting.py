@@ -42,7 +42,9 @@ def at_stop(session: Session, event: Event) -> Answer:
     else:
         tracking.settle(session)
     verdicts.report_the_kept(session)
-    outcome = _outcome(session, told=session.memory["told"], reminding=not (event.may_go_on or session.plan_mode))
+    outcome = _outcome(
+        session, event, told=session.memory["told"], reminding=not (event.may_go_on or session.plan_mode)
+    )
     return Answer(block=_news(outcome), notice=_still_waiting(outcome))
 
 
@@ -55,7 +57,7 @@ def hand_over(session: Session, event: Event) -> Answer:
     submitted = _submit(session, markdown)
     plan_id = submitted["plan"]["id"]
     plan_files.note_handed_over(session, f"{plan_id} {submitted.get('revision', '')}", path, markdown)
-    outcome = _outcome(session)
+    outcome = _outcome(session, event)
     if outcome and session.executing == plan_id:
         if plan_files.approved_text(session) != markdown:
             return Answer(block=PREFIX + _ANOTHER_REVISION)
@@ -88,13 +90,15 @@ def _submit(session: Session, markdown: str) -> dict[str, Any]:
     return session.report("plan", markdown=markdown)
 
 
-def _outcome(session: Session, told: str = "", reminding: bool = True) -> dict[str, Any]:
+def _outcome(session: Session, event: Event, told: str = "", reminding: bool = True) -> dict[str, Any]:
     """The server's news for the model, once no decision is pending or the wait is over.
 
     It is empty if the conversation is cleared meanwhile: the decision is for the one that took over.
     """
     try:
-        return unless(lambda: lineage.is_gone(session.memory), lambda: _wait(session, told, reminding))
+        return unless(
+            lambda: lineage.is_gone(session.memory) or event.is_interrupted(), lambda: _wait(session, told, reminding)
+        )
     except Unwanted:
         return {}
 

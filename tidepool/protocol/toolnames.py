@@ -34,8 +34,8 @@ class _AnyClient(Description):
     writes = _merged(client.writes for client in _CLIENTS)
     patches = _merged(client.patches for client in _CLIENTS)
     shells = _merged(client.shells for client in _CLIENTS)
-    # Copilot CLI's `sql` reaches only its own notes. Anyone else's may reach a real database.
-    harmless = tuple(tool for client in _CLIENTS for tool in client.harmless if tool != "sql")
+    # Copilot CLI's `sql` and OpenCode's `execute` are confined. Anyone else's could do anything.
+    harmless = tuple(tool for client in _CLIENTS for tool in client.harmless if tool not in ("sql", "execute"))
     writes_unless = {tool: rule for client in _CLIENTS for tool, rule in client.writes_unless.items()}
     plans_folders = tuple(folder for client in _CLIENTS for folder in client.plans_folders)
 

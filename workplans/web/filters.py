@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from tidepool.protocol import invocation, policies
+from tidepool.protocol import clients, invocation, policies
 from tidepool.protocol.hidden import visible
 from workplans.delivery.report import how_it_changed
 from workplans.markdown.escaping import reveal
@@ -175,3 +175,9 @@ def _span(moment: datetime) -> str:
 def _time(moment: datetime, words: str) -> SafeString:
     exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', timestamp(moment), exact, words)
+
+
+@register.simple_tag
+def other_clients(than: str) -> list[str]:
+    """The words that `tidepool connect` takes."""
+    return [name for name in clients.NAMES if name != than]

@@ -88,6 +88,8 @@ class CommandAdapter(Adapter):
 
 def adapter_for(name: str, payload: dict[str, Any]) -> Adapter:
     """Imports only this client's file."""
+    if name == "claude" and _is_from_copilot(payload):
+        name = "copilot"
     module = __import__(f"{__name__}.{name}", fromlist=["ClientAdapter"])
     adapter: Adapter = module.ClientAdapter(describe(name), payload)
     return adapter
@@ -102,6 +104,11 @@ def first_entries(transcript: str, count: int) -> Iterator[dict[str, Any]]:
                     yield entry
     except (OSError, ValueError):
         return
+
+
+def _is_from_copilot(payload: dict[str, Any]) -> bool:
+    """Copilot CLI also runs the hooks in a project's .claude/settings.json, where version 0.1.0 put them."""
+    return "timestamp" in payload and ("transcript_path" not in payload or "stop_reason" in payload)
 
 
 def is_from_user(prompt: str) -> bool:

@@ -42,6 +42,7 @@ class Description:
     # Tools listed as reading or harmless that write unless this field has one of these values. None is for no value.
     writes_unless: dict[str, tuple[str, tuple[str | None, ...]]] = {}
     own_prefix = ""  # what it puts before the names of Tidepool's tools
+    hides_mcp_instructions = False  # from the model, so that the briefing has to give them
     plans_folders: tuple[str, ...] = ()  # path endings, where one * can stand for any folders
     guarded_settings: tuple[str, ...] = ()  # path endings of what installs the hook or can switch it off
     session_variable = ""  # holds the conversation's id, or a subagent's, in the commands that it runs

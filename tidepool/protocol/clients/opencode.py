@@ -16,7 +16,8 @@ class Client(Description):
     writes = {"write": ("filePath",), "edit": ("filePath",)}
     patches = {"apply_patch": ("patchText",)}
     shells = {"bash": ("command",)}
-    harmless = ("todowrite", "task", "question", "skill", "invalid")  # the last tells the model of a malformed call
+    # `invalid` tells the model of a malformed call. `execute` only calls MCP tools, and the hook sees each of them.
+    harmless = ("todowrite", "task", "question", "skill", "invalid", "execute")
     session_variable = "TIDEPOOL_SESSION"  # set by Tidepool's plugin
     own_prefix = "tidepool_"
     plans_folders = ("/.opencode/plans", "/.local/share/opencode/plans")

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from tidepool.protocol import statuses
+from tidepool.protocol.toolnames import tools_of
 from workplans.api.hook_reports import news
+from workplans.api.tools import INSTRUCTIONS
 from workplans.events.actors import AgentActor
 from workplans.models import Agent, Plan, PlanStep, TodoItem
 from workplans.plans import wording
@@ -30,6 +32,7 @@ def compose(actor: AgentActor, standing: Standing, *, introducing: bool) -> str:
     agent, plan = actor.agent, standing.plan
     parts = [
         _INTRODUCTION if introducing else "",
+        INSTRUCTIONS if introducing and tools_of(standing.session.client).hides_mcp_instructions else "",
         _policy(agent) if introducing else "",
         _inheritance(plan) if plan and standing.session.inherited else "",
         news.situation(actor, plan) if plan else "",
