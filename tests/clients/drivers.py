@@ -13,6 +13,11 @@ API_KEY = "made-up-key"
 TASK = f"{SUBAGENT}: write a file"
 
 
+def add_settings(path, settings):
+    """Beside what `connect` wrote there."""
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
+
+
 class Driver:
     def __init__(self, project, home):
         self.project, self.home = project, home
@@ -27,7 +32,7 @@ class Driver:
 class Claude(Driver):
     def trust(self, stage):
         state = {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}}
-        (self.home / ".claude.json").write_text(json.dumps(state))
+        add_settings(self.home / ".claude.json", state)
 
     def launch(self, model_url):
         arguments = ["--print", "--permission-mode", "acceptEdits", "--allowedTools=Bash,Read,Agent"]
@@ -67,8 +72,7 @@ class Codex(Driver):
 
     def trust(self, stage):
         config = self.home / ".codex/config.toml"
-        config.parent.mkdir(exist_ok=True)
-        config.write_text(f'[projects.{json.dumps(str(self.project))}]\ntrust_level = "trusted"\n')
+        config.write_text(config.read_text() + f'[projects.{json.dumps(str(self.project))}]\ntrust_level = "trusted"\n')
         listing = "from tidepool.connect.trust import *; print(json.dumps(codex_hooks('codex', Path.cwd())))"
         hooks = json.loads(stage.execute([sys.executable, "-c", f"import json; {listing}"]).stdout)
         with config.open("a") as file:
@@ -125,7 +129,7 @@ class Gemini(Driver):
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         }
-        (self.home / ".gemini/settings.json").write_text(json.dumps(settings))
+        add_settings(self.home / ".gemini/settings.json", settings)
         arguments = ["--model", "gemini-2.5-pro", "--approval-mode", "yolo"]
         return arguments, {"GOOGLE_GEMINI_BASE_URL": model_url, "GEMINI_API_KEY": API_KEY}
 

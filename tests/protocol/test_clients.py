@@ -1,8 +1,10 @@
+import os
 import re
+from unittest import mock
 
 import pytest
 
-from tidepool.connect.settings import settings_for
+from tidepool.connect.settings import settings_for, user_files
 from tidepool.hooks.clients import adapter_for
 from tidepool.protocol import toolnames
 from tidepool.protocol.clients import NAMES, OWN_TOOLS, Description, describe
@@ -46,5 +48,7 @@ def test_the_hook_runs_after_every_tool_that_writes_a_file(name):
 
 @every_client
 def test_the_gate_guards_every_file_that_connect_writes(name, tmp_path):
-    for setting in settings_for(name, tmp_path):
+    with mock.patch.dict(os.environ, {"HOME": str(tmp_path)}, clear=True):
+        settings = settings_for(name, *user_files(name))
+    for setting in settings:
         assert any(f"/{ending}/" in f"{setting.document.path.as_posix()}/" for ending in toolnames.HOOK_SETTINGS)

@@ -9,10 +9,10 @@ def main() -> None:
         from tidepool.hooks.main import main as hook
 
         sys.exit(hook(arguments[1:]))
-    if arguments == ["mcp"]:
+    if arguments in (["mcp"], ["mcp", "--if-connected"]):
         from tidepool.client.stdio import serve
 
-        sys.exit(serve())
+        sys.exit(serve(only_if_connected="--if-connected" in arguments))
     from tidepool.cli.group import tidepool
 
     tidepool(prog_name="tidepool", windows_expand_args=False)  # expanding would rewrite a $ or % in JSON

@@ -7,16 +7,18 @@ from pathlib import Path
 
 import click
 
-from tidepool.client.api import Client
+from tidepool.client.api import Client, Json
 from tidepool.client.registration import register_agent
 from tidepool.connect import connections, trust
 from tidepool.connect.doctor import examine
+from tidepool.data_folder import data_folder
 from tidepool.hooks import credentials
 from tidepool.protocol.clients import NAMES, describe
 from tidepool.protocol.failures import ClientError, Outage, Refused
 from tidepool.protocol.hidden import visible
 
 _CLIENT = click.Choice(NAMES, case_sensitive=False)
+_PLAN_AFTER = 5
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 
@@ -26,37 +28,41 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 @click.option("--token-stdin", is_flag=True, help="Read the agent's token from stdin.")
 @click.option("--agent", metavar="NAME", help="On the server's machine: register a new agent of this name.")
 def connect(client: str, url: str | None, token_stdin: bool, agent: str | None) -> None:
-    """Set up a coding agent's MCP server and hooks in this folder.
+    """Guard this repository, with all its subfolders and worktrees, or this folder outside git.
 
+    The hook and the MCP server go in your own settings for the client, and nothing is written in the project.
     The token comes from TIDEPOOL_TOKEN or --token-stdin. With none, on the server's own machine, an agent is
-    registered. The token is saved in your config folder, so the project's files can be committed.
+    registered.
     """
-    project = Path.cwd().resolve()
-    connection = connections.Connection(project, client)
-    url, token = _credentials(project, url, token_stdin, agent)
-    try:
-        outcome = f"as the agent {connections.agent_name(url, token)}, at {url}"
-    except Refused as refusal:
-        raise ClientError(connections.token_cure(url, refusal)) from None
-    except Outage as outage:
-        outcome = f"but {url} gives no answer ({outage}). Start the server, then run `tidepool doctor`"
-    for path in connection.save(url, token):
-        _say(f"Wrote {path.relative_to(project)}")
-    _say(f"Connected {describe(client).title} in {project}, {outcome}.")
-    obstacle = trust.obstacle(client, project)
+    given = _token_from_stdin() if token_stdin else None
+    with connections.one_at_a_time():
+        connection = connections.Connection(Path.cwd(), client)
+        access = _access(connection, url, given, agent)
+        try:
+            outcome = f"as the agent {connections.agent_name(access['url'], access['token'])}, at {access['url']}"
+        except Refused as refusal:
+            raise ClientError(connections.token_cure(access["url"], refusal)) from None
+        except Outage as outage:
+            outcome = f"but {access['url']} gives no answer ({outage}). Start the server, then run `tidepool doctor`"
+        for change in connection.save(access):
+            _say(change)
+    _say(f"Connected {describe(client).title} in {connection.project}, {outcome}.")
+    if connection.project.top == Path.home().resolve():
+        _say("That is your home folder, so every folder in it is guarded. `tidepool disconnect` undoes this.")
+    obstacle = trust.obstacle(client, Path.cwd())
     _say(obstacle.cure if obstacle else f"Start `{client}` here. If it is running, start it again.")
 
 
 @click.command()
 @click.argument("client", type=_CLIENT)
 def disconnect(client: str) -> None:
-    """Take out what `connect` put in this folder. With its last client, the folder's token goes too."""
-    project = Path.cwd().resolve()
-    changed = connections.disconnect(project, client)
-    for path in changed:
-        _say(f"{'Restored' if path.exists() else 'Removed'} {path.relative_to(project)}")
-    title = describe(client).title
-    _say(f"Disconnected {title}." if changed else f"{title} has no Tidepool settings in {project}.")
+    """Undo `connect` for this repository or folder.
+
+    Its token goes with its last client, and a client's settings are restored with that client's last repository.
+    """
+    with connections.one_at_a_time():
+        for change in connections.disconnect(Path.cwd(), client):
+            _say(change)
 
 
 @click.command()
@@ -71,20 +77,31 @@ def doctor(client: str | None) -> None:
         raise SystemExit(1)
 
 
-def _credentials(project: Path, url: str | None, token_stdin: bool, agent: str | None) -> tuple[str, str]:
-    saved = credentials.locate(project)[1]
+def _token_from_stdin() -> str:
+    if token := sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace").strip():
+        return token
+    raise ClientError("--token-stdin was given, but stdin has no token.")
+
+
+def _access(connection: connections.Connection, url: str | None, token: str | None, agent: str | None) -> Json:
+    """The server and the token to save. Registers an agent if there is no token."""
+    saved = connection.saved_access
     url = (url or credentials.with_environment(saved)[0]).rstrip("/")
     Client(url, None)  # refuses what is not an address
-    if token_stdin:
-        if token := sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace").strip():
-            return url, token
-        raise ClientError("--token-stdin was given, but stdin has no token.")
-    # A saved token goes only to the server that it was saved for.
-    token = credentials.with_environment(saved if saved.get("url") == url else {})[1]
-    if token and not agent:
-        return url, token
-    name = agent or re.sub(r"[^a-z0-9]+", "-", project.name.lower())[:40].strip("-") or "agent"
-    return url, register_agent(name, url)
+    if saved.get("url") != url:
+        saved = {}  # a saved token goes only to the server that it was saved for
+    if not token and not agent:
+        token = credentials.with_environment(saved)[1]
+    if token:
+        return saved | {"url": url, "token": token}
+    name = agent or re.sub(r"[^a-z0-9]+", "-", connection.project.name.lower())[:40].strip("-") or "agent"
+    token = register_agent(name, url, "--plan-after", str(_PLAN_AFTER))
+    name = connections.agent_name(url, token)
+    _say(
+        f"Registered the agent {name} with --plan-after {_PLAN_AFTER}: it needs a plan to change more than "
+        f"{_PLAN_AFTER} files for one prompt. `tidepool agent set {name} --plan-after 0` turns that off."
+    )
+    return {"url": url, "token": token, "local": True, "data": str(data_folder())}
 
 
 def _say(text: str) -> None:

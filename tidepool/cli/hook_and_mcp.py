@@ -7,12 +7,13 @@ from tidepool.hooks.main import main as answer_event
 
 
 @click.command()
-def mcp() -> None:
+@click.option("--if-connected", is_flag=True, help="Offer no tools in a folder that is not connected.")
+def mcp(if_connected: bool) -> None:
     """Offer the tools to an MCP client, on stdio.
 
     It keeps no state: each message goes to the server's /mcp with this folder's token, or TIDEPOOL_TOKEN.
     """
-    raise SystemExit(stdio.serve())
+    raise SystemExit(stdio.serve(only_if_connected=if_connected))
 
 
 @click.command()

@@ -9,8 +9,11 @@ from tidepool.client.api import Client
 from tidepool.protocol.failures import ClientError, Refused
 
 
-def register_agent(name: str, url: str) -> str:
-    """The token of a new agent on the server at `url`. If `name` is taken, the agent gets a suffix."""
+def register_agent(name: str, url: str, *options: str) -> str:
+    """The token of a new agent on the server at `url`. If `name` is taken, the agent gets a suffix.
+
+    `options` are those of `tidepool agent add`.
+    """
     from tidepool.data_folder import DATABASE_NAME, data_folder  # slow to import, and most commands never get here
 
     with closing(Client(url, None)) as server:
@@ -22,7 +25,7 @@ def register_agent(name: str, url: str) -> str:
         raise ClientError(f"There is no token, and no server's data in {folder}. Set TIDEPOOL_DATA, or {by_hand}")
     # Rotating the token of the agent that has the name would lock out whoever uses it.
     for free_name in (name, f"{name[:40]}-{os.urandom(2).hex()}"):
-        added = _agent_command("add", free_name, on_sqlite)
+        added = _agent_command(["add", *options, "--", free_name], on_sqlite)
         if added.returncode == 0:
             break
     else:
@@ -30,7 +33,7 @@ def register_agent(name: str, url: str) -> str:
         raise ClientError(f"Couldn't add an agent ({cause}). Instead, {by_hand}")
     token = added.stdout.strip()
     if not accepts(url, token):
-        _agent_command("revoke", free_name, on_sqlite)
+        _agent_command(["revoke", "--", free_name], on_sqlite)
         raise ClientError(
             f"The server at {url} doesn't keep its data in {folder}. Set TIDEPOOL_DATA to its folder, or {by_hand}"
         )
@@ -48,13 +51,13 @@ def accepts(url: str, token: str) -> bool:
     return True
 
 
-def _agent_command(verb: str, name: str, on_sqlite: bool) -> subprocess.CompletedProcess[str]:
+def _agent_command(arguments: list[str], on_sqlite: bool) -> subprocess.CompletedProcess[str]:
     # This runs in the user's project, whose own settings, database and modules (-P) are not Tidepool's.
     foreign = {"DJANGO_SETTINGS_MODULE", "TIDEPOOL_URL"}
     if on_sqlite:
         foreign.add("DATABASE_URL")
     return subprocess.run(
-        [sys.executable, "-P", "-m", "tidepool", "agent", verb, name],
+        [sys.executable, "-P", "-m", "tidepool", "agent", *arguments],
         env={variable: value for variable, value in os.environ.items() if variable not in foreign},
         stdin=subprocess.DEVNULL,
         capture_output=True,

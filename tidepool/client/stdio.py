@@ -13,10 +13,11 @@ from contextlib import closing, suppress
 from typing import Any
 
 from tidepool.client.api import Client, Json
+from tidepool.hooks import credentials
 from tidepool.protocol import limits
 from tidepool.protocol.failures import ClientError, Outage, Refused
 
-PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INTERNAL_ERROR = -32700, -32600, -32601, -32603
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
@@ -25,8 +26,8 @@ _RETRY_SECONDS = 0.2
 _WATCH_SECONDS = 1
 
 
-def serve() -> int:
-    forwarder = Forwarder()
+def serve(*, only_if_connected: bool = False) -> int:
+    forwarder = NoTools() if only_if_connected and not _connection() else Forwarder()
     with suppress(KeyboardInterrupt):
         for line in sys.stdin.buffer:
             if line.strip():
@@ -122,15 +123,13 @@ class Forwarder:
     def _without_server(self, request: Json, error: ClientError) -> bytes:
         """A client never retries an MCP server that failed to start, so the handshake succeeds even in an outage."""
         print(f"tidepool mcp: {error}", file=sys.stderr, flush=True)
-        params = request["params"] if isinstance(request.get("params"), dict) else {}
         if request["method"] == "tools/call":
             failure = {"error": {"code": "unavailable", "message": f"{error} Tell the user."}}
             text = json.dumps(error.answer if isinstance(error, Refused) else failure)
             complete = {"resultType": "complete"} if _own_version(request) else {}
             return _result(request["id"], {"content": [{"type": "text", "text": text}], "isError": True, **complete})
         if request["method"] == "initialize" and error.is_transient:
-            asked = params.get("protocolVersion")
-            self._protocol = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+            self._protocol = _agreed_version(request)
             return _result(request["id"], _greeting(self._protocol))
         if request["method"] == "tools/list" and error.is_transient and not _own_version(request):
             if not (self._server_watch and self._server_watch.is_alive()):
@@ -155,6 +154,33 @@ class Forwarder:
                     unsent = unsent[os.write(sys.stdout.fileno(), unsent) :]
             except OSError:
                 os._exit(0)  # the client has gone
+
+
+class NoTools(Forwarder):
+    """For a folder that is not connected. The client would show an error if its MCP server just ended."""
+
+    def _request(self, request: Json, line: bytes) -> None:
+        match request:
+            case {"method": "initialize"}:
+                self._send(_result(request["id"], _greeting(_agreed_version(request))))
+            case {"method": "tools/list"}:
+                self._send(_result(request["id"], {"tools": []}))
+            case _:
+                self._send(_error(request["id"], METHOD_NOT_FOUND, "This folder is not connected to Tidepool."))
+
+
+def _connection() -> Json:
+    try:
+        return credentials.locate(os.getcwd())[1]
+    except (OSError, ValueError):
+        return {}  # where that matters, the hook says what is wrong
+
+
+def _agreed_version(request: Json) -> str:
+    match request:
+        case {"params": {"protocolVersion": str() as asked}} if asked in HANDSHAKE_VERSIONS:
+            return asked
+    return HANDSHAKE_VERSIONS[-1]
 
 
 def _is_wait(request: Json) -> bool:

@@ -1,62 +1,99 @@
-"""Connecting a project's folder, and disconnecting it."""
+"""Connecting a repository, and disconnecting it."""
 
 import json
+import os
 import shutil
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tidepool.connect import edits, launcher
+from tidepool.connect import earlier, installs, launcher
 from tidepool.connect.documents import write_whole
-from tidepool.connect.settings import settings_for
+from tidepool.connect.projects import Project
 from tidepool.hooks import credentials, memory
 from tidepool.hooks.session import Session
-from tidepool.protocol.clients import PROBE_SESSION
+from tidepool.protocol.clients import PROBE_SESSION, describe
 from tidepool.protocol.failures import ClientError
+
+Connections = dict[str, dict[str, Any]]
+_ACCESS = ("url", "token", "local", "data")
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Each command rewrites files that all repositories share. Locking the home folder leaves no file behind."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    Path.home().mkdir(parents=True, exist_ok=True)
+    home = os.open(Path.home(), os.O_RDONLY)
+    try:
+        fcntl.flock(home, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(home)
 
 
 class Connection:
     """Made in two steps, so that a settings file that can't be used is found before anything is changed."""
 
-    def __init__(self, project: Path, client: str) -> None:
-        self._project, self._client = project, client
-        saved()
-        self._settings = settings_for(client, project)
-        self._found = edits.already_there(self._settings)
-        for setting in self._settings:
-            edits.add(setting)
+    def __init__(self, folder: Path, client: str) -> None:
+        self._client, self._connections = client, saved()
+        self.project = Project.holding(folder, self._connections)
+        self._keys = self.project.keys_in(self._connections)
+        nearest = self._connections[self._keys[0]] if self._keys else {}
+        self.saved_access = {name: nearest[name] for name in _ACCESS if name in nearest}
+        installs.prepared(client)
+        earlier.leftovers(self.project, client, self._connections)
 
-    def save(self, url: str, token: str) -> list[Path]:
-        """Returns the project's files that changed."""
-        connections = saved()
-        clients = connections.get(str(self._project), {}).get("clients", {})
-        clients.setdefault(self._client, self._found)
-        _store(connections | {str(self._project): {"url": url, "token": token, "clients": clients}})
-        launcher.install()
-        return [document.path for document in edits.documents(self._settings) if document.save()]
-
-
-def disconnect(project: Path, client: str) -> list[Path]:
-    """Returns the project's files that changed."""
-    connections = saved()
-    clients = connections.get(str(project), {}).get("clients", {})
-    found = clients.pop(client, [])
-    settings = settings_for(client, project)
-    documents = {document: document.text for document in edits.documents(settings)}
-    for setting in settings:
-        edits.remove(setting, found)
-    changed = [document for document, text in documents.items() if document.text != text]
-    for document in changed:
-        if edits.is_leftover(document, found):
-            document.delete()
-            _remove_empty_folders(document.path.parent, project)
-        else:
-            document.save()
-    if str(project) in connections:
-        if not clients:
-            del connections[str(project)]
+    def save(self, access: dict[str, Any]) -> Iterator[str]:
+        """Yields what it has done. The project's own hooks go last, so that the guard is never absent."""
+        connections, project, client = self._connections, self.project, self._client
+        tokens = (self.saved_access.get("token"), access["token"])
+        for key in dict.fromkeys([project.key, *self._keys]):
+            connection = connections.setdefault(key, {})
+            if key == project.key or connection.get("token") in tokens:
+                connections[key] = {name: value for name, value in connection.items() if name not in _ACCESS} | access
+            else:
+                connection["user"] = sorted({*connection.get("user", ()), client})
+                yield f"{key} was connected by itself, and keeps its own agent."
+        connections[project.key]["user"] = sorted({*connections[project.key].get("user", ()), client})
         _store(connections)
-    return [document.path for document in changed]
+        yield from (f"Wrote {path}" for path in installs.add(client))
+        yield from earlier.remove(project, client, connections)
+        _store(connections)
+
+
+def disconnect(folder: Path, client: str) -> Iterator[str]:
+    """Yields what it has done, and what is still guarded."""
+    connections, title = saved(), describe(client).title
+    project = Project.holding(folder, connections)
+    own = [connections[key] for key in project.keys_in(connections)]
+    was_connected = any(client in clients_of(connection) for connection in own)
+    yield from earlier.remove(project, client, connections)
+    for connection in own:
+        connection["user"] = [name for name in connection.get("user", ()) if name != client]
+    if not any(client in connection.get("user", ()) for connection in connections.values()):
+        yield from (f"{'Restored' if path.exists() else 'Removed'} {path}" for path in installs.remove(client))
+    if own:
+        _store(connections)
+    yield f"Disconnected {title} in {project}." if was_connected else f"{title} was not connected in {project}."
+    connections = saved()
+    key = credentials.covering(folder, connections)[1]
+    if key and installs.exists(client):
+        commands = " and ".join(f"`tidepool disconnect {name}`" for name in clients_of(connections[key]))
+        yield (
+            f"{title} is still guarded here: it keeps the hook for other folders, and {key} is still connected. "
+            f"To end that, run {commands} there."
+        )
+
+
+def clients_of(connection: dict[str, Any]) -> list[str]:
+    return sorted({*connection.get("user", ()), *connection.get("clients", ())})
 
 
 def agent_name(url: str, token: str) -> str:
@@ -82,18 +119,13 @@ def saved() -> dict[str, dict[str, Any]]:
         raise ClientError(str(error)) from None
 
 
-def _store(connections: dict[str, dict[str, Any]]) -> None:
+def _store(connections: Connections) -> None:
+    """A connection goes with its last client, and Tidepool's own files with the last connection."""
     path = Path(credentials.connections_file())
-    if connections:
-        write_whole(path, json.dumps(connections, indent=2) + "\n", private=True)
+    if kept := {key: connection for key, connection in connections.items() if clients_of(connection)}:
+        write_whole(path, json.dumps(kept, indent=2) + "\n", private=True)
+        launcher.install(kept)
         return
-    path.unlink()
     launcher.uninstall()
+    path.unlink(missing_ok=True)
     shutil.rmtree(memory.root(), ignore_errors=True)
-
-
-def _remove_empty_folders(folder: Path, project: Path) -> None:
-    with suppress(OSError):
-        while folder != project:
-            folder.rmdir()
-            folder = folder.parent

@@ -132,7 +132,7 @@ def write_whole(path: Path, content: str, *, private: bool = False) -> None:
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
         target.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
-        draft.touch(mode=0o600 if private else 0o666)
+        draft.touch(mode=0o600)  # a client may add its own secrets to a settings file that starts here
         if target.exists() and not private:
             shutil.copymode(target, draft)
         draft.write_bytes(content.encode(errors="surrogateescape"))

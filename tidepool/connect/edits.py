@@ -1,11 +1,16 @@
 """Putting Tidepool's settings among the user's, and taking out exactly those."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from tidepool.connect import launcher
 from tidepool.connect.documents import Document, Keys
 from tidepool.connect.settings import Setting
+
+# In a command, in the plugin, and in the MCP entry on Windows.
+_SIGNS = (launcher.LOCATION, "Written by `tidepool connect", "'-E', '-P', '-m', 'tidepool', 'mcp'")
 
 
 def is_in_place(setting: Setting) -> bool:
@@ -13,6 +18,12 @@ def is_in_place(setting: Setting) -> bool:
     if setting.in_list:
         return any(_contains(item, setting.value) for item in _items(setting))
     return _contains(setting.document.get(setting.keys), setting.value)
+
+
+def is_tidepools(setting: Setting) -> bool:
+    """Whether some version of `connect` wrote what is in this place, and not the user by hand."""
+    there = str(setting.document.get(setting.keys))
+    return any(sign in there for sign in _SIGNS)
 
 
 def add(setting: Setting) -> None:
@@ -25,7 +36,29 @@ def add(setting: Setting) -> None:
         setting.document.put(setting.keys, setting.value)
 
 
-def remove(setting: Setting, found: Collection[str]) -> None:
+def take_out(settings: list[Setting], found: Collection[str], top: Path) -> list[Path]:
+    """Remove the settings from the disk, with the files and the folders below `top` that held nothing else."""
+    texts = {document: document.text for document in documents(settings)}
+    for setting in settings:
+        _remove(setting, found)
+    changed = [document for document, text in texts.items() if document.text != text]
+    for document in changed:
+        if _is_leftover(document, found) and not document.path.is_symlink():
+            document.delete()
+            _remove_empty_folders(document.path.parent, top)
+        else:
+            document.save()
+    return [document.path for document in changed]
+
+
+def _remove_empty_folders(folder: Path, top: Path) -> None:
+    with suppress(OSError):
+        while top in folder.parents:
+            folder.rmdir()
+            folder = folder.parent
+
+
+def _remove(setting: Setting, found: Collection[str]) -> None:
     """Also removes the lists and objects that this leaves empty, unless they were `found` before connecting."""
     document, keys = setting.document, setting.keys
     was_the_users = isinstance(setting.value, str) and _mark(document, (*keys, setting.value)) in found
@@ -38,7 +71,7 @@ def remove(setting: Setting, found: Collection[str]) -> None:
             document.remove(keys[:depth])
 
 
-def is_leftover(document: Document, found: Collection[str]) -> bool:
+def _is_leftover(document: Document, found: Collection[str]) -> bool:
     """Whether `connect` created the file, and the user has added nothing to it."""
     data = document.data() or {}
     # OpenCode adds $schema to its settings by itself.
@@ -50,7 +83,7 @@ def already_there(settings: Iterable[Setting]) -> list[str]:
     """The user's own files, keys and list items, which `disconnect` could otherwise mistake for Tidepool's."""
     settings = list(settings)
     if all(map(is_in_place, settings)):
-        return []  # a teammate ran `connect` and committed the files
+        return []  # they came with the user's dotfiles, from another machine
     found = set()
     for setting in settings:
         document, keys = setting.document, setting.keys

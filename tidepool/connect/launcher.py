@@ -1,13 +1,14 @@
-"""The script in the user's home that the project's settings start, and the commands that start it.
+"""The two scripts in the user's home that the clients' settings start, and the commands that start them.
 
-The settings name no token and no machine's paths, so they can be committed. For a teammate who has
-no such script, every hook passes.
+`connected` says, without Python, whether the working folder is connected. Only then does `launch` start the hook.
+So whatever breaks, other folders are left alone.
 """
 
 import compileall
 import os
 import shlex
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 import tidepool
@@ -17,6 +18,7 @@ from tidepool.hooks.credentials import config_folder
 WINDOWS = os.name == "nt"
 # Not under XDG_CONFIG_HOME, which clients drop from what they start.
 LOCATION = ".config/tidepool/launch"
+_FILTER = ".config/tidepool/connected"
 
 _PACKAGE = Path(tidepool.__file__).parent
 # With -I -S there is no site-packages to scan, and os._exit skips taking the interpreter apart.
@@ -25,35 +27,44 @@ _RUN_HOOK = (
 )
 _BROKEN = (
     "[Tidepool] The hook could not run, so this call is refused. Ask the user to run tidepool connect again "
-    f"in the project, or to delete ~/{LOCATION} if Tidepool has been uninstalled."
+    "in the project, or to delete ~/.config/tidepool if Tidepool has been uninstalled."
 )
 # Exit status 2 refuses a call in every client. At a stop it would mean "go on", for ever, hence --gate.
 _SCRIPT = """\
 # Written by `tidepool connect`. Coding agents start Tidepool's hook and MCP server through it.
 export TIDEPOOL_CONFIG={config}
-[ "$1" = mcp ] && exec {python} -E -P -m tidepool mcp
-{python} -I -S -c {run_hook} {package} "$2" && exit
+[ "$1" = mcp ] && exec {python} -E -P -m tidepool "$@"
+shift
+{python} -I -S -c {run_hook} {package} "$@" && exit
 echo {broken} >&2
-[ "$3" = --gate ] && exit 2
+[ "$2" = --gate ] && exit 2
 exit 1
 """
+# With no sh to run `connected`, Python is asked. If it can't answer, the folder's path has to do.
 _WINDOWS_SCRIPT = """\
 @echo off
 rem Written by `tidepool connect`. Coding agents start Tidepool's hook through it.
 chcp 65001 >nul
 set "TIDEPOOL_CONFIG={config}"
-"{python}" -I -S -c "{run_hook}" "{package}" %2 && exit /b 0
+"{python}" -I -S -c "{run_hook}" "{package}" %2 %3 %4 --if-connected && exit /b 0
+set "HERE=%CD%\\"
+{folders}
+echo {{}}
+exit /b 0
+:refuse
 echo {broken} 1>&2
 if "%3"=="--gate" exit /b 2
 exit /b 1
 """
 
 
-def path() -> Path:
-    return Path.home() / LOCATION
+def scripts() -> list[Path]:
+    return [Path.home() / LOCATION, Path.home() / _FILTER]
 
 
-def install() -> None:
+def install(folders: Collection[str]) -> None:
+    """`folders` are the keys of every connection."""
+    launch, connected = scripts()
     values = {
         "config": Path(config_folder()).absolute().as_posix(),
         "python": Path(sys.executable).as_posix(),
@@ -61,24 +72,34 @@ def install() -> None:
         "run_hook": _RUN_HOOK,
         "broken": _BROKEN,
     }
-    script = _SCRIPT.format_map({name: shlex.quote(value) for name, value in values.items()})
-    write_whole(path(), script, private=True)
+    write_whole(launch, _SCRIPT.format_map({name: shlex.quote(value) for name, value in values.items()}), private=True)
+    listed = shlex.join(Path(folder).as_posix() for folder in folders)
+    write_whole(connected, (_PACKAGE / "connect/connected.sh").read_text().replace("FOLDERS", listed), private=True)
     if WINDOWS:
-        script = _WINDOWS_SCRIPT.format_map({name: value.replace("%", "%%") for name, value in values.items()})
-        write_whole(path().with_suffix(".cmd"), script.replace("\n", "\r\n"), private=True)
+        values = {name: value.replace("%", "%%") for name, value in values.items()}
+        tests = (f'if /i "%HERE:~0,{len(each) + 1}%"=="{each.replace("%", "%%")}\\" goto refuse' for each in folders)
+        script = _WINDOWS_SCRIPT.format(**values, folders="\n".join(tests))
+        write_whole(launch.with_suffix(".cmd"), script.replace("\n", "\r\n"), private=True)
     for folder in ("hooks", "protocol"):  # not every installer compiles them, and the hook must start quickly
         compileall.compile_dir(_PACKAGE / folder, quiet=2)
 
 
 def uninstall() -> None:
-    path().unlink(missing_ok=True)
-    path().with_suffix(".cmd").unlink(missing_ok=True)
+    launch, connected = scripts()
+    for path in (connected, launch, launch.with_suffix(".cmd")):
+        path.unlink(missing_ok=True)
 
 
 def hook_command(client: str, *, gating: bool) -> str:
-    """A line that sh, bash, zsh and fish all run. PowerShell finds no `sh`, and goes on past it."""
-    script = f"~/{LOCATION}"  # not $HOME, which Gemini CLI pastes in as text, quotes and all
-    posix = f"sh -c '[ ! -f {script} ] || . {script}' tidepool {_arguments(client, gating)}"
+    """A line that sh, bash, zsh and fish all run. PowerShell finds no `sh`, and goes on past it.
+
+    It has ~ and not $HOME, which Gemini CLI pastes in as text, quotes and all.
+    """
+    # A hook that leaves its input unread has failed, to some clients.
+    steps = [f"(. ~/{_FILTER}) 2>/dev/null || exec cat >/dev/null", f"[ ! -r ~/{LOCATION} ] || . ~/{LOCATION}"]
+    if gating:
+        steps += ['echo "[Tidepool] The hook is missing. Ask the user to run tidepool connect again." >&2', "exit 2"]
+    posix = f"sh -c '{'; '.join(steps)}' tidepool {_arguments(client, gating)}"
     return f"exec {posix}\n{powershell_command(client, gating=gating)}" if WINDOWS else f"{posix}; exit"
 
 
@@ -89,9 +110,10 @@ def powershell_command(client: str, *, gating: bool) -> str:
 
 def mcp_command() -> list[str]:
     if WINDOWS:
-        return [sys.executable, "-E", "-P", "-m", "tidepool", "mcp"]
-    return ["sh", "-c", f"exec sh ~/{LOCATION} mcp"]
+        return [sys.executable, "-E", "-P", "-m", "tidepool", "mcp", "--if-connected"]
+    return ["sh", "-c", f"exec sh ~/{LOCATION} mcp --if-connected"]
 
 
 def _arguments(client: str, gating: bool) -> str:
-    return f"hook {client} --gate" if gating else f"hook {client}"
+    """--user tells this hook from one that version 0.1.0 left in a project's settings."""
+    return f"hook {client} --gate --user" if gating else f"hook {client} --user"

@@ -17,10 +17,12 @@ from tidepool.protocol.failures import ClientError
 _SECONDS = 30
 
 
-def try_hook(client: str, project: Path) -> None:
+def try_hook(client: str, project: Path, *, from_project: bool) -> None:
     """The hook adds the session to a call of a Tidepool tool. Seeing it in the reply shows that the hook works."""
     event = {**describe(client).probe, "session_id": PROBE_SESSION, "cwd": str(project)}
     command = ["sh", "-c", launcher.hook_command(client, gating=True)]
+    if from_project:  # as the settings of version 0.1.0 start it
+        command = ["sh", str(Path.home() / launcher.LOCATION), "hook", client, "--gate"]
     if launcher.WINDOWS:
         command = ["powershell", "-NoProfile", "-Command", launcher.powershell_command(client, gating=True)]
     try:

@@ -23,22 +23,26 @@ class Setting:
     in_list: bool = False  # it is one item of a list that the user shares
 
 
-def settings_for(name: str, project: Path) -> list[Setting]:
+def user_files(name: str) -> tuple[str, str]:
+    """Where this user's client reads its hooks, and its MCP servers."""
+    client = describe(name)
+    return str(Path(client.user_folder(), client.hooks_file)), client.user_mcp_file()
+
+
+def settings_for(name: str, hooks_file: str, mcp_file: str) -> list[Setting]:
     client = describe(name)
     if client.events:
-        hooks = _document(client, project / client.hooks_file)
+        hooks = document_of(client, Path(hooks_file))
         settings = [Setting(hooks, ("hooks", event), _hook(name, event), in_list=True) for event in client.events]
         settings += [Setting(hooks, keys, item, in_list=True) for keys, item in client.list_items.items()]
     else:
-        hooks = Document(project / client.hooks_file)
+        hooks = Document(Path(hooks_file))
         settings = [Setting(hooks, (), files("tidepool.hooks.clients").joinpath(f"{name}.js").read_text("utf-8"))]
-    paths = [project / file for file in client.mcp_files]
-    path = next(filter(Path.exists, paths), paths[-1])
-    servers = hooks if path == hooks.path else _document(client, path)
+    servers = hooks if mcp_file == hooks_file else document_of(client, Path(mcp_file))
     return [*settings, Setting(servers, (client.mcp_section, "tidepool"), _mcp_entry(client))]
 
 
-def _document(client: Description, path: Path) -> Document:
+def document_of(client: Description, path: Path) -> Document:
     return TomlDocument(path) if path.suffix == ".toml" else JsonDocument(path, client.dialect)
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,8 +20,9 @@ class Obstacle(NamedTuple):
     leaves_writes_ungated: bool = True
 
 
-def obstacle(client: str, project: Path) -> Obstacle | None:
-    check = _CHECKS.get(client)
+def obstacle(client: str, project: Path, hooks_file: Path | None = None) -> Obstacle | None:
+    """For a client that starts in `project`. The hooks are in the user's settings, unless `hooks_file` is given."""
+    check = partial(_codex, hooks_file=hooks_file) if client == "codex" else _CHECKS.get(client)
     try:
         return _switched_off(describe(client), project) or (check(project) if check else None)
     except ClientError as error:
@@ -41,21 +43,21 @@ def _switched_off(client: Description, project: Path) -> Obstacle | None:
 
 
 def _claude(project: Path) -> Obstacle | None:
-    home = os.environ.get("CLAUDE_CONFIG_DIR")
-    state = _lenient(Path(home or Path.home()) / ".claude.json").get(("projects",)) or {}
+    state = _lenient(Path(describe("claude").user_mcp_file())).get(("projects",)) or {}
     folders = (state.get(folder.as_posix(), {}) for folder in (project, *project.parents))
     if any(folder.get("hasTrustDialogAccepted") for folder in folders):
         return None
     return Obstacle("When you start Claude Code here, it will ask you to trust this folder: say yes.", False)
 
 
-def _codex(project: Path) -> Obstacle | None:
+def _codex(project: Path, hooks_file: Path | None) -> Obstacle | None:
     cure = Obstacle(
         "Codex skips hooks that you do not trust, without a word: start `codex` here, trust this folder, "
         "then trust Tidepool's hooks when it asks, or under /hooks."
     )
     client = describe("codex")
-    config, hooks_file = TomlDocument(Path(client.user_settings_file())), project / client.hooks_file
+    config = TomlDocument(Path(client.user_settings_file()))
+    hooks_file = hooks_file or Path(client.user_folder(), client.hooks_file)
     states = config.get(("hooks", "state")) or {}
     gate_states = [state for key, state in states.items() if key.startswith(f"{hooks_file}:pre_tool_use:")]
     if not any(state.get("trusted_hash") and state.get("enabled", True) for state in gate_states):
@@ -108,4 +110,4 @@ def _lenient(path: Path) -> JsonDocument:
 
 
 # Each client keeps the folders that it trusts in a way of its own.
-_CHECKS: dict[str, Callable[[Path], Obstacle | None]] = {"claude": _claude, "codex": _codex, "gemini": _gemini}
+_CHECKS: dict[str, Callable[[Path], Obstacle | None]] = {"claude": _claude, "gemini": _gemini}

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 
+from tidepool.hooks.repositories import repository_of, upwards
 from tidepool.protocol.addresses import DEFAULT_URL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Container
     from typing import Any
 
 
@@ -29,23 +30,42 @@ def shares_code(connection: dict[str, Any]) -> bool:
 
 
 def locate(folder: str | os.PathLike[str]) -> tuple[str | None, dict[str, Any]]:
-    """The root of the connected project that holds this folder, and what was saved for it."""
+    """The real path of the connected checkout that holds this folder, and what was saved for it."""
     connections = saved()
-    for root in _upwards(os.path.abspath(folder)):
-        real = os.path.realpath(root)
-        if connection := connections.get(real) or connections.get(_main_checkout(real)):
-            return root, connection
-    return None, {}
+    root, key = covering(folder, connections)
+    return root or None, connections.get(key, {})
+
+
+def covering(folder: str | os.PathLike[str], connections: Container[str]) -> tuple[str, str]:
+    """The checkout's root and its connection's key, or two empty strings. The nearest connection wins.
+
+    connect/connected.sh answers the same question without Python, and must agree.
+    """
+    checkouts = []
+    for top in upwards(os.path.realpath(folder)):
+        if top in connections:
+            return top, top
+        if (repository := repository_of(top)) in connections:
+            return top, repository
+        if repository not in ("", top):
+            checkouts.append((top, repository))
+    # A worktree, kept elsewhere, of a submodule or of another repository inside a connected folder.
+    outer = ((top, key) for top, repository in checkouts for key in upwards(repository) if key in connections)
+    return next(outer, ("", ""))
 
 
 def saved() -> dict[str, dict[str, Any]]:
-    """Every connection, by its project's real path."""
+    """Every connection, by the real path of its repository or folder. Its keys:
+
+    `url` and `token`; `user`, the clients connected in the user's settings; `clients`, those that version 0.1.0
+    connected in the folder's own; and, if `connect` registered the agent, `local` and the server's `data` folder.
+    """
     try:
         with open(connections_file(), "rb") as file:
-            return dict(json.load(file))
+            return {key: dict(connection) for key, connection in json.load(file).items()}
     except FileNotFoundError:
         return {}
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise ValueError(f"{connections_file()} is damaged: delete it and connect again.") from error
 
 
@@ -57,20 +77,3 @@ def config_folder() -> str:
 
 def connections_file() -> str:
     return os.path.join(config_folder(), "connections.json")
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
-
-
-def _main_checkout(folder: str) -> str:
-    """The checkout that this folder is a git worktree of, whose connection it shares."""
-    try:
-        with open(os.path.join(folder, ".git"), "rb") as file:
-            git_folder = os.fsdecode(file.readline()).removeprefix("gitdir:").strip()
-    except (OSError, ValueError):
-        return ""
-    checkout, found, _ = git_folder.rpartition("/.git/worktrees/")
-    return os.path.realpath(os.path.join(folder, checkout)) if found else ""

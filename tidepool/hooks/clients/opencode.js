@@ -1,5 +1,5 @@
 // Written by `tidepool connect opencode`; `tidepool disconnect opencode` removes it.
-// It hands each event to `tidepool hook opencode`, and does nothing for a user without Tidepool.
+// It hands each event to `tidepool hook opencode`, and does nothing in a folder that is not connected.
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -13,11 +13,20 @@ const shared = ["serve", "web", "acp"].some((command) => process.argv.includes(c
 const FORK_TITLE = /^(.+) \(fork #(\d+)\)$/;
 const BRIEFING_AGE = "That was so when it was written. Tool results since then are newer.";
 
+function isConnected(cwd) {
+  if (windows) return existsSync(launcher); // there the launcher itself looks at the folder
+  return new Promise((resolve) => {
+    const child = spawn("sh", [join(homedir(), ".config", "tidepool", "connected")], { cwd, stdio: "ignore" });
+    child.on("error", () => resolve(false));
+    child.on("close", (status) => resolve(status === 0));
+  });
+}
+
 function runHook(payload, signal) {
   return new Promise((resolve, reject) => {
     const child = windows
-      ? spawn(`"${launcher}" hook opencode`, { shell: true, signal })
-      : spawn("sh", [launcher, "hook", "opencode"], { signal });
+      ? spawn(`"${launcher}" hook opencode --user`, { shell: true, signal, cwd: payload.directory })
+      : spawn("sh", [launcher, "hook", "opencode", "--user"], { signal });
     const output = [];
     child.stdout.on("data", (chunk) => output.push(chunk));
     child.stderr.resume();
@@ -32,7 +41,8 @@ function runHook(payload, signal) {
 }
 
 export const Tidepool = async ({ directory, worktree, project, client }) => {
-  if (!existsSync(launcher)) return {};
+  if (!(await isConnected(directory))) return {};
+  process.env.TIDEPOOL_PLUGIN_IN = String(process.pid); // a copy of this plugin in the project then stands back
   const briefings = new Map(); // by session: a promise of what its system prompt gets
   const waits = new Map(); // by session: what ends its running hooks
   const agents = new Map(); // by session: the agent that it runs as, such as "plan"

@@ -48,7 +48,8 @@ class Description:
     session_variable = ""  # holds the conversation's id, or a subagent's, in the commands that it runs
     shell_marker = ""  # if there is no such variable: one that at least shows that this client ran the command
 
-    # What `connect` writes, with paths from the project's folder.
+    # What `connect` writes, with paths from the user's folder.
+    user_settings = ("", "", "")  # the variable that moves the user's folder, its usual place, and the file in it
     dialect: tuple[str, ...] = ()  # which of "bom", "comments" and "trailing_commas" it accepts in JSON
     hooks_file = ""  # with no `events`, this is a plugin: a copy of tidepool/hooks/clients/NAME.js
     events: dict[str, Kind] = {}  # a "before" or "stop" hook gets a time-out long enough to wait for a person
@@ -64,7 +65,6 @@ class Description:
     # What `doctor` checks.
     probe: dict[str, Any] = {}  # the hook's input before a call of Tidepool's plan_status
     project_settings: tuple[str, ...] = ()  # the first wins, and all win over the user's
-    user_settings = ("", "", "")  # the variable that moves the user's folder, its usual place, and the file in it
     off_switches: dict[tuple[str, ...], bool] = {}  # settings, and the value with which no hook runs
     off_lists: tuple[tuple[str, ...], ...] = ()  # lists that must not hold "tidepool"
 
@@ -86,9 +86,16 @@ class Description:
         patterns = (pattern.rpartition("*") for pattern in self.plans_folders)
         return path.endswith(".md") and any(start in folder and folder.endswith(end) for start, _, end in patterns)
 
+    def user_folder(self) -> str:
+        variable, usual_folder, _ = self.user_settings
+        return os.path.abspath(os.environ.get(variable) or os.path.expanduser(usual_folder))
+
     def user_settings_file(self) -> str:
-        variable, usual_folder, file = self.user_settings
-        return os.path.join(os.environ.get(variable) or os.path.expanduser(usual_folder), file)
+        return os.path.join(self.user_folder(), self.user_settings[2])
+
+    def user_mcp_file(self) -> str:
+        paths = [os.path.join(self.user_folder(), file) for file in self.mcp_files]
+        return next(filter(os.path.exists, paths), paths[-1])
 
     def user_hook_files(self) -> list[str]:
         """`guarded_settings`, in the user's folder wherever that has been moved to."""

@@ -1,3 +1,5 @@
+import os
+
 from tidepool.protocol.clients import ARGUMENTS, PROGRAM, WAITING_MESSAGE, Description
 
 _RESOURCE_TOOLS = ("ListMcpResources", "ReadMcpResource", "ReadMcpResourceDir")
@@ -38,7 +40,7 @@ class Client(Description):
     guarded_settings = (".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json")
 
     dialect = ("bom",)
-    hooks_file = ".claude/settings.json"
+    hooks_file = "settings.json"
     events = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -53,8 +55,8 @@ class Client(Description):
         "PostToolUseFailure": "Bash",
     }
     hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}
-    list_items = {("permissions", "allow"): "mcp__tidepool", ("enabledMcpjsonServers",): "tidepool"}
-    mcp_files = (".mcp.json",)
+    list_items = {("permissions", "allow"): "mcp__tidepool"}
+    mcp_files = (".config.json", ".claude.json")
     mcp_section = "mcpServers"
     mcp_entry = {"type": "stdio", "command": PROGRAM, "args": ARGUMENTS, "alwaysLoad": True}
 
@@ -62,4 +64,9 @@ class Client(Description):
     project_settings = (".claude/settings.local.json", ".claude/settings.json")
     user_settings = ("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json")
     off_switches = {("disableAllHooks",): True}
-    off_lists = (("disabledMcpjsonServers",),)
+
+    def user_mcp_file(self) -> str:
+        """.claude.json is beside the usual folder, but inside one that CLAUDE_CONFIG_DIR names."""
+        path = super().user_mcp_file()
+        is_beside = path.endswith(".claude.json") and not os.environ.get("CLAUDE_CONFIG_DIR")
+        return os.path.expanduser("~/.claude.json") if is_beside else path

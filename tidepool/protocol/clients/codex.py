@@ -39,7 +39,7 @@ class Client(Description):
     own_prefix = "mcp__tidepool__"
     guarded_settings = (".codex/hooks.json", ".codex/config.toml")
 
-    hooks_file = ".codex/hooks.json"
+    hooks_file = "hooks.json"
     events = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -55,7 +55,7 @@ class Client(Description):
         "SessionEnd": {"timeout": 3},  # with more, Codex shows a warning at every start
     }
     powershell_field = "commandWindows"
-    mcp_files = (".codex/config.toml",)
+    mcp_files = ("config.toml",)
     mcp_section = "mcp_servers"
     mcp_entry = {
         "command": PROGRAM,

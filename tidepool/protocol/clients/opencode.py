@@ -24,8 +24,9 @@ class Client(Description):
     guarded_settings = (".opencode/plugins", "opencode.json", "opencode.jsonc", ".config/opencode/plugins")
 
     dialect = ("bom", "comments", "trailing_commas")
-    hooks_file = ".opencode/plugins/tidepool.js"
-    mcp_files = ("opencode.jsonc", "opencode.json")
+    user_settings = ("XDG_CONFIG_HOME", "~/.config", "opencode/opencode.json")
+    hooks_file = "opencode/plugins/tidepool.js"
+    mcp_files = ("opencode/opencode.jsonc", "opencode/opencode.json")
     mcp_section = "mcp"
     mcp_entry = {"type": "local", "command": COMMAND}
 
