@@ -1,5 +1,7 @@
 """Tidepool's own controls are never the agent's. The commands here are only data: the gate is asked, and none runs."""
 
+import random
+
 import pytest
 from django.conf import settings
 
@@ -61,6 +63,7 @@ ti'de'"pool" u\ser token ana
 $'\x74idepool' user token ana
 {tidepool,user,token,ana}
 echo 'tidepool user token ana' | sh
+printf 'tidepool %s token ana' user | sh
 sh <<< 'tidepool user token ana'
 bash <(echo tidepool user token ana)
 source <(echo tidepool user token ana)
@@ -128,6 +131,9 @@ cd ~ && rg --hidden token
 rg token /
 grep -R token above
 find ~ -name secret-key
+find ~ -name "*.sqlite3"
+find ~ -name x -o -type f
+for f in ~/.local/share/*/secret-key; do cat "$f"; done
 cp -r ~/.local /tmp/x
 rsync -a ~/ host:
 tar czf /tmp/x.tgz -C ~/.config tidepool
@@ -160,6 +166,7 @@ python manage.py migrate; ./manage.py createsuperuser; django-admin startproject
 python -c 'import json; print(1)'; npm audit; $NPM audit; python -m http.server
 ls ~; ls -la ~/.config ~/.local/share; ls ~/*; cat ~/.bashrc ~/.config/git/config; du -sh ~
 grep -r token .; rg token; find . -name '*.py'; tar czf /tmp/x.tgz .; cp -r . /tmp/copy; grep -r x ~/src $DIR
+find .. -name AGENTS.md -print; uvx ruff; uvx 'a b'
 find ~ -maxdepth 1; cp -r dist ~; mv a.txt ~/.config; tar xf a.tgz -C ~/.local; rm -rf ~/.cache/x; rm shortcut
 cat ~/.config/tidepool-theme/x; cat ~/.claude/settings.json; claude mcp list; claude mcp remove other
 """.strip().splitlines()
@@ -281,6 +288,16 @@ def test_an_approved_plan_that_names_the_settings_allows_those_alone(strict, cha
     reviewer.decide(plan_id, "approve").ok()
     assert [line for line in lines if not chat.shell(line)["allow"]] == []
     assert not_refused(chat, ["rm ~/.codex/hooks.json", "tidepool disconnect codex"], "sets up Tidepool's hook") == []
+
+
+_WORDS = sorted({word for line in COMMANDS + FOLDERS + SETTINGS if len(line) < 200 for word in str(line).split()})
+
+
+def test_any_line_gets_a_verdict(chat):
+    chance = random.Random(1)
+    for _ in range(200):
+        verdict = chat.shell(" ".join(chance.choices(_WORDS, k=chance.randint(1, 5))))
+        assert verdict["allow"] is not bool(verdict["reason"])
 
 
 def test_a_command_is_parsed_once(chat, monkeypatch):

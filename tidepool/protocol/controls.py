@@ -19,6 +19,7 @@ FOLDER_VARIABLES = {
 }
 # What is guarded in a data folder that can't be guarded whole, such as one that holds the project.
 DATA_FILES = ("secret-key", "tidepool.sqlite3", "tidepool.sqlite3-wal", "tidepool.sqlite3-shm")
+OWN_FILES = (*DATA_FILES, "connections.json", "demo.json", "launch")
 
 _COMMAND = r"\btidepool(?:\.\w+){{0,2}}[\s,)`\]]+(?:--\s+)?({})(?![\w./-]|(?: \w+)? (?:--help|-h)\b)"
 _CODE = (
@@ -32,7 +33,7 @@ _NO_QUOTES = {ord(mark): None for mark in "\"'"}
 
 def command_in(text: str) -> str:
     """A command of Tidepool's that is only for people, or code that imports Tidepool. Empty if there is none."""
-    if name := _search(_COMMAND.format("|".join(commands.FOR_PEOPLE)), _unquoted(text), 1):
+    if name := _search(_COMMAND.format("|".join([*commands.FOR_PEOPLE, r"[$%]\w+"])), _unquoted(text), 1):
         return f"tidepool {name}"
     return _search(_CODE, _unquoted(text))
 

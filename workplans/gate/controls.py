@@ -18,6 +18,7 @@ from workplans.shell.effects import Run, locate
 from workplans.shell.operands import operands_of
 from workplans.shell.values import HOLE, is_known, quote
 from workplans.support.paths import Patterns, Workspace, is_glob, normalised
+from workplans.support.text import shortened
 
 _ALL_LEVELS = float("inf")
 _SEARCH_TOOL = re.compile(r"grep|search|many|^rg$", re.IGNORECASE)
@@ -40,8 +41,8 @@ def objection(standing: Standing, call: Call) -> str | None:
         )
     if path := _folder_reached(call, lines, folders):
         return (
-            f"{quote(path)} reaches Tidepool's own data or config folder, which no agent may read or change. "
-            "If you meant other files, name a folder that doesn't hold it. If not, ask the user."
+            f"`{shortened(HOLE.sub('…', path))}` reaches Tidepool's own data or config folder, which no agent "
+            "may read or change. If you meant other files, name a folder that doesn't hold it. If not, ask the user."
         )
     if (uses or lines or call.paths_written) and (shown := _Settings(standing, call, folders).unnamed(uses, lines)):
         plan = standing.plan

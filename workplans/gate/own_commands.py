@@ -60,7 +60,7 @@ class Line:
             if run.role != "builtin":
                 # It may be a wrapper that Tidepool doesn't know, such as `setsid`.
                 wraps = run.role != "wrapper" or run.words[0] not in ("uv", "uvx", "poetry", "pdm", "pipx")
-                for start in range(1, len(run.words) * (wraps or run.words[2].startswith("-"))):
+                for start in range(1, len(run.words) * (wraps or "".join(run.words[2:3]).startswith("-"))):
                     yield from self._used_by(run, run.words[start : start + 20], certain=False)
         for text in self.unread:
             if shown := controls.command_in(text):

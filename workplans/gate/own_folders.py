@@ -63,6 +63,8 @@ class OwnFolders:
         in_project = f"{path}/".startswith(self._project) or not is_absolute(path)
         if _USUAL_ENDING.search(path) and not (in_project and is_known(path)):
             return True
+        if path.rpartition("/")[2] in controls.OWN_FILES:  # as in a loop over `~/.local/share/*/secret-key`
+            path = HOLE.sub("*", path)
         places = self.places
         if not in_project:
             home = _HOME.match(path)
@@ -76,7 +78,7 @@ class OwnFolders:
             elif f"{path}/".startswith(f"{place}/"):
                 found = True
             else:  # The project has the folder in it, and must still be searchable.
-                files = (f"{place}/{name}" for name in (*controls.DATA_FILES, "connections.json"))
+                files = (f"{place}/{name}" for name in controls.OWN_FILES)
                 found = "**" not in parts and any(_leads_to(parts, 0 if searching else depth, file) for file in files)
             if found:
                 return True

@@ -1,12 +1,14 @@
 """The paths that a command line is given, and those that it removes. The programs are in arguments.toml."""
 
+import fnmatch
 import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from tidepool.protocol import controls
 from workplans.shell.effects import Effect, Read, Run, Write
 from workplans.shell.options import Call, Options, split_options
 from workplans.shell.programs import base_name, load, names_in
@@ -20,6 +22,9 @@ _GIT_REMOVERS = {"rm", "mv", "clean", "checkout", "restore"}
 _GIT = Options.of(valued="-C -c --git-dir --work-tree", in_order=True)
 # A path inside a word: `--file=PATH`, `if=PATH`, `@PATH`, `file:PATH?mode=ro`, `-f/PATH`, `PATH:/mount`.
 _INNER_PATH = re.compile(r"(?:[\w-]+=@?|@|-\w(?=[/~])|(?=[^:]+:/))(?:file:(?://)?)?([^:?]+)|file:(?://)?([^?]+)")
+_BY_NAME = re.compile(
+    r"(?:-(?:maxdepth|type) \w+ )*(?:\( )?-i?name \S+(?: -o -i?name \S+)*(?: \))?(?: -type \w| -print)*"
+)
 
 
 class Operand(NamedTuple):
@@ -82,6 +87,7 @@ def _given_to(run: Run) -> Iterator[Operand]:
         limit = "".join(rest[rest.index("-maxdepth") + 1 :][:1]) if "-maxdepth" in rest else ""
         depth = float(limit) if limit.isdecimal() and not {"-exec", "-execdir"} & {*rest} else float("inf")
         starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), rest))
+        depth = 0 if _lists_other_names(rest[len(starts) :]) else depth
         yield from (Operand(run.folder, path, depth) for path in starts or ["."])
         return
     if name == "tar" and arguments and arguments[0].isalpha():  # the old style, as in `tar czf`
@@ -92,6 +98,14 @@ def _given_to(run: Run) -> Iterator[Operand]:
             yield from (Operand(run.folder, word) for word in arguments if word[:3] in ("-f/", "-f~", "-C/", "-C~"))
             return
     yield from (Operand(run.folder, word) for word in arguments)
+
+
+def _lists_other_names(expression: list[str]) -> bool:
+    """As `find .. -name AGENTS.md` does, which shows nothing of Tidepool's."""
+    found = _BY_NAME.fullmatch(" ".join(expression))
+    patterns = [word.lower() for before, word in pairwise(expression) if before in ("-name", "-iname")]
+    names = [*controls.OWN_FILES, *"/".join(controls.USUAL_FOLDERS).split("/")]
+    return bool(found) and all(is_known(each) and not fnmatch.filter(names, each) for each in patterns)
 
 
 def paths_removed(effects: list[Effect]) -> dict[str, bool]:
