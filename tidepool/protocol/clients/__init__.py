@@ -99,11 +99,9 @@ class Description:
 
     def user_hook_files(self) -> list[str]:
         """What `connect` writes, and `guarded_settings`, in the user's folder wherever that has been moved to."""
-        settings = self.user_settings_file()
-        top, folder = settings.removesuffix(self.user_settings[2]), os.path.dirname(settings)
-        written = [os.path.join(top, file) for file in (self.hooks_file, *self.mcp_files)]
+        folder = os.path.dirname(self.user_settings_file())
         guarded = [os.path.join(folder, ending.rpartition("/")[2]) for ending in self.guarded_settings]
-        return written + guarded if folder else []
+        return [os.path.join(self.user_folder(), self.hooks_file), self.user_mcp_file(), *guarded]
 
     def settings_files(self, project: str | os.PathLike[str]) -> list[str]:
         """Those that it reads in this project. The first wins."""
