@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pygments.lexers import get_all_lexers
 
@@ -23,12 +23,32 @@ MAX_SECONDS = 2
 _LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
 _LANGUAGES -= {"text", "raw"}
 _OTHER_NAMES = {"yml": "yaml", "jsonc": "json", "mjs": "js", "env": "bash", "gd": "gdscript", "h": "c"}
+_BY_FILE_NAME = {
+    pattern.removeprefix("*"): aliases[0]
+    for _, aliases, patterns, _ in get_all_lexers(plugins=False)
+    for pattern in patterns
+    if aliases
+}
 
 Code = tuple[str, str]  # language, text
+Run = tuple[str, int]  # a CSS class or "", and how many characters have it
 
 
 def highlight(blocks: Sequence[Code]) -> list[str]:
-    """HTML for each block. One in an unknown language, or past the limits, is left uncoloured."""
+    """HTML for each block."""
+    return ["".join(_spans(text, runs)) for (_, text), runs in zip(blocks, colours(blocks), strict=True)]
+
+
+def language_of(path: str) -> str:
+    """Several lexers claim some endings, so an ending that is itself a language's name comes first."""
+    file = PurePosixPath(path)
+    ending = file.suffix.lower()
+    language = _OTHER_NAMES.get(ending[1:], ending[1:])
+    return _BY_FILE_NAME.get(file.name) or (language if language in _LANGUAGES else _BY_FILE_NAME.get(ending, ""))
+
+
+def colours(blocks: Sequence[Code]) -> list[list[Run]]:
+    """The runs of each block. One in an unknown language, or past the limits, has none."""
     wanted: dict[Code, Code] = {}
     room = MAX_CHARACTERS
     for block in blocks:
@@ -38,7 +58,7 @@ def highlight(blocks: Sequence[Code]) -> list[str]:
             room -= len(text)
     answers = _lex(json.dumps(list(wanted.values()))) if wanted else []
     runs = dict(zip(wanted, answers, strict=False))
-    return ["".join(_spans(block[1], json.loads(runs.get(block, "[]")))) for block in blocks]
+    return [json.loads(runs.get(block, "[]")) for block in blocks]
 
 
 @lru_cache(maxsize=16)
@@ -54,7 +74,7 @@ def _lex(request: str) -> list[bytes]:
     return output.split(b"\n")[:-1]
 
 
-def _spans(text: str, runs: list[tuple[str, int]]) -> Iterator[str]:
+def _spans(text: str, runs: list[Run]) -> Iterator[str]:
     start = 0
     for name, length in runs:
         html = reveal(text[start : start + length])

@@ -53,6 +53,23 @@ def hunks(patch: str) -> list[Hunk]:
     return found
 
 
+def rows(patch: str) -> Iterator[tuple[str, int, int, str]]:
+    """Each row's first character, its numbers in the old and the new file, and its text.
+
+    A hunk's header has the numbers of the line after it, and as its text the heading that git found.
+    """
+    old = new = 0
+    for row in patch.removesuffix("\n").split("\n"):
+        sign = row[:1] or " "
+        if header := sign == "@" and _HEADER.match(row):
+            old, new = (int(header[at]) + (header[at + 1] == "0") for at in (1, 3))
+            yield sign, old, new, row[header.end() :].strip()
+        elif sign in " +-\\" and (old or new):
+            yield sign, old, new, row[1:]
+            old += sign in " -"
+            new += sign in " +"
+
+
 def line_text(patch: str, number: int, *, old: bool = False) -> str | None:
     """None if the patch does not show that line."""
     for hunk in hunks(patch):

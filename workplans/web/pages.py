@@ -1,5 +1,6 @@
 """What every page shares: who is asking, and whether they get the whole page or its fragment."""
 
+import re
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
@@ -63,6 +64,11 @@ def show(request: HtmxRequest, actor: PersonActor, template: str, status: int = 
 def typed(text: str) -> str:
     """A form field as it was typed: a browser sends each line break as CRLF."""
     return storable(text).replace("\r\n", "\n")
+
+
+def without_link(message: str, plan_url: str) -> str:
+    """A rule's message ends with a link to the plan or its changes, which is of no use on those very pages."""
+    return re.sub(rf": {re.escape(plan_url)}\S*", ".", message)
 
 
 def _page_above(path: str) -> str:

@@ -1,14 +1,15 @@
-"""The open plans: those that wait for a person, and the rest."""
+"""The plans in the inbox: those that wait for a person, those whose result is ready for review, and the rest."""
 
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, QuerySet, Sum
 
 from workplans.events.actors import PersonActor
-from workplans.models import Deviation, Plan, PlanFile
+from workplans.models import Deviation, FileChange, Plan, PlanFile
 
 MOST_WAITING = 200
 MOST_WORKING = 50
+MOST_READY = 50
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,23 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Result:
+    """A completed plan whose changes nobody has reviewed."""
+
+    plan: Plan
+    files: int = 0
+    added: int | None = None
+    removed: int | None = None
+
+
+@dataclass(frozen=True)
 class Queue:
     waiting: list[Entry]
     waiting_count: int
     working: list[Plan]
     working_count: int
+    ready: list[Result]
+    ready_count: int
 
 
 def of(actor: PersonActor) -> Queue:
@@ -41,6 +54,7 @@ def of(actor: PersonActor) -> Queue:
         len(waits),
         [plans[pk] for pk in working],
         len(works),
+        *_ready(actor),
     )
 
 
@@ -48,8 +62,23 @@ def waiting_for(actor: PersonActor) -> QuerySet[Plan]:
     return Plan.objects.visible_to(actor.user).waiting()
 
 
+def ready_for(actor: PersonActor) -> QuerySet[Plan]:
+    return Plan.objects.visible_to(actor.user).ready_for_review()
+
+
 def open_plans(actor: PersonActor) -> QuerySet[Plan]:
     return Plan.objects.visible_to(actor.user).open()
+
+
+def _ready(actor: PersonActor) -> tuple[list[Result], int]:
+    """The newest, since those that nobody means to review would otherwise crowd them out; and how many there are."""
+    ready = ready_for(actor)
+    plans = list(ready.select_related("agent").reverse()[:MOST_READY])
+    changes = FileChange.objects.current().filter(plan__in=plans).values_list("plan_id")
+    totals = changes.annotate(Count("path_key", distinct=True), Sum("lines_added"), Sum("lines_removed"))
+    sizes = {pk: size for pk, *size in totals}
+    count = ready.count() if len(plans) == MOST_READY else len(plans)
+    return [Result(plan, *sizes.get(plan.pk, ())) for plan in plans], count
 
 
 def _counts(rows: QuerySet[PlanFile] | QuerySet[Deviation]) -> dict[int, int]:

@@ -2,6 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path, re_path
 
 from workplans.web import account, agents, history, inbox, live, sign_in
+from workplans.web.changes import views as changes
 from workplans.web.plan import views
 
 urlpatterns = [
@@ -16,6 +17,10 @@ urlpatterns = [
     path("plans/<slug:key>/hand-over/", views.hand_over, name="plan-hand-over"),
     path("plans/<slug:key>/read-only/", views.mark_read_only, name="plan-read-only"),
     path("plans/<slug:key>/report.md", views.download_report, name="plan-report"),
+    path("plans/<slug:key>/changes/", changes.changes, name="plan-changes"),
+    path("plans/<slug:key>/changes/lines/", changes.lines, name="changes-lines"),
+    path("plans/<slug:key>/changes/comments/", changes.comment, name="changes-comments"),
+    path("plans/<slug:key>/changes/decision/", changes.decide, name="changes-decision"),
     path("agents/", agents.index, name="agents"),
     path("add-agent/", agents.add, name="add-agent"),
     path("agents/<slug:name>/", agents.detail, name="agent"),

@@ -5,3 +5,4 @@ import "./controls.js";
 import "./shortcuts.js";
 import "./notifications.js";
 import "./comments.js";
+import "./changes/bar.js";

@@ -28,13 +28,12 @@ def word_diff(before: str, after: str) -> SafeString:
         return reveal(after)
     return SafeString(
         "".join(
-            reveal(new) if old == new else _wrap("del", old) + _wrap("ins", new)
-            for old, new in _passages(before, after)
+            reveal(new) if old == new else _wrap("del", old) + _wrap("ins", new) for old, new in passages(before, after)
         )
     )
 
 
-def _passages(before: str, after: str) -> Iterator[tuple[str, str]]:
+def passages(before: str, after: str) -> Iterator[tuple[str, str]]:
     """The texts cut into (old, new) pairs. Changes with only a space between them are one change."""
     tokens = _TOKENS if len(before) + len(after) <= MAX_BY_WORD else _PHRASES
     old, new = tokens.findall(before), tokens.findall(after)

@@ -242,6 +242,10 @@ class PlanPage:
         return Delivery(self.plan, approval, self.steps, self.deviations, list(self.files), changed)
 
     @cached_property
+    def digest(self) -> str:
+        return self.plan.file_changes.current().digest()
+
+    @cached_property
     def refused_calls(self) -> list[RefusedCall]:
         return refused_calls.under(self.plan)
 

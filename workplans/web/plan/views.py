@@ -13,7 +13,8 @@ from workplans.plans import decisions, joining, modifications
 from workplans.plans.arguments import CommentDraft, DecisionArguments, HandOverArguments, ModificationDecisionArguments
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
-from workplans.web.pages import HtmxRequest, for_people, show, typed
+from workplans.web.changes import line_comments
+from workplans.web.pages import HtmxRequest, for_people, show, typed, without_link
 from workplans.web.plan.page import PlanPage
 from workplans.web.plan.reading import Reading
 
@@ -33,7 +34,9 @@ def decide(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
 
     def act() -> None:
         if not modification:
-            decisions.decide(actor, key, DecisionArguments.read({**said, "revision": request.POST.get("revision")}))
+            read = {name: request.POST[name] for name in ("revision", "digest") if name in request.POST}
+            comments = [*_drafts(request), *line_comments.drafts(request, access.get_plan(actor, key))]
+            decisions.decide(actor, key, DecisionArguments.read({**said, **read, "comments": comments}))
         elif modification.isdecimal() and len(modification) < 19:
             modifications.decide(actor, int(modification), ModificationDecisionArguments.read(said))
         else:
@@ -83,8 +86,7 @@ def _act_and_respond(
     try:
         act()
     except (Invalid, StaleRevision, WrongState) as refusal:
-        # The rule's message ends with a link to this very page.
-        refusal.message = refusal.message.replace(f": {found.url}", ".")
+        refusal.message = without_link(refusal.message, found.url)
         if request.htmx:
             raise
         kept = {name: typed(request.POST.get(name, "")) for name in ("note", "comment_text")}

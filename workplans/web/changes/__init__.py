@@ -1,0 +1,1 @@
+"""The page that shows the code which a plan has changed."""
