@@ -182,6 +182,7 @@ class ChangesPage:
     def paging(self) -> "Page[diff.File]":
         words = self.search.casefold()
         found = [file for file in self.diff.files if words in file.path.casefold()]
+        found.sort(key=lambda file: (file.planned is not False, file.path.split("/")[:-1]))
         return Paginator(found, FILES_A_PAGE).get_page(self.asked.get("page"))
 
     @cached_property

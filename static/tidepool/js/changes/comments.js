@@ -85,7 +85,7 @@ function place(comment) {
   const own = find(side);
   // Among the changes since a review, a line that was commented on and then rewritten shows as removed.
   const line = own ?? (side === "new" ? find("old") : null);
-  const isAllThere = page.dataset.scope === "all" && !file?.querySelector(".part:not(:has(.ln))");
+  const isAllThere = page.dataset.scope === "all" && !file?.querySelector(".withheld, .part:not(:has(.ln))");
   comment.querySelector(".outdated").hidden = Boolean(own) || !print || !(line || isAllThere);
   const home = line ? threadOf(line) : (file?.querySelector(".notes") ?? document.getElementById("other-notes"));
   if (comment.parentElement === home) return;
