@@ -7,8 +7,10 @@ from benchmarks.hooks import SESSION, SILENCE, Hook
 from benchmarks.report import ms
 from benchmarks.run import Run
 from benchmarks.timing import medians
+from tidepool.connect.launcher import hook_command
 
 _PYTHON, _ASKING, _SILENT = "`python -c pass`", "Hook, a shell command that the gate allows", "Hook, after a read"
+_ELSEWHERE = "Hook, in a folder that is not connected"
 
 
 def measure(run: Run) -> None:
@@ -26,6 +28,9 @@ def measure(run: Run) -> None:
                 "PreToolUse", SILENCE, tool_name="Bash", tool_input={"command": inputs.shell_command(1)}
             ),
             _SILENT: hook.probe("PostToolUse", SILENCE, tool_name="Read", tool_input=read, tool_response={}),
+            _ELSEWHERE: probes.process(
+                ["sh", "-c", hook_command("claude", gating=True)], hook.env, server.folder, lambda said: not said, b"{}"
+            ),
             _PYTHON: probes.process([sys.executable, "-c", "pass"], hook.env, hook.project, lambda _: True),
             "`python -I -S -c pass`": probes.process(
                 [sys.executable, "-I", "-S", "-c", "pass"], hook.env, hook.project, lambda _: True

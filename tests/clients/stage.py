@@ -59,6 +59,13 @@ class Stage:
     def execute(self, command, **env):
         return subprocess.run(command, cwd=self.project, env=self.env | env, capture_output=True, text=True)
 
+    def move_to(self, folder):
+        """Start the client there from now on, trusted as its user would trust it."""
+        self.project = self.driver.project = folder
+        self.env["PWD"] = str(folder)
+        if self.client == "gemini":  # the others' trust covers the repository, or isn't asked for headless
+            self.driver.trust(self)
+
     def play(self, script, subagent=None, arguments=()):
         """Run the client headless until it exits."""
         with self.running(script, subagent, lambda usual: [*usual, *arguments]) as process:

@@ -7,6 +7,7 @@ import pytest
 from tests.clients.drivers import DRIVERS
 from tests.clients.mock_model import Say
 from tests.support import outages
+from tests.support.checkouts import git, new_checkout
 
 pytestmark = pytest.mark.parametrize("client", DRIVERS)
 
@@ -99,6 +100,29 @@ def test_a_held_session_stays_held_after_a_rejection_and_in_an_outage(stage):
 
     stage.play(script())
     assert not list(stage.project.glob("*.txt"))
+
+
+def test_subfolders_and_worktrees_are_held_and_other_folders_untouched(stage):
+    stage.agent.call("plan_enter", goal="Hold every session").ok()
+    main, do = stage.project, stage.driver
+    (main / "src").mkdir()
+    git(main, "worktree", "add", "../linked")
+
+    def held():
+        assert REFUSED in (yield do.shell("echo x > held.txt"))
+
+    def free():
+        assert "plan_enter" not in stage.model.requests[0]
+        yield do.write("free.txt", "x" * 100_000 + "\n")  # more than a pipe holds
+
+    if stage.client == "claude":
+        stage.play(held(), arguments=["--worktree", "nested"])
+    for folder in (main / "src", main.parent / "linked"):
+        stage.move_to(folder)
+        stage.play(held())
+    stage.move_to(new_checkout(main.parent / "other"))
+    stage.play(free())
+    assert (stage.project / "free.txt").exists() and not list(main.parent.rglob("held.txt"))
 
 
 def test_a_teammate_without_tidepool_is_not_locked_out(stage):

@@ -20,14 +20,16 @@ THEIRS = {
             indent=4,
             ensure_ascii=False,
         ).replace("\n", "\r\n"),
-        ".mcp.json": "{}",
+        ".claude.json": "{}",
     },
     "codex": {
         ".codex/hooks.json": json.dumps({"hooks": {"PreToolUse": [THEIR_HOOK]}}),
         ".codex/config.toml": '# ours\r\nmodel = "x"\r\n\r\n[mcp_servers.docs] # keep\r\ncommand = "docs"\r\n',
     },
     "gemini": {".gemini/settings.json": '// ours\n{\n\t"ui": {"theme": "a//b"} // dark\n}\n'},
-    "opencode": {"opencode.jsonc": '{\n  /* ours */\n  "mcp": {\n    "docs": {"type": "remote"},\n  },\n}\n'},
+    "opencode": {
+        ".config/opencode/opencode.jsonc": '{\n  /* ours */\n  "mcp": {\n    "docs": {"type": "remote"},\n  },\n}\n'
+    },
 }
 
 
@@ -49,20 +51,30 @@ class Machine:
 
     def write(self, files):
         for name, content in files.items():
-            (self.project / name).parent.mkdir(exist_ok=True)
-            (self.project / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+            (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.home / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
     def files(self):
-        paths = (path for path in self.project.rglob("*") if ".git" not in path.parts)
-        return {path: path.is_file() and path.read_bytes() for path in paths}
+        paths = (
+            path
+            for path in self.home.parent.rglob("*")
+            if path.is_file() and {".git", "tidepool"}.isdisjoint(path.parts[-2:])
+        )
+        return {path: path.read_bytes() for path in paths}
 
     def hook(self, event="PreToolUse", payload="PreToolUse-write", cwd=None, **env):
         """Run the command that is in Claude Code's settings."""
-        hooks = json.loads((self.project / ".claude/settings.json").read_text())["hooks"]
+        hooks = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
         sent = json.loads((PAYLOADS / f"claude/{payload}.json").read_text()) | {"cwd": str(cwd or self.project)}
         command = hooks[event][-1]["hooks"][0]["command"]
         return subprocess.run(
-            command, shell=True, env=self.env | env, input=json.dumps(sent), capture_output=True, text=True
+            command,
+            shell=True,
+            cwd=cwd or self.project,
+            env=self.env | env,
+            input=json.dumps(sent),
+            capture_output=True,
+            text=True,
         )
 
 
@@ -74,11 +86,11 @@ def machine(tmp_path, live_agent):
 @pytest.mark.parametrize("client", CLIENTS)
 @pytest.mark.parametrize("existing", [False, True])
 def test_connect_can_be_repeated_and_disconnect_restores_every_byte(machine, client, existing):
-    machine.write(THEIRS[client] if existing else {})
+    machine.write(THEIRS.get(client, {}) if existing else {})
     before = machine.files()
     assert machine.connect(client).returncode == 0
     connected = machine.files()
-    assert connected != before
+    assert connected != before and git(machine.project, "status", "--porcelain") == ""
     for content in filter(None, connected.values()):
         assert machine.agent.token.encode() not in content and os.fsencode(machine.home) not in content
     assert (machine.home / ".config/tidepool/connections.json").stat().st_mode & 0o777 == 0o600
@@ -88,13 +100,13 @@ def test_connect_can_be_repeated_and_disconnect_restores_every_byte(machine, cli
 
     assert machine.run("disconnect", client).returncode == 0
     assert machine.files() == before
-    assert not any(path.is_file() for path in machine.home.rglob("*"))
+    assert not any(path.is_file() for path in (machine.home / ".config/tidepool").rglob("*"))
 
 
 def test_the_users_hooks_keep_their_place_and_later_edits_survive(machine):
     machine.write(THEIRS["codex"])
     machine.connect("codex")
-    hooks, config = machine.project / ".codex/hooks.json", machine.project / ".codex/config.toml"
+    hooks, config = machine.home / ".codex/hooks.json", machine.home / ".codex/config.toml"
     edited = json.loads(hooks.read_text())
     assert edited["hooks"]["PreToolUse"][0] == THEIR_HOOK  # Codex ties its trust to the position
     edited["hooks"]["Stop"][0]["hooks"] += THEIR_HOOK["hooks"]
@@ -115,12 +127,12 @@ def test_the_users_hooks_keep_their_place_and_later_edits_survive(machine):
     [
         ("claude", ".claude/settings.json", "// Claude Code would ignore this file\n{}"),
         ("claude", ".claude/settings.json", '{"hooks": {"Stop": {}}}'),
-        ("claude", ".mcp.json", "[]"),
-        ("claude", ".mcp.json", "{}".encode("utf-16")),
+        ("claude", ".claude.json", "[]"),
+        ("claude", ".claude.json", "{}".encode("utf-16")),
         ("codex", ".codex/config.toml", "model = "),
         ("codex", ".codex/config.toml", "mcp_servers = {}"),
         ("gemini", ".gemini/settings.json", '{"hooks": 1}'),
-        ("opencode", "opencode.json", '{"mcp": '),
+        ("opencode", ".config/opencode/opencode.json", '{"mcp": '),
     ],
 )
 def test_a_file_that_cannot_be_used_is_named_and_nothing_changes(machine, client, name, content):
@@ -128,20 +140,20 @@ def test_a_file_that_cannot_be_used_is_named_and_nothing_changes(machine, client
     before = machine.files()
     ran = machine.connect(client)
     assert ran.returncode == 1 and name in ran.stderr and "Traceback" not in ran.stderr
-    assert machine.files() == before and not any(machine.home.iterdir())
+    assert machine.files() == before and not (machine.home / ".config/tidepool").exists()
 
 
 def test_a_byte_order_mark_goes_where_it_would_silence_the_hooks(machine):
     machine.write({".codex/hooks.json": "\ufeff{}"})
     machine.connect("codex")
-    assert (machine.project / ".codex/hooks.json").read_bytes().startswith(b"{")
+    assert (machine.home / ".codex/hooks.json").read_bytes().startswith(b"{")
 
 
 def test_a_linked_settings_file_stays_a_link_with_its_mode(machine):
     real = machine.home / "shared.json"
     real.write_text("{}")
     real.chmod(0o640)
-    (machine.project / ".mcp.json").symlink_to(real)
+    (machine.home / ".claude.json").symlink_to(real)
     machine.connect("claude")
     assert "tidepool" in real.read_text() and real.stat().st_mode & 0o777 == 0o640
 
@@ -161,7 +173,7 @@ def test_a_refused_token_connects_nothing(machine, live_reviewer):
 def test_on_the_servers_machine_no_token_is_needed(machine, server):
     database = {name: server.env.get(name, "") for name in ("TIDEPOOL_DATA", "DATABASE_URL")}
     ran = machine.run("connect", "claude", "--url", server.url, **database)
-    assert "as the agent it-s-my-project" in ran.stdout, ran.stderr
+    assert "as the agent it-s-my-project" in ran.stdout and "--plan-after 5" in ran.stdout, ran.stderr
     assert machine.run("call", "todo_read").returncode == 0
 
 
@@ -179,6 +191,7 @@ def test_the_installed_hook_needs_no_environment_and_follows_the_agent_about(mac
     machine.agent.call("plan_enter", goal="Hold every session").ok()
     other = Machine(tmp_path / "other", server.agent(f"other-{project}"))
     assert other.connect("claude", HOME=str(machine.home), XDG_CONFIG_HOME=str(tmp_path / "xdg")).returncode == 0
+    (machine.project / "src/deep").mkdir(parents=True)
     git(machine.project, "worktree", "add", str(tmp_path / "worktree"))
     for ran in (
         machine.hook(),
@@ -214,12 +227,17 @@ def test_the_token_stays_until_the_folders_last_client_goes(machine):
 @pytest.mark.parametrize(
     ("client", "files", "env", "cure"),
     [
-        ("claude", {".claude/settings.local.json": '{"disableAllHooks": true}'}, {}, "disableAllHooks"),
+        (
+            "claude",
+            {"../it's my project/.claude/settings.local.json": '{"disableAllHooks": true}'},
+            {},
+            "disableAllHooks",
+        ),
         ("claude", {".claude/settings.json": "{}"}, {}, "Run `tidepool connect claude`"),
         ("claude", {}, {"TIDEPOOL_TOKEN": "tpa_revoked"}, "tidepool agent rotate"),
         ("codex", {}, {}, "trust"),
         ("gemini", {}, {}, "trust this folder"),
-        ("opencode", {".opencode/plugins/tidepool.js": "export {"}, {}, "plugin is missing or changed"),
+        ("opencode", {".config/opencode/plugins/tidepool.js": "export {"}, {}, "plugin is missing or changed"),
     ],
 )
 def test_doctor_names_the_cure(machine, client, files, env, cure):

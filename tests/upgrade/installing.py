@@ -76,7 +76,8 @@ class ConnectedHook(Hook):
         self.env = machine.env | {"TIDEPOOL_HOOK_WAIT": "60"}  # so that a failed test leaves no hook waiting
 
     def command(self, raw):
-        hooks = json.loads((self.project / ".claude/settings.json").read_text())["hooks"]
+        files = [folder / ".claude/settings.json" for folder in (self.project, self.home)]
+        hooks = json.loads(next(filter(Path.exists, files)).read_text())["hooks"]
         return ["sh", "-c", hooks[json.loads(raw)["hook_event_name"]][0]["hooks"][0]["command"]]
 
 

@@ -12,7 +12,7 @@ from tidepool.client.registration import register_agent
 from tidepool.connect import connections, trust
 from tidepool.connect.doctor import examine
 from tidepool.data_folder import data_folder
-from tidepool.hooks import credentials
+from tidepool.hooks import credentials, local_server
 from tidepool.protocol.clients import NAMES, describe
 from tidepool.protocol.failures import ClientError, Outage, Refused
 from tidepool.protocol.hidden import visible
@@ -47,6 +47,8 @@ def connect(client: str, url: str | None, token_stdin: bool, agent: str | None) 
         for change in connection.save(access):
             _say(change)
     _say(f"Connected {describe(client).title} in {connection.project}, {outcome}.")
+    if access.get("local") and (why := local_server.obstacle(access)):
+        _say(f"A session can't start the server when it is down: {why}.")
     if connection.project.top == Path.home().resolve():
         _say("That is your home folder, so every folder in it is guarded. `tidepool disconnect` undoes this.")
     obstacle = trust.obstacle(client, Path.cwd())

@@ -4,11 +4,13 @@ import errno
 import ipaddress
 import os
 import socket
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import click
 
 from tidepool.cli.serverside import Failure, database, say
+from tidepool.hooks import local_server
 from tidepool.protocol.invocation import command_line
 
 _BACKLOG = 2048  # gunicorn's default
@@ -39,6 +41,10 @@ def serve(bind: str, workers: int) -> None:
         say("If other servers share this database, give them all one TIDEPOOL_SECRET_KEY.")
     greeting = _greeting(url, _joined(address, port), link)
     proxies = _trusted_proxies(url, port)
+    own_address = ("::1" if ":" in address else "127.0.0.1") if everywhere else address
+    arguments = ["--bind", _joined(host, port), "--workers", str(workers)]
+    with suppress(OSError):  # a full disk must not keep the server down
+        local_server.remember(str(settings.TIDEPOOL_DATA), own_address, port, arguments)
     Server(f"fd://{listener.detach()}", workers, lambda: click.echo(greeting), proxies).run()
 
 

@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from tidepool.client.api import Client, Json
-from tidepool.hooks import credentials
+from tidepool.hooks import credentials, local_server
 from tidepool.protocol import limits
 from tidepool.protocol.failures import ClientError, Outage, Refused
 
@@ -27,7 +27,9 @@ _WATCH_SECONDS = 1
 
 
 def serve(*, only_if_connected: bool = False) -> int:
-    forwarder = NoTools() if only_if_connected and not _connection() else Forwarder()
+    connection = _connection()
+    local_server.bring_up(connection)  # a client may ask for the tools only once, before its first hook has run
+    forwarder = NoTools() if only_if_connected and not connection else Forwarder()
     with suppress(KeyboardInterrupt):
         for line in sys.stdin.buffer:
             if line.strip():

@@ -10,7 +10,7 @@ from tidepool.connect import connections, earlier, edits, installs, launcher, pr
 from tidepool.connect.connections import Connections
 from tidepool.connect.projects import Project
 from tidepool.connect.settings import settings_for, user_files
-from tidepool.hooks import credentials
+from tidepool.hooks import credentials, local_server
 from tidepool.protocol.clients import NAMES, describe
 from tidepool.protocol.failures import ClientError, Outage, Refused
 
@@ -35,6 +35,8 @@ def examine(folder: Path, only: str | None) -> Iterator[Finding]:
     yield Finding("ok", f"This folder is connected, as part of {root}.")
     yield _token_file()
     yield (server := _server(url, token, connection))
+    if connection.get("local") and (why := local_server.obstacle(connection)):
+        yield Finding("note", f"A session can't start the server when it is down: {why}.")
     project = Project.holding(folder, everything)
     for client in clients:
         findings = _client(client, project, everything, server_is_up=server.level != "FAIL")

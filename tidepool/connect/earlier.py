@@ -11,13 +11,14 @@ from tidepool.connect import edits, installs
 from tidepool.connect.documents import Document
 from tidepool.connect.projects import Project
 from tidepool.connect.settings import Setting, document_of, user_files
+from tidepool.hooks.twins import PROJECT_HOOKS
 from tidepool.protocol.clients import describe
 
 # The file of hooks, then those that may name the MCP server.
 FILES = {
-    "claude": (".claude/settings.json", ".mcp.json"),
-    "codex": (".codex/hooks.json", ".codex/config.toml"),
-    "gemini": (".gemini/settings.json", ".gemini/settings.json"),
+    "claude": (PROJECT_HOOKS["claude"], ".mcp.json"),
+    "codex": (PROJECT_HOOKS["codex"], ".codex/config.toml"),
+    "gemini": (PROJECT_HOOKS["gemini"], ".gemini/settings.json"),
     "opencode": (".opencode/plugins/tidepool.js", "opencode.jsonc", "opencode.json"),
 }
 _CLAUDES_LIST_ITEMS = {("permissions", "allow"): "mcp__tidepool", ("enabledMcpjsonServers",): "tidepool"}

@@ -35,6 +35,8 @@ _SCRIPT = """\
 export TIDEPOOL_CONFIG={config}
 [ "$1" = mcp ] && exec {python} -E -P -m tidepool "$@"
 shift
+# OpenCode also loads the plugin that version 0.1.0 left in a project. The user's own plugin has already answered.
+[ "$*" = opencode ] && [ "$TIDEPOOL_PLUGIN_IN" = "$PPID" ] && cat >/dev/null && echo '{{}}' && exit
 {python} -I -S -c {run_hook} {package} "$@" && exit
 echo {broken} >&2
 [ "$2" = --gate ] && exit 2

@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tidepool.connect import launcher
+from tidepool.connect import launcher, managed
 from tidepool.connect.documents import JsonDocument, Keys, TomlDocument
 from tidepool.connect.probes import converse
+from tidepool.connect.projects import Project
 from tidepool.protocol.clients import Description, describe
 from tidepool.protocol.failures import ClientError
 
@@ -24,6 +25,10 @@ def obstacle(client: str, project: Path, hooks_file: Path | None = None) -> Obst
     """For a client that starts in `project`. The hooks are in the user's settings, unless `hooks_file` is given."""
     check = partial(_codex, hooks_file=hooks_file) if client == "codex" else _CHECKS.get(client)
     try:
+        if setting := managed.switched_off(client):
+            return Obstacle(
+                f"{describe(client).title} runs none of your hooks: ask your administrator about {setting}."
+            )
         return _switched_off(describe(client), project) or (check(project) if check else None)
     except ClientError as error:
         return Obstacle(f"Whether the client will trust this folder and its hooks is unknown. {error}")
@@ -44,7 +49,8 @@ def _switched_off(client: Description, project: Path) -> Obstacle | None:
 
 def _claude(project: Path) -> Obstacle | None:
     state = _lenient(Path(describe("claude").user_mcp_file())).get(("projects",)) or {}
-    folders = (state.get(folder.as_posix(), {}) for folder in (project, *project.parents))
+    repository = Path(Project.holding(project).key)  # its trust covers its worktrees
+    folders = (state.get(folder.as_posix(), {}) for folder in (project, *project.parents, repository))
     if any(folder.get("hasTrustDialogAccepted") for folder in folders):
         return None
     return Obstacle("When you start Claude Code here, it will ask you to trust this folder: say yes.", False)
@@ -57,6 +63,8 @@ def _codex(project: Path, hooks_file: Path | None) -> Obstacle | None:
     )
     client = describe("codex")
     config = TomlDocument(Path(client.user_settings_file()))
+    if config.get(("features", "hooks")) is False:
+        return Obstacle(f'Codex runs no hooks: remove "features.hooks" from {config.path}.')
     hooks_file = hooks_file or Path(client.user_folder(), client.hooks_file)
     states = config.get(("hooks", "state")) or {}
     gate_states = [state for key, state in states.items() if key.startswith(f"{hooks_file}:pre_tool_use:")]

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 
+from tidepool.hooks import credentials, twins
 from tidepool.hooks.clients import Adapter, adapter_for
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer
@@ -28,13 +29,25 @@ def main(argv: list[str]) -> int:
         asked = argv == ["--help"]
         print(usage, file=sys.stdout if asked else sys.stderr, flush=True)
         return 0 if asked else 2
-    print(json.dumps(respond(argv[0], _read_stdin)), flush=True)
+    if "--if-connected" in argv and not _is_connected():
+        _read_stdin()
+        print("{}", flush=True)
+        return 0
+    print(json.dumps(respond(argv[0], _read_stdin, "user" if "--user" in argv else "project")), flush=True)
     return 0
 
 
-def respond(client: str, read: Callable[[], bytes]) -> dict[str, Any]:
+def _is_connected() -> bool:
+    """Only Windows asks here. Elsewhere a shell script has, before Python starts."""
+    return any(credentials.locate(folder)[0] for folder in (".", os.environ.get("CLAUDE_PROJECT_DIR", ".")))
+
+
+def respond(client: str, read: Callable[[], bytes], source: str = "project") -> dict[str, Any]:
     try:
-        adapter = adapter_for(client, within(READING_SECONDS, lambda: _decoded(read())))
+        raw = within(READING_SECONDS, read)
+        if twins.is_answered(client, raw, source):
+            return {}
+        adapter = adapter_for(client, _decoded(raw))
     except Exception as error:
         if client == "copilot":
             return {"permissionDecision": "deny", "permissionDecisionReason": _crashed(error)}
@@ -50,6 +63,10 @@ def _answer(adapter: Adapter) -> Answer:
     event = within(READING_SECONDS, adapter.event)
     if event is None:
         return Answer()
+    if event.kind == "start" and (connection := credentials.locate(event.project or event.cwd)[1]).get("local"):
+        from tidepool.hooks import local_server
+
+        local_server.bring_up(connection)
     from tidepool.hooks import core
 
     return core.handle(event)
