@@ -200,7 +200,7 @@ def test_the_installed_hook_needs_no_environment_and_follows_the_agent_about(mac
         machine.hook(cwd=other.project, CLAUDE_PROJECT_DIR=str(machine.project)),
         machine.hook(cwd="/tmp", CLAUDE_PROJECT_DIR=str(machine.project)),
     ):
-        assert "plan_exit" in refusal(json.loads(ran.stdout))
+        assert "Hold every session" in refusal(json.loads(ran.stdout))
 
 
 def test_a_teammate_passes_but_a_broken_install_refuses(machine, tmp_path):

@@ -56,7 +56,7 @@ def test_every_checkout_is_held_and_no_other_folder(machine, tmp_path, layout):
     unconnected, machine.project = machine.project, tmp_path / connected
     assert machine.connect("claude").returncode == 0
     for folder in held.split():
-        assert "plan_exit" in refusal(json.loads(machine.hook(cwd=tmp_path / folder).stdout)), folder
+        assert "Hold every session" in refusal(json.loads(machine.hook(cwd=tmp_path / folder).stdout)), folder
     for folder in (unconnected, tmp_path, machine.home):
         assert said(machine.hook(cwd=folder, TIDEPOOL_TOKEN=machine.agent.token)) == (0, "", "")
 

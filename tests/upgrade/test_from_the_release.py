@@ -9,12 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support import postgres
+from tests.support.checkouts import git
 from tests.support.hooks import context, refusal
 from tests.support.receivers import Receiver
 from tests.support.server import Server, eventually
 from tests.support.states import STATUSES
 from tests.support.visitors import signed_in
-from tests.upgrade.installing import CHECKOUT, Environment, printed, unpack_release
+from tests.upgrade.installing import CHECKOUT, Environment, Machine, printed, unpack_release
 from tests.upgrade.team import MARKDOWN, MARKED_TOOL, Team
 
 ON_POSTGRESQL = bool(os.environ.get("DATABASE_URL"))
@@ -287,3 +288,15 @@ def test_the_mcp_command_in_the_old_settings_answers(team, machine):
 
 def test_doctor_accepts_the_old_connection(team):
     assert "Claude Code" in team.machines["upgraded"].run("doctor")
+
+
+def test_connecting_again_cleans_the_project_and_still_holds(team, tmp_path):
+    environment = Environment(tmp_path / "venv", unpack_release(tmp_path / "release"))
+    machine = Machine(tmp_path, environment, team.machines["upgraded"].agent)
+    assert git(machine.project, "status", "--porcelain")
+    environment.install(CHECKOUT)
+    machine.run("connect", "claude")
+    assert git(machine.project, "status", "--porcelain") == ""
+    hook = machine.hook("connected-again")
+    hook.call("plan_enter", goal="Hold this session")
+    assert refusal(hook.before("write"))
