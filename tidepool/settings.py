@@ -27,6 +27,10 @@ _rate_limit = env.str("TIDEPOOL_RATE_LIMIT", "").strip() or "1200"
 if not _rate_limit.isdecimal():
     raise ImproperlyConfigured("TIDEPOOL_RATE_LIMIT must be a number of calls a minute, or 0 for no limit.")
 TIDEPOOL_RATE_LIMIT = int(_rate_limit)
+_patch_days = env.str("TIDEPOOL_PATCH_DAYS", "").strip() or "30"
+if not (_patch_days.isdecimal() and 1 <= int(_patch_days) <= 36500):
+    raise ImproperlyConfigured("TIDEPOOL_PATCH_DAYS must be the number of days to keep code for, from 1 to 36500.")
+TIDEPOOL_PATCH_DAYS = int(_patch_days)
 
 try:
     _address = urlsplit(TIDEPOOL_URL)

@@ -70,3 +70,30 @@ class Work:
 
     def decide(self, decision, **more):
         return self.reviewer.decide(self.id, decision, revision=None, digest=self.digest, **more)
+
+    @property
+    def checks(self):
+        return {check["command"]: check["evidence"] for check in self.reviewer.get(f"plans/{self.id}")["checks"]}
+
+    @property
+    def exceptions(self):
+        return [f"{one['title']}: {one['text']}" for one in self.reviewer.get(f"plans/{self.id}/report")["exceptions"]]
+
+    @property
+    def markdown(self):
+        return self.reviewer.get(f"plans/{self.id}/report")["markdown"]
+
+    def files(self, query=""):
+        return {file["path"]: file for file in self.reviewer.get(f"plans/{self.id}/changes{query}").ok()["files"]}
+
+    def unplanned(self):
+        return {each.files[0]: each.status for each in self.plan.deviations.filter(kind="unplanned_file")}
+
+
+def plan_of(*steps):
+    """Each step is its files, with spaces between them, and then its check."""
+    listed = [
+        {"description": f"Change {files or 'it'}", "files": files.split(), "verification": check}
+        for files, check in steps
+    ]
+    return {**PLAN, "steps": listed}

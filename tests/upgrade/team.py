@@ -78,6 +78,14 @@ class Team:
         for command in ("grep -q third a.py", "echo third >> a.py", "echo 1 > unplanned.txt", "grep -q third a.py"):
             working.shell(command)
         working.call("plan_step_complete", step_id=1, verification_result="Found it.")
+        finished = machine.hook(f"{name}-finished")
+        markdown = "# Note it\n\n## Steps\n\n1. Add `note.txt`\n\n## Verification\n\n`test -s note.txt`\n"
+        plan = self.plans[finished.session] = machine.agent.submit(markdown, session=finished.session)
+        self.reviewer.decide(plan, "approve").ok()
+        finished.shell("echo 1 > note.txt")
+        finished.call("plan_step_complete", step_id=1, verification_result="It is there.")
+        finished.call("plan_complete", summary="Noted.")
+        finished.shell("rm note.txt")
         self.plans[held.session] = machine.agent.submit(session=held.session)
         assert refusal(held.before("write"))
 

@@ -112,6 +112,15 @@ def test_the_api_gives_every_old_field_its_old_value(upgrade):
     assert fields_of(upgrade.before, upgrade.after) == upgrade.before
 
 
+def test_changes_and_runs_are_kept_and_an_earlier_plan_waits_for_no_review(upgrade, team):
+    finished = upgrade.after["upgraded-finished"]
+    assert (finished["review"], [check["command"] for check in finished["checks"]]) == (None, ["test -s note.txt"])
+    changes = team.admin.get(f"plans/{finished['id']}/changes")
+    listed = [(file["path"], file["added"], file["planned"], file["withheld"]) for file in changes["files"]]
+    assert (listed, changes["complete"]) == ([("note.txt", 1, True, "not_shared")], True)
+    assert upgrade.after["upgraded-working"]["checks"] == [{"command": "grep -q third a.py", "evidence": "observed"}]
+
+
 def test_the_pages_open_in_a_browser_that_signed_in_before(team):
     pages = {
         "/": "Add rate limiting",

@@ -24,6 +24,8 @@ _DECIDED = {
     "resume": ("Resumed", "bold green"),
     "cancel": ("Cancelled", "bold red"),
 }
+_REVIEW = {"pending": ["ready for review"], "accepted": ["accepted"], "sent_back": ["sent back"]}
+_EVIDENCE_STYLES = {"observed": "green", "failed": "bold red"}
 _STEP_MARKS = {"completed": ("✓", "green"), "pending": ("○", ""), "skipped": ("✗", "red")}
 _BAR_CELLS = 20
 
@@ -38,7 +40,7 @@ def progress(plan: Json) -> str:
 
 def show_plan(out: Console, plan: Json) -> None:
     say(out, "", plain(plan["goal"], "bold"))
-    facts = [plan["id"], plan["agent"], f"revision {plan['revision']}", plan["guard"]]
+    facts = [plan["id"], plan["agent"], f"revision {plan['revision']}", plan["guard"], *_REVIEW.get(plan["review"], ())]
     say(out, "", Text.assemble(status(plan), " ", one_line("· " + " · ".join(facts), "dim")))
     show(out, [one_line(plan["url"], "underline")])
     if plan["steps"]:
@@ -48,9 +50,16 @@ def show_plan(out: Console, plan: Json) -> None:
         with out:  # one write for all of them
             for step in plan["steps"]:
                 _show_step(out, step, len(str(plan["steps"][-1]["id"])))
-    if plan["deviations"]:
+    if plan["checks"] and plan["status"] == statuses.COMPLETED:
+        show(out, [Text(), Text("Checks, against the final files", "bold")])
+        for check in plan["checks"]:
+            evidence = one_line(check["evidence"], _EVIDENCE_STYLES.get(check["evidence"], ""))
+            say(out, Text.assemble("  ", evidence, ": "), plain(check["command"]))
+    if deviations := [
+        each for each in plan["deviations"] if each["kind"] == "modification" or each["status"] != "withdrawn"
+    ]:
         show(out, [Text(), Text("Deviations", "bold")])
-        for deviation in plan["deviations"]:
+        for deviation in deviations:
             say(out, "  ", _deviation(deviation))
     if plan["decision"] or plan["comments"]:
         out.line()
@@ -68,6 +77,8 @@ def show_feedback(out: Console, plan: Json, indent: str = "") -> None:
             say(out, f"{indent}  Note: ", plain(said))
     for comment in plan["comments"]:
         where = f" on step {comment['step_id']}" if comment["step_id"] is not None else ""
+        if comment["path"]:
+            where += f" on {comment['path']}" + (f":{comment['line']}" if comment["line"] else "")
         say(out, f"{indent}  ", one_line(f"{comment['by']}{where}:", "bold"))
         if comment["quote"]:
             say(out, f"{indent}    > ", plain(comment["quote"], "dim"))
@@ -88,7 +99,7 @@ def _show_step(out: Console, step: Json, digits: int) -> None:
     if step["verification"]:
         say(out, Text(f"{indent}$ ", "dim"), plain(step["verification"], "dim"))
     if step["verification_result"]:
-        evidence = one_line(step["evidence"], {"observed": "green", "failed": "bold red"}.get(step["evidence"], ""))
+        evidence = one_line(step["evidence"], _EVIDENCE_STYLES.get(step["evidence"], ""))
         say(out, Text.assemble(indent, evidence, ": "), plain(step["verification_result"]))
 
 

@@ -3,7 +3,7 @@ from urllib.parse import quote, urlencode
 
 import click
 
-from tidepool.cli import plan_text, terminal
+from tidepool.cli import diff_text, plan_text, terminal
 from tidepool.client.api import Client, Json
 
 _LARGEST_PAGE = 200
@@ -15,15 +15,34 @@ _LARGEST_PAGE = 200
 @click.option("--agent", metavar="NAME", help="Only this agent's plans.")
 @click.option("--search", "-q", metavar="WORDS", help="Only plans with these words.")
 @click.option("--limit", "-n", default=50, type=click.IntRange(min=1), show_default=True, help="How many to list.")
-def plans(plan_id: str | None, status: str | None, agent: str | None, search: str | None, limit: int) -> None:
+@click.option("--diff", is_flag=True, help="Print that plan's changes as a unified diff.")
+@click.option("--markdown", is_flag=True, help="Print a description of that plan's work, for a pull request.")
+def plans(
+    plan_id: str | None,
+    status: str | None,
+    agent: str | None,
+    search: str | None,
+    limit: int,
+    diff: bool,
+    markdown: bool,
+) -> None:
     """List the plans, newest first, or show one with its steps and progress.
 
     ID may be the plan's link. An agent's token shows its own plans; a person's, those of their projects.
     """
+    if diff and markdown:
+        raise click.UsageError("Give --diff or --markdown, not both.")
+    if (diff or markdown) and not plan_id:
+        raise click.UsageError("Give the ID of a plan. `tidepool plans` lists them.")
     client = Client.for_this_folder()
     if plan_id:
         key = plan_id.rpartition("/plans/")[2].partition("/")[0] or plan_id
-        return plan_text.show_plan(terminal.console(), client.get(f"plans/{quote(key, safe='', errors='replace')}"))
+        address = f"plans/{quote(key, safe='', errors='replace')}"
+        if diff:
+            return diff_text.show(client.get(f"{address}/changes"))
+        if markdown:
+            return click.echo(client.get(f"{address}/report")["markdown"].encode(), nl=False)
+        return plan_text.show_plan(terminal.console(), client.get(address))
     filters = {name: value for name, value in {"status": status, "agent": agent, "q": search}.items() if value}
     query = urlencode({**filters, "limit": min(limit + 1, _LARGEST_PAGE)}, errors="replace")
     found = list(islice(client.each("plans", query), limit + 1))

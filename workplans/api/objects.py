@@ -80,7 +80,7 @@ class EventObject(TypedDict):
 
 def plan_details(plans: Sequence[Plan]) -> list[PlanDetail]:
     current = Prefetch("revisions", PlanRevision.objects.filter(number=F("plan__revision")))
-    prefetch_related_objects(plans, "comments", "deviations", "steps", "sessions__continues", current)
+    prefetch_related_objects(plans, "comments", "deviations", "steps", "command_runs", "sessions__continues", current)
     return [_plan_detail(plan) for plan in plans]
 
 

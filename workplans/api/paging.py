@@ -1,17 +1,19 @@
 """Lists come newest first, a page at a time. `next` goes by id, so new rows never shift a page."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 from urllib.parse import urlencode
 
 from django.conf import settings
 from django.db.models import Model, QuerySet
 from drf_spectacular.utils import OpenApiParameter
 from pydantic import Field
+from rest_framework.request import Request
 from typing_extensions import TypedDict
 
 from workplans.api import schemas
 from workplans.support.arguments import Arguments
+from workplans.support.text import storable
 
 ItemT = TypeVar("ItemT")
 ModelT = TypeVar("ModelT", bound=Model)
@@ -22,14 +24,21 @@ class Page(TypedDict, Generic[ItemT]):
     next: str | None
 
 
-class PageQuery(Arguments):
-    limit: Annotated[int, Field(ge=1, le=200)] = Field(50, description="How many to list.")
-    before: Annotated[int, Field(ge=0, lt=2**63)] | None = Field(None, description="Set by `next`.")
+class Query(Arguments):
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        given = request.query_params.dict().items()
+        return cls.read({name: storable(value) for name, value in given if isinstance(value, str) and value})
 
     @classmethod
     def parameters(cls) -> list[OpenApiParameter]:
         fields = schemas.input_schema(cls)["properties"]
         return [OpenApiParameter(name, field, description=field["description"]) for name, field in fields.items()]
+
+
+class PageQuery(Query):
+    limit: Annotated[int, Field(ge=1, le=200)] = Field(50, description="How many to list.")
+    before: Annotated[int, Field(ge=0, lt=2**63)] | None = Field(None, description="Set by `next`.")
 
 
 def page(

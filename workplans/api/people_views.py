@@ -17,7 +17,6 @@ from workplans.models import Agent, Event, Plan
 from workplans.plans import answers, decisions, joining, modifications, search
 from workplans.plans.arguments import CommentDraft, DecisionArguments, HandOverArguments, ModificationDecisionArguments
 from workplans.support.arguments import one_of
-from workplans.support.text import storable
 from workplans.todos import store
 
 PlanStatus = Literal[statuses.ALL]  # type: ignore[valid-type]
@@ -44,7 +43,7 @@ class PlanListView(Endpoint):
         parameters=PlanQuery.parameters(),
     )
     def get(self, request: Request) -> HttpResponse:
-        query = PlanQuery.read(_filled(request))
+        query = PlanQuery.of(request)
         plans = access.plans_for(self.actor).select_related("agent", "project", "decision")
         found = search.find(plans, text=query.q, file=query.file, agent=query.agent, status=query.status or "")
         return json_response(page(found, query, request.path, objects.plan_details))
@@ -112,7 +111,7 @@ class AgentListView(Endpoint):
     )
     def get(self, request: Request) -> HttpResponse:
         agents = Agent.objects.visible_to(self.person.user).select_related("project").order_by("-pk")
-        return json_response(page(agents, PageQuery.read(_filled(request)), request.path, _with_todos))
+        return json_response(page(agents, PageQuery.of(request), request.path, _with_todos))
 
 
 class EventListView(Endpoint):
@@ -125,7 +124,7 @@ class EventListView(Endpoint):
     )
     def get(self, request: Request) -> HttpResponse:
         events = Event.objects.visible_to(self.person.user).select_related("agent", "plan").order_by("-pk")
-        query = EventQuery.read(_filled(request))
+        query = EventQuery.of(request)
         # Each is looked up first: given a join, PostgreSQL walks all the events and not the index.
         if query.plan:
             events = events.filter(plan__in=list(Plan.objects.filter(key=query.plan)))
@@ -133,12 +132,6 @@ class EventListView(Endpoint):
             # Within one chain this is the same order, and it has an index.
             events = events.filter(agent__in=list(Agent.objects.filter(name=query.agent))).order_by("-sequence")
         return json_response(page(events, query, request.path, lambda events: [*map(objects.event_object, events)]))
-
-
-def _filled(request: Request) -> dict[str, str]:
-    return {
-        name: storable(value) for name, value in request.query_params.dict().items() if isinstance(value, str) and value
-    }
 
 
 def _with_todos(agents: Sequence[Agent]) -> list[AgentObject]:

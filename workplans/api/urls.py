@@ -3,7 +3,7 @@ from csp.decorators import csp_update
 from django.urls import URLPattern, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from workplans.api import agent_views, people_views, tools
+from workplans.api import agent_views, change_views, people_views, tools
 from workplans.api.views import Endpoint, NoSuchEndpoint
 
 
@@ -22,6 +22,8 @@ urlpatterns = [
     endpoint("plans", people_views.PlanListView),
     endpoint(PLAN, people_views.PlanView),
     endpoint(f"{PLAN}/decision", people_views.DecisionView),
+    endpoint(f"{PLAN}/changes", change_views.ChangesView),
+    endpoint(f"{PLAN}/report", change_views.ReportView),
     endpoint(f"{PLAN}/hand-over", people_views.HandOverView),
     endpoint(f"{PLAN}/comments", people_views.CommentView),
     endpoint(r"deviations/(?P<deviation_id>[0-9]{1,18})/decision", people_views.ModificationDecisionView),

@@ -9,6 +9,7 @@ import orjson
 from pydantic import Field
 
 from tidepool.protocol import limits
+from tidepool.protocol.secrets import is_secret_file, mask_code
 from tidepool.protocol.toolnames import ANY_CLIENT
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
@@ -52,18 +53,20 @@ class Delta(Arguments):
 
 
 def note(actor: AgentActor, plan: Plan, origin: Origin, delta: Delta, source: str = Checkout.Source.GIT) -> None:
-    rows = _rows(plan, Workspace(origin.checkout), delta.files)
+    rows = rows_of(plan, origin, delta)
     coverage.follow_links(plan, origin, [path for row in rows.values() if row for path in row.paths])
     with writing(plan.agent_id):
         plan.refresh_from_db()
-        _store(actor, plan, origin, rows, delta, source)
+        if plan.is_open:  # it may have ended while the patches were read
+            store(actor, plan, origin, rows, delta, source)
 
 
-def _rows(plan: Plan, workspace: Workspace, files: list[ChangedFile]) -> dict[str, FileChange | None]:
-    """By path, each file's new row, or None if it has left the diff."""
+def rows_of(plan: Plan, origin: Origin, delta: Delta) -> dict[str, FileChange | None]:
+    """By path, each file's new row, or None if it has left the diff. Masking takes time, so call it first."""
+    workspace = Workspace(origin.checkout)
     return {
         workspace.locate(file.path): None if file.restored else _row(plan, workspace, file)
-        for file in files
+        for file in delta.files
         if not ANY_CLIENT.is_plan_file(workspace.absolute(file.path))
     }
 
@@ -73,11 +76,11 @@ def _row(plan: Plan, workspace: Workspace, file: ChangedFile) -> FileChange:
     old_path = workspace.locate(file.old_path) if file.old_path else ""
     hunks = patches.only_hunks(file.patch or "")
     withheld = _why_withheld(file, path, old_path, hunks)
-    patch = "" if withheld else hunks
+    patch = "" if withheld else _masked(hunks, path)
     added, removed = patches.counts(hunks) if hunks and file.added is None else (file.added, file.removed)
     # With nothing to tell one content from another, every report of a file is taken as a change to it.
     is_identified = file.after or file.patch is not None or file.status == "deleted"
-    content = [file.before, file.after, patch if file.after else hunks] if is_identified else secrets.token_hex()
+    content = [file.before, file.after, hunks] if is_identified else secrets.token_hex()
     return FileChange(
         plan=plan,
         path=path,
@@ -99,9 +102,18 @@ def _why_withheld(file: ChangedFile, path: str, old_path: str, hunks: str) -> st
         return Withheld.OUTSIDE
     if file.withheld:
         return file.withheld
+    if is_secret_file(path) or is_secret_file(old_path):
+        return Withheld.SECRET
     if file.patch is None:
         return Withheld.NOT_SHARED
     return Withheld.TOO_LARGE if len(hunks.encode()) > limits.PATCH_BYTES else ""
+
+
+def _masked(hunks: str, path: str) -> str:
+    """The lines are masked without their first characters, as the code that they are."""
+    lines = hunks.split("\n")
+    masked = mask_code("\n".join(line[1:] for line in lines), path).split("\n")
+    return "\n".join(line[:1] + rest for line, rest in zip(lines, masked, strict=True))
 
 
 def _checkout(plan: Plan, origin: Origin, source: str) -> Checkout:
@@ -117,9 +129,10 @@ def _checkout(plan: Plan, origin: Origin, source: str) -> Checkout:
     return plan.checkouts.create(source=source, machine=origin.machine, root=origin.checkout)
 
 
-def _store(
+def store(
     actor: AgentActor, plan: Plan, origin: Origin, rows: dict[str, FileChange | None], delta: Delta, source: str
 ) -> None:
+    """Inside a transaction."""
     checkout = _checkout(plan, origin, source)
     if delta.reset:
         known = {row.path: row for row in checkout.files.current().defer("patch")}

@@ -5,11 +5,11 @@ from django.utils import timezone
 from tidepool.protocol import statuses
 from tidepool.protocol.secrets import mask_secrets
 from workplans.alerts import outbox
-from workplans.delivery import evidence
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
+from workplans.evidence import checks
 from workplans.models import Alert, Deviation, Plan, PlanStep
-from workplans.plans import answers, joining, results, search, status, wording
+from workplans.plans import answers, coverage, joining, results, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CompleteArguments, StepCompleteArguments
 from workplans.plans.content import remark_text
@@ -25,7 +25,7 @@ def complete_step(actor: AgentActor, arguments: StepCompleteArguments) -> PlanAn
             step = executing_step(plan, step, "complete a step")
             _require_unblocked(plan, step)
             step.status, step.completed_at = PlanStep.Status.COMPLETED, timezone.now()
-            step.verification_result, step.evidence = result, evidence.label(plan, step)
+            step.verification_result, step.evidence = result, checks.label(plan, step)
             step.moment = plan.moment
             step.save(update_fields=["status", "completed_at", "verification_result", "evidence", "moment"])
             plan.steps_done, plan.moment = plan.steps_done + 1, plan.moment + 1
@@ -53,6 +53,8 @@ def _complete(actor: AgentActor, plan: Plan, arguments: CompleteArguments, diges
     Deviation.objects.bulk_create(
         Deviation(plan=plan, kind=Deviation.Kind.REPORTED, description=text) for text in reported if text not in earlier
     )
+    if plan.checkout_watched:
+        coverage.withdraw_asked(actor, plan)
     plan.outcome = arguments.summary
     if plan.review or plan.file_changes.current().exists():
         plan.review = Plan.Review.PENDING

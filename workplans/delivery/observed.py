@@ -5,15 +5,16 @@ import secrets
 from pydantic import Field
 
 from tidepool.protocol.secrets import mask_secrets
-from workplans.delivery import changes, checks
+from workplans.delivery import changes
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.models import Checkout, Plan, PlanStep
+from workplans.evidence import checks, commands
+from workplans.models import Checkout, Plan
 from workplans.sessions.origins import Origin
 from workplans.shell import why_not_read_only
 from workplans.support.arguments import Arguments
 from workplans.support.database import writing
-from workplans.support.paths import is_outside
+from workplans.support.paths import Workspace, is_outside
 
 _NO_RESULT = (
     "That run is no evidence for its step, because its exit status was hidden. Before plan_step_complete, run the "
@@ -34,25 +35,38 @@ def note_watched(plan: Plan) -> None:
             Plan.objects.filter(pk=plan.pk).update(checkout_watched=True)
 
 
-def note_command(actor: AgentActor, plan: Plan, report: CommandResult) -> str | None:
-    """Only a step's verification is stored. Returns any advice for the model."""
-    if len(report.command) <= checks.LONGEST_COMMAND:
-        command = mask_secrets(report.command)
-        wanted = set(plan.steps.filter(status=PlanStep.Status.PENDING).values_list("verification", flat=True))
-        succeeded = report.succeeded
-        if succeeded and checks.is_trimmed(command):  # the exit status is then `tail`'s
-            succeeded = report.output_says_passed
-            if succeeded is None and any(checks.is_verbatim(check, command) for check in wanted):
-                succeeded = True
-        if shown := [result for check in wanted for result in checks.outcomes(check, command, True).values()]:
-            with writing(plan.agent_id):
-                plan.command_runs.create(command=command, succeeded=succeeded, files_state=_state(plan))
-                record(actor, "command.observed", plan, command=command, succeeded=succeeded)
-            return _NO_RESULT if None in shown or (report.succeeded and succeeded is None) else None
-    # With no git to say what changed, a command that could have written is taken to have.
-    if not report.checkout_watched and why_not_read_only(report.command):
-        _note_unseen_write(plan)
-    return None
+def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandResult) -> str | None:
+    """Only the plan's checks and `git stash` are stored. Returns any advice for the model."""
+    command = mask_secrets(report.command) if len(report.command) <= commands.LONGEST_COMMAND else ""
+    verifications = {*plan.steps.exclude(verification="").values_list("verification", flat=True), *checks.own(plan)}
+    folder, root = origin.workspace.locate("."), origin.checkout
+    if not origin.root and plan.root:  # a bare `cwd` may be any folder of the project
+        folder, root = Workspace(origin.cwd, plan.root).locate("."), plan.root
+    found = commands.Wanted(verifications).in_line(command, folder, root)
+    if not found:
+        # With no git to say what changed, a command that could have written is taken to have.
+        if not report.checkout_watched and why_not_read_only(report.command):
+            _note_unseen_write(plan)
+        return None
+
+    succeeded = report.succeeded
+    if succeeded and commands.is_trimmed(command):  # the exit status is then `tail`'s
+        succeeded = report.output_says_passed
+        if succeeded is None and any(commands.is_verbatim(text, command) for text in verifications):
+            succeeded = True
+    seen = [each for each in found if isinstance(each, commands.Seen)]
+    with writing(plan.agent_id):
+        plan.refresh_from_db()
+        if not report.checkout_watched and (len(found) - len(seen)) % 2:
+            changes.stir(plan, "git stash")  # and its `pop` undoes this
+            plan.save(update_fields=["files_state"])
+        plan.command_runs.create(
+            command=command, folder=folder, root=root, succeeded=succeeded, files_state=plan.files_state
+        )
+        if seen:
+            record(actor, "command.observed", plan, command=command, folder=folder, succeeded=succeeded)
+    is_hidden = not all(each.is_shown for each in seen) or (report.succeeded and succeeded is None)
+    return _NO_RESULT if is_hidden and len(seen) == len(found) else None
 
 
 def note_write(actor: AgentActor, plan: Plan, origin: Origin, paths: list[str], *, watched: bool) -> None:
@@ -74,7 +88,3 @@ def _note_unseen_write(plan: Plan) -> None:
             plan.refresh_from_db()
             changes.stir(plan, secrets.token_hex())
             plan.save(update_fields=["files_state"])
-
-
-def _state(plan: Plan) -> str:
-    return Plan.objects.values_list("files_state", flat=True).get(pk=plan.pk)

@@ -11,7 +11,7 @@ from workplans.markdown.budget import OverBudget
 from workplans.markdown.file_names import is_test
 from workplans.markdown.mentions import find_files
 from workplans.markdown.outline import Node, Role, clean, numbered, outline, role
-from workplans.markdown.step_checks import find_verification
+from workplans.markdown.step_checks import find_checks, find_verification
 from workplans.markdown.steps import description, find_steps
 from workplans.support.text import shortened
 
@@ -38,6 +38,8 @@ class ReadPlan:
     files_to_create: list[str] = field(default_factory=list)
     files_to_modify: list[str] = field(default_factory=list)
     tests_to_write: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
+    risks: list[str] = field(default_factory=list)
 
     def goal(self, untitled: str = "Untitled plan") -> str:
         """The goal of a plan that came without one, from `tidepool submit` or from a client's own plan mode."""
@@ -72,7 +74,17 @@ def read_plan(markdown: str) -> ReadPlan:
         files_to_create=[path for path in paths if path in created and not is_test(path)],
         files_to_modify=[path for path in paths if path not in created and not is_test(path)],
         tests_to_write=[path for path in paths if is_test(path)],
+        checks=find_checks(root, title),
+        risks=_risks(root, title),
     )
+
+
+def _risks(root: Node, title: Node | None) -> list[str]:
+    """Each item, row or paragraph under the first heading about risks."""
+    headings = (node for node in root.walk() if node is not title and role(node) is Role.ASIDE)
+    section = next((node for node in headings if words.RISKS.search(node.text)), None)
+    parts = [node for node in section.walk() if node.kind in ("item", "row", "text")] if section else []
+    return [text for node in parts if (text := " — ".join(filter(None, node.cells)) or node.text)]
 
 
 def _title(root: Node) -> Node | None:

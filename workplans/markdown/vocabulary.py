@@ -77,6 +77,8 @@ ASIDE = _any_of("""
     リスク 対象外 리스크 위험 제외
 """)
 
+RISKS = _any_of("risk* riesgo* risco* risque* risik* ryzyk* риск* סיכונים خطرات அபாய* 风险 リスク 리스크 위험")
+
 # "Next steps" come after the plan.
 NEXT = _any_of("next próximos siguientes 次の 下一步 다음")
 

@@ -1,14 +1,15 @@
 import hashlib
+from typing import Any
 
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def key(text):
+def key(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def carry_over(apps, schema_editor):
+def carry_over(apps: Any, schema_editor: Any) -> None:
     """Changed files get a checkout, and they and the unplanned ones an index key. Old runs stay out of date."""
     alias = schema_editor.connection.alias
     plans, changes, deviations, runs, checkouts = (
@@ -303,6 +304,12 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("patch_bytes__gt", 0)), fields=["plan"], name="changes_with_patches"
             ),
+        ),
+        migrations.AddField(model_name="commandrun", name="root", field=models.TextField(blank=True)),
+        migrations.AddField(
+            model_name="plan",
+            name="checks",
+            field=models.JSONField(blank=True, help_text="The commands under its heading on verification.", null=True),
         ),
         migrations.RunPython(carry_over),
         migrations.AlterField(

@@ -15,6 +15,7 @@ class CommandRun(models.Model):
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="command_runs")
     command = models.TextField()
     folder = models.TextField(blank=True, help_text="Where the line started, from the project's root.")
+    root = models.TextField(blank=True)
     succeeded = models.BooleanField(null=True, help_text="Unknown for a command left in the background.")
     files_state = models.CharField(max_length=32, blank=True, help_text="The plan's, when it ran.")
     at = models.DateTimeField(default=timezone.now)

@@ -46,6 +46,7 @@ class Plan(models.Model):
     revision = models.IntegerField(default=0, help_text="0 until a plan is submitted.")
     submitted_revision = models.IntegerField(default=0, help_text="Later ones come from modifications.")
     from_markdown = models.BooleanField(default=False, help_text="Its steps and files were read out of text.")
+    checks = models.JSONField(null=True, blank=True, help_text="The commands under its heading on verification.")
     steps_done = models.IntegerField(default=0)
     steps_total = models.IntegerField(default=0)
     decision = models.ForeignKey("Decision", models.PROTECT, null=True, blank=True, related_name="+")

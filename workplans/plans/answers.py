@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
+from workplans.evidence import checks
 from workplans.models import Comment, Decision, Deviation, Plan, PlanStep
 from workplans.plans import revisions, wording
 from workplans.support.text import timestamp
@@ -60,6 +61,11 @@ class StepObject(TypedDict):
     evidence: str | None
 
 
+class CheckObject(TypedDict):
+    command: str
+    evidence: str
+
+
 class PlanObject(TypedDict):
     id: str
     url: str
@@ -67,6 +73,7 @@ class PlanObject(TypedDict):
     revision: int
     progress: Progress
     review: str | None
+    checks: list[CheckObject]
     decision: DecisionObject | None
     comments: list[CommentObject]
     modifications: list[ModificationObject]
@@ -135,6 +142,7 @@ def plan_object(plan: Plan, comments: Iterable[Comment], deviations: Iterable[De
         "revision": plan.revision,
         "progress": {"done": plan.steps_done, "total": plan.steps_total},
         "review": plan.review or None,
+        "checks": [{"command": check.command, "evidence": check.evidence} for check in checks.of(plan)],
         "decision": _decision_object(plan.decision) if plan.decision else None,
         "comments": [comment_object(comment) for comment in comments],
         "modifications": [

@@ -1,5 +1,6 @@
 """What a revision holds, from either form of `plan_exit`."""
 
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -26,6 +27,8 @@ class Submission(NamedTuple):
     """All of a revision but its goal."""
     goal: str = ""
     """What a Markdown plan says its goal is."""
+    checks: Sequence[str] = ()
+    """The commands under a Markdown plan's heading on verification."""
 
 
 def submitted(arguments: ExitArguments) -> Submission:
@@ -36,7 +39,9 @@ def submitted(arguments: ExitArguments) -> Submission:
         return Submission(_structured(arguments.plan))
     if has_markdown:
         read = read_plan(arguments.markdown)
-        return Submission(_read_out_of(arguments.markdown, read), read.goal())
+        return Submission(
+            _read_out_of(arguments.markdown, read), read.goal(), [mask_secrets(check) for check in read.checks]
+        )
     raise Invalid.at({"plan": "Required: an object with summary, approach and steps. Or send `markdown`."})
 
 

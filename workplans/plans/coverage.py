@@ -74,7 +74,13 @@ def note_asked(actor: Actor, plan: Plan, paths: list[str]) -> None:
             _record(actor, plan, new, None)
 
 
-def was_only_asked(deviation: Deviation) -> bool:
+def withdraw_asked(actor: Actor, plan: Plan) -> None:
+    """Inside a transaction, for a plan whose hook would have seen these writes."""
+    unplanned_files = plan.deviations.filter(kind=Deviation.Kind.UNPLANNED_FILE, description__startswith=_ASKED)
+    _withdraw(actor, plan, filter(_was_only_asked, unplanned_files), "it was never written")
+
+
+def _was_only_asked(deviation: Deviation) -> bool:
     return deviation.description == _description(deviation.files[0], None)
 
 
@@ -114,7 +120,7 @@ def _record(actor: Actor, plan: Plan, paths: Collection[str], how: str | None) -
     """A file has one Deviation, which comes back if it applies again. With no `how`, the agent only asked."""
     known = _deviations(plan, paths)
     new = [path for path in paths if path not in known or not known[path].applies]
-    revised = [each for each in known.values() if not each.applies or (how and was_only_asked(each))]
+    revised = [each for each in known.values() if not each.applies or (how and _was_only_asked(each))]
     for deviation in revised:
         deviation.status, deviation.description = Deviation.Status.RECORDED, _description(deviation.files[0], how)
     Deviation.objects.bulk_update(revised, ["status", "description"], batch_size=BATCH)

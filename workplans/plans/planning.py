@@ -48,13 +48,13 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
 
 
 def submit(actor: AgentActor, arguments: ExitArguments) -> PlanAnswer:
-    return submit_content(actor, arguments, content.submitted(arguments).content)
+    return submit_content(actor, arguments, content.submitted(arguments))
 
 
-def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: content.Content) -> PlanAnswer:
+def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: content.Submission) -> PlanAnswer:
     """Reading a large plan takes time, so `submitted` is made before the transaction starts."""
     with joining.working_on(actor, arguments) as plan:
-        whole = {"goal": plan.goal, **submitted}
+        whole = {"goal": plan.goal, **submitted.content}
         if not _is_repeat(plan, whole):
             if plan.status not in statuses.BEFORE_APPROVAL:
                 raise wording.wrong_state(plan, "submit a new revision")
@@ -62,6 +62,7 @@ def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: conte
             revision = revisions.add(plan, whole)
             plan.submitted_revision = revision.number
             plan.from_markdown = whole["markdown"] is not None
+            plan.checks = list(submitted.checks)
             status.move(actor, plan, statuses.AWAITING_APPROVAL)
             record(actor, "plan.submitted", plan, content_hash=revision.digest, steps=plan.steps_total)
             outbox.add(Alert.Kind.PLAN_WAITS, plan)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from tidepool.protocol import limits, statuses
+from workplans.evidence import checks
 from workplans.models import Agent, Decision, Plan, PlanStep, Session
 from workplans.support.errors import WrongState
 from workplans.support.text import shortened
@@ -114,13 +115,21 @@ def _after_approval(plan: Plan) -> str:
     open_steps = dict(plan.steps.filter(status=PlanStep.Status.PENDING).values_list("number", "depends_on"))
     if not open_steps:
         if plan.steps_total:
-            return "Every step is done. Call plan_complete with a summary."
-        return "Carry out the plan, then call plan_complete with a summary."
+            return f"Every step is done.{_checks_to_run(plan)} Call plan_complete with a summary."
+        return f"Carry out the plan, then call plan_complete with a summary.{_checks_to_run(plan)}"
     pending = plan.deviations.pending().values_list("step_number", flat=True)
     undecided = set(pending) if plan.waiting_since else set()
     if (number := next_step(open_steps, undecided)) is not None:
         return f"Do step {number}, then call plan_step_complete."
     return f"The remaining steps wait on a modification. {_WAIT}"
+
+
+def _checks_to_run(plan: Plan) -> str:
+    """Later steps put earlier runs out of date, and the whole plan's checks belong to no step."""
+    unproven = [check for check in checks.of(plan) if check.evidence != PlanStep.Evidence.OBSERVED]
+    due = [check.command for check in unproven if check.failure or check.earlier or not check.steps]
+    listed = shortened(", ".join(f"`{command}`" for command in due), 600)
+    return f" These checks have not passed on the files as they end up, so run them first: {listed}." if due else ""
 
 
 def next_step(open_steps: Mapping[int, list[int]], undecided: Collection[int | None]) -> int | None:

@@ -14,7 +14,6 @@ from django.utils.safestring import SafeString
 
 from tidepool.protocol import clients, invocation, policies
 from tidepool.protocol.hidden import visible
-from workplans.delivery.report import how_it_changed
 from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
 from workplans.models import Agent, Decision, PlanStep
@@ -113,9 +112,6 @@ def todo_look(todo: Todo) -> dict[str, str]:
 @register.filter
 def command_line(arguments: str) -> str:
     return invocation.command_line(arguments, settings.TIDEPOOL_URL)
-
-
-register.filter(how_it_changed)
 
 
 @register.filter

@@ -19,7 +19,7 @@ from workplans.todos.items import WriteArguments
 def hand_over(actor: AgentActor, report: Report) -> None:
     session = report.session
     arguments = ExitArguments(session=session, markdown=report.markdown)
-    submitted, goal = content.submitted(arguments)
+    submitted = content.submitted(arguments)
     with writing(actor.agent.pk):
         row = find(actor.agent, session)
         plan = row.plan
@@ -36,7 +36,7 @@ def hand_over(actor: AgentActor, report: Report) -> None:
         # A goal that the agent gave to plan_enter says more than a title.
         if plan is None or not plan.is_open or plan.from_markdown:
             scope = plan.scope if plan and plan.is_open else None
-            planning.enter(actor, EnterArguments(session=session, goal=goal, scope=scope))
+            planning.enter(actor, EnterArguments(session=session, goal=submitted.goal, scope=scope))
         planning.submit_content(actor, arguments, submitted)
 
 

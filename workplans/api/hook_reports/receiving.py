@@ -118,7 +118,7 @@ def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:
         observed.note_watched(plan)
     match report.event:
         case "ran":
-            return observed.note_command(actor, plan, report)
+            return observed.note_command(actor, plan, report, report)
         case "wrote":
             observed.note_write(actor, plan, report, report.paths, watched=report.checkout_watched)
         case "changed":

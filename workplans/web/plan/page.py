@@ -8,13 +8,15 @@ from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.delivery.report import Delivery
 from workplans.events.actors import PersonActor
+from workplans.evidence import checks
 from workplans.markdown.parsing import normalise_newlines
 from workplans.markdown.render import Heading, Rendered, render_plan
 from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
 from workplans.plans.content import Content
 from workplans.web import queue, refused_calls, todo_lists
-from workplans.web.plan import discussion, graph, listed_files, overlap, steps, timeline
+from workplans.web.plan import discussion, findings, graph, listed_files, overlap, steps, timeline
 from workplans.web.plan.discussion import Changes, Discussion
+from workplans.web.plan.findings import Shown
 from workplans.web.plan.reading import Reading
 from workplans.web.plan.steps import Drawing, Row
 from workplans.web.plan.timeline import Timeline
@@ -138,7 +140,8 @@ class PlanPage:
     @cached_property
     def step_rows(self) -> list[Row]:
         asking = {request.step_number for request in self.requests if request.status == Deviation.Status.PENDING}
-        return steps.rows(self.steps, self.discussion.by_step, asking, self.plan.status == statuses.EXECUTING)
+        running = self.plan.status == statuses.EXECUTING
+        return steps.rows(self.steps, self.discussion.by_step, asking, running, self.delivery)
 
     @cached_property
     def row_checksums(self) -> str:
@@ -150,7 +153,8 @@ class PlanPage:
 
     @property
     def unverified(self) -> list[PlanStep]:
-        return [step for step in self.steps if not step.verification.strip()]
+        """The whole plan's checks speak for the steps that have none of their own."""
+        return [] if checks.own(self.plan) else [step for step in self.steps if not step.verification.strip()]
 
     @cached_property
     def graph(self) -> Drawing | None:
@@ -237,9 +241,11 @@ class PlanPage:
     def delivery(self) -> Delivery | None:
         if not self.plan.approved_at or self.is_outdated:
             return None
-        approval = next((one for one in self.decisions if one.kind == Decision.Kind.APPROVE), None)
-        changed = list(self.plan.file_changes.current().defer("patch").order_by("path"))
-        return Delivery(self.plan, approval, self.steps, self.deviations, list(self.files), changed)
+        return Delivery(self.plan, self.steps, self.deviations, self.decisions)
+
+    @cached_property
+    def findings(self) -> list[Shown]:
+        return findings.of(self.delivery) if self.delivery else []
 
     @cached_property
     def digest(self) -> str:

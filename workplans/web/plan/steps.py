@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
+from workplans.delivery.report import Delivery
 from workplans.models import Comment, PlanStep
 from workplans.plans import wording
 from workplans.plans.content import Content
@@ -17,7 +18,7 @@ class Row:
     step: PlanStep
     comments: Sequence[Comment]
     state: str
-    """The step's status, or more exactly `failed`, `asking` (a modification waits) or `next`."""
+    """The step's status, or more exactly `failed`, `unreported`, `asking` (a modification waits) or `next`."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,21 @@ def as_written(content: Content) -> list[PlanStep]:
 
 
 def rows(
-    steps: Sequence[PlanStep], comments: Mapping[int, Sequence[Comment]], asking: Collection[int | None], running: bool
+    steps: Sequence[PlanStep],
+    comments: Mapping[int, Sequence[Comment]],
+    asking: Collection[int | None],
+    running: bool,
+    delivery: Delivery | None,
 ) -> list[Row]:
     open_steps = {step.number: step.depends_on for step in steps if step.status == PlanStep.Status.PENDING}
     upcoming = wording.next_step(open_steps, asking) if running else None
+    failing = {step.number for check in (delivery.checks if delivery else ()) if check.failure for step in check.steps}
 
     def state(step: PlanStep) -> str:
-        if step.evidence == PlanStep.Evidence.FAILED:
+        if step.number in failing and step.status == PlanStep.Status.COMPLETED:
             return "failed"
+        if delivery and step.number in delivery.unreported:
+            return "unreported"
         return "asking" if step.number in asking else "next" if step.number == upcoming else str(step.status)
 
     return [Row(step, comments.get(step.number, ()), state(step)) for step in steps]

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workplans.delivery.checks import commands_in, is_trimmed, outcomes
+from workplans.evidence.commands import Seen, Wanted, commands_in, is_trimmed
 
 
 def shown(verification, command):
-    return list(outcomes(verification, command, True).values())
+    return [seen.is_shown or None for seen in Wanted([verification]).in_line(command) if isinstance(seen, Seen)]
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,6 @@ def shown(verification, command):
         ("Run `pytest -q` and see that it passes.", "pytest -q"),
         ("`make check` prints `all good`, and `out.txt` exists", "make check"),
         ("Run npm test passes.", "npm test"),
-        ("cd api && go test ./...", "go test ./..."),
         ("`./check.sh`", "./check.sh"),
         ("curl -s localhost | grep -q ok", "curl -s localhost | grep -q ok"),
         ("pytest", 'bash -lc "pytest"'),
@@ -157,4 +156,4 @@ def test_no_verification_has_no_commands():
 
 @given(*[st.text("ab `'\"\\\n;&|<>=#12-", max_size=30)] * 2)
 def test_any_text_can_be_compared(verification, command):
-    assert set(outcomes(verification, command, True)) <= set(commands_in(verification))
+    assert {seen.command for seen in Wanted([verification]).in_line(command)} <= set(commands_in(verification))

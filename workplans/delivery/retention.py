@@ -1,0 +1,57 @@
+"""Deleting a plan's code some time after it has ended. Names, counts and the digest stay."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from workplans.events.actors import SystemActor
+from workplans.events.log import record
+from workplans.models import FileChange, Plan
+from workplans.support.database import writing
+
+logger = logging.getLogger(__name__)
+
+_FIRST_SECONDS = 5
+_EVERY_SECONDS = 3600
+
+
+def delete_old_patches() -> None:
+    cutoff = timezone.now() - timedelta(days=settings.TIDEPOOL_PATCH_DAYS)
+    with_patches = FileChange.objects.filter(patch_bytes__gt=0)
+    due = Plan.objects.filter(pk__in=with_patches.values("plan"), ended_at__lt=cutoff)
+    for key, agent_id in list(due.values_list("key", "agent")):
+        with writing(agent_id):
+            if plan := due.filter(key=key).first():  # unless it was sent back, or another worker came first
+                with_patches.filter(plan=plan).update(patch="", patch_bytes=0, withheld=FileChange.Withheld.EXPIRED)
+                plan.checkouts.update(patch_bytes=0)
+                plan.comments.exclude(path="").update(quote="")
+                digest = plan.file_changes.current().digest()
+                record(SystemActor("server"), "plan.patches_deleted", plan, digest=digest)
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    stopping = threading.Event()
+    threading.Thread(target=_keep_deleting, args=(stopping,), name="retention", daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+
+
+def _keep_deleting(stopping: threading.Event) -> None:
+    seconds = _FIRST_SECONDS
+    while not stopping.wait(seconds):
+        seconds = _EVERY_SECONDS
+        try:
+            delete_old_patches()
+        except Exception:
+            logger.exception("Old patches could not be deleted. That will be tried again in an hour.")
+        finally:
+            connection.close()

@@ -1,0 +1,1 @@
+"""Which commands check a plan, and what their runs show."""

@@ -1,0 +1,190 @@
+"""Whether a command line ran a step's verification, and whether its exit status speaks for it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from workplans.shell import effects_of
+from workplans.shell.effects import Doubt, Run, Status, locate
+from workplans.shell.programs import RULES, base_name
+from workplans.shell.values import MANY, is_known
+from workplans.support.paths import Workspace, is_outside
+
+LONGEST_COMMAND = 4000
+
+Pipeline = tuple[tuple[str, ...], ...]  # The words of each command, in one standard spelling.
+
+_CODE_SPAN = re.compile(r"(?:(?<!\w)(\w+):?\s{0,3})?`([^`]+)`")
+# A code span after one of these words is what a command should show, or where.
+_NOT_A_COMMAND_AFTER = re.compile(
+    r"(?i)(print|return|show|output|say|give|expect|contain|report|include|list|exit|see)s?|in|of|to|from|is|no"
+)
+_A_FILE_OR_A_VALUE = re.compile(r"\d.*|-.*|(?!\./)\S*\.\w{1,5}")
+_LEAD_IN = re.compile(r"(?i)^(run:?|\$) +")
+_EXPECTATION = re.compile(r"(?i)[,;]? (should |must |still )?(pass(es)?|succeeds?|is green|exits? (with )?0)\.?$")
+_SETUP = ("cd", "pushd", "popd", "set", "export")
+# With other options, as in `uv run --python 3.9`, a launcher makes it another check.
+_PLAIN_LAUNCHERS = {"uv run", "poetry run", "pdm run", "bundle exec", "python -m", "npx", "exec", "nohup", "eval"}
+_PYTHON_PLACE = re.compile(r"^\S*env/bin/|(?<=\bpython)3$")
+_TEST_RUNNERS = (("pytest",), ("unittest",), ("go", "test"), ("cargo", "test"))
+# Options of a test runner that change neither which tests must pass nor its exit status.
+_COSMETIC = re.compile(
+    r"-[qvxs]+|-r[aAfEs]+|--(quiet|verbose|exitfirst|failfast|no-header|no-color|(tb|color|maxfail|durations)=.+)"
+)
+_STASH = re.compile(r"(?:-[Cc] \S+ |--\S+ )*stash(?: (?P<pop>pop|apply)\b| push\b| save\b| -|$)")
+_TRIMMERS = ("tail", "tee", "cat")
+
+
+class Command(NamedTuple):
+    """One of a verification's commands. A folder or a variable that it does not give may be any."""
+
+    pipeline: Pipeline
+    folder: str = ""
+    variables: frozenset[tuple[str, str]] = frozenset()
+
+    def is_narrower_than(self, other: "Command") -> bool:
+        gives_more = self.variables >= other.variables and bool(self.folder or not other.folder)
+        return self != other and self.pipeline == other.pipeline and gives_more
+
+
+class Seen(NamedTuple):
+    command: Command
+    is_shown: bool
+    """The line's exit status speaks for it. `pytest | grep x` and `pytest || true` succeed whatever pytest does."""
+    is_exact: bool
+
+
+class Stash(Enum):
+    PUSH = auto()
+    POP = auto()
+
+
+class Wanted:
+    """The commands of all of a plan's verifications. A run counts for those that describe it most closely."""
+
+    def __init__(self, verifications: Iterable[str]) -> None:
+        self._by_text = {text.strip("` "): commands_in(text) for text in verifications}
+        self._by_start: defaultdict[tuple[str, ...], dict[Command, None]] = defaultdict(dict)
+        for command in chain.from_iterable(self._by_text.values()):
+            self._by_start[command.pipeline[0]][command] = None
+
+    def in_line(self, line: str, cwd: str = "", root: str = "") -> list[Seen | Stash]:
+        """What the line runs of them, and its uses of `git stash`, in order. `cwd` is from the root."""
+        pipelines, trusted = _pipelines(line)
+        verbatim = self._by_text.get(line.strip(), ())
+        found: list[Seen | Stash] = []
+        for runs in pipelines:
+            # After these, the line can succeed without the commands that follow, or whatever they do.
+            trusted = trusted and runs[0].words != ["exit", "0"] and not _traps_with_exit(runs[0].words)
+            matches = self._matches(runs, _places(runs[0].folder, cwd, root), root)
+            for command, is_exact in matches.items():
+                shown = runs[len(command.pipeline) - 1].context.status == Status.SHOWN or is_trimmed(line)
+                found.append(Seen(command, command in verbatim or (shown and trusted), is_exact))
+            if not matches and (stash := _stash(runs[0].words)):
+                found.append(stash)
+        unread = Command(((line.strip(),),))
+        return [*found, Seen(unread, True, True)] if unread in verbatim and not _pipelines(line)[1] else found
+
+    def _matches(self, runs: list[Run], places: set[str], root: str) -> dict[Command, bool]:
+        spelled, variables = tuple(map(_spelling, runs)), frozenset(runs[0].variables.items())
+        matches = {}
+        for command in self._by_start.get(spelled[0], ()):
+            is_there = Workspace(root).locate(command.folder or ".") in places
+            is_anywhere = not command.folder and not (root and all(map(is_outside, places)))
+            is_same = spelled[: len(command.pipeline)] == command.pipeline and command.variables <= variables
+            if is_same and (is_there or is_anywhere):
+                matches[command] = is_there and command.variables == variables
+        return {one: exact for one, exact in matches.items() if not any(each.is_narrower_than(one) for each in matches)}
+
+
+def _places(folder: str, cwd: str, root: str) -> set[str]:
+    """Where a program ran, from the root. A client whose shell keeps its folder may give the one after the line."""
+    places = {Workspace(root).locate(locate(cwd or ".", folder or "."))}
+    if f"/{cwd}".endswith(f"/{folder}") or set(folder.split("/")) == {".."}:
+        places.add(cwd or ".")
+    return places
+
+
+def _stash(words: list[str]) -> Stash | None:
+    if base_name(words[0]) != "git" or not (found := _STASH.match(" ".join(words[1:]))):
+        return None
+    return Stash.POP if found["pop"] else Stash.PUSH
+
+
+def is_verbatim(verification: str, command: str) -> bool:
+    return verification.strip("` ") == command.strip()
+
+
+def is_trimmed(command: str) -> bool:
+    """Whether the line is one command piped into `tail` or the like, so that it ends with that command's summary."""
+    pipelines, _ = _pipelines(command)
+    if len(pipelines) != 1:
+        return False
+    first, *filters = pipelines[0]
+    return first.context.status == Status.PIPED and bool(filters) and all(run.words[0] in _TRIMMERS for run in filters)
+
+
+@lru_cache(maxsize=2048)
+def commands_in(verification: str) -> tuple[Command, ...]:
+    """A verification is a command, or a sentence with commands in code spans."""
+    text = verification.strip()[:LONGEST_COMMAND]
+    lines = [
+        span
+        for word, span in _CODE_SPAN.findall(text)
+        if not (_NOT_A_COMMAND_AFTER.fullmatch(word) or _A_FILE_OR_A_VALUE.fullmatch(span))
+    ] or [_EXPECTATION.sub("", _LEAD_IN.sub("", text.strip("`")))]
+    return tuple(check for line in lines for check in _checks_in(line))
+
+
+def _traps_with_exit(words: list[str]) -> bool:
+    return words[0] == "trap" and any("exit" in word for word in words[1:2])
+
+
+def _checks_in(line: str) -> list[Command]:
+    pipelines, is_whole = _pipelines(line)
+    if not is_whole:  # it is then one check, which only the very same text runs
+        return [Command(((line,),))]
+    return [
+        Command(tuple(map(_spelling, runs)), runs[0].folder, frozenset(runs[0].variables.items())) for runs in pipelines
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _pipelines(line: str) -> tuple[list[list[Run]], bool]:
+    """The programs that do the line's work, grouped by their pipes, and whether all of the line was understood."""
+    effects = effects_of(line)
+    pipelines: list[list[Run]] = []
+    for run in effects:
+        if not isinstance(run, Run) or run.role == "wrapper" or run.context.status == Status.INDIRECT:
+            continue
+        if run.context.after_pipe and pipelines:
+            pipelines[-1].append(run)
+        elif run.words[0] not in _SETUP:
+            pipelines.append([run])
+    return pipelines, not any(isinstance(effect, Doubt) and effect.unread for effect in effects)
+
+
+def _spelling(run: Run) -> tuple[str, ...]:
+    """One spelling for `uv run pytest -x`, `timeout 60 .venv/bin/python3 -m pytest -q` and `pytest`."""
+    context = run.context
+    words = tuple(_PYTHON_PLACE.sub("", word) for word in run.words)
+    is_test_runner = words[:1] in _TEST_RUNNERS or words[:2] in _TEST_RUNNERS
+    return (
+        *(["!"] if context.negated else []),
+        *(word for wrapper in context.via if _changes_the_check(wrapper) for word in wrapper),
+        *(word for word in words if not (_COSMETIC.fullmatch(word) if is_test_runner else word == "--verbose")),
+        # `pytest $A` is not `pytest $B`, though both values are unknown.
+        *(() if is_known("".join(words).replace(MANY, "")) else (word.replace('"', "") for word in context.unknown)),
+        *([context.input] if context.input not in ("", "</dev/null") else []),
+    )
+
+
+def _changes_the_check(wrapper: tuple[str, ...]) -> bool:
+    rule = RULES.get(base_name(wrapper[0]))
+    if rule and rule.then:  # `env`, `timeout`, `bash -c` and the like
+        return False
+    return " ".join(_PYTHON_PLACE.sub("", word) for word in wrapper) not in _PLAIN_LAUNCHERS
