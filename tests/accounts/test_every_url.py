@@ -43,6 +43,8 @@ TOOL_CALLS = {
     "plan_step_complete": ({**RUNNING, "step_id": 1, "verification_result": "ok"}, 404, 200),
     "plan_modify": ({**RUNNING, "step_id": 1, "reason": "R", "new_description": "D"}, 404, 200),
     "plan_complete": ({**RUNNING, "summary": "Done."}, 404, 200),
+    "plan_ask": ({"question": "Which?", "plan_id": "{plan}"}, 404, 200),
+    "plan_reply": ({"comment_id": 0, "text": "Yes.", "plan_id": "{plan}"}, 404, 400),
     "todo_read": ({}, 200, 200),
     "todo_write": ({"todos": []}, 200, 200),
 }
@@ -93,6 +95,12 @@ ROWS = [
     ("/api/v1/plans/{plan}/decision", {"decision": "approve", "revision": 1}, REVIEWER_API),
     ("/api/v1/plans/{plan}/comments", {"text": "Hm."}, REVIEWER_API),
     ("/api/v1/deviations/{deviation}/decision", {"decision": "approve"}, REVIEWER_API),
+    ("/api/v1/plans/{plan}/revisions", {"revision": 1, "markdown": "1. Less"}, REVIEWER_API),
+    ("PATCH /api/v1/plans/{plan}/comments/{comment}", {"text": "Hm."}, REVIEWER_API),
+    ("DELETE /api/v1/plans/{plan}/comments/{comment}", {}, REVIEWER_API),
+    ("/api/v1/questions", None, PERSON_API),
+    ("/api/v1/questions/{question}/answer", {"text": "That one."}, REVIEWER_API),
+    ("/api/v1/delivered", {"receipt": []}, AGENT_API),
     ("/api/v1/agents", None, PERSON_API),
     ("/api/v1/events", None, PERSON_API),
     ("/api/v1/no-such-thing", None, (404,) * 6),
@@ -112,6 +120,8 @@ def world(reviewer, viewer, outsider):
         "plan": plan,
         "plan_pk": Plan.objects.get(key=plan).pk,
         "running": running,
+        "question": agent.call("plan_ask", question=PRIVATE, session="asking")["questions"][0]["id"],
+        "comment": reviewer.post(f"plans/{plan}/comments", {"text": PRIVATE})["id"],
         "outsiders": foreign.submit(),
         "deviation": modified["plan"]["modifications"][0]["id"],
         "reviewers_token": reviewer.user.tokens.get().pk,
@@ -131,6 +141,7 @@ def filled(text, names):
 
 def visit(caller, path, body):
     """The response, and whether anything stored changed. The change is undone."""
+    method, _, path = path.rpartition(" ")
     client, is_api = Client(), path.startswith("/api/v1/")
     if caller and (is_api or not hasattr(caller, "user")):
         client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {caller.token}"
@@ -141,14 +152,15 @@ def visit(caller, path, body):
         if body is None:
             response = client.get(path)
         else:
-            response = client.post(path, body, "application/json") if is_api else client.post(path, body)
+            send = getattr(client, method.lower() or "post")
+            response = send(path, body, "application/json") if is_api else send(path, body)
         changed = everything_stored() != before
         transaction.set_rollback(True)
     return response, changed
 
 
 def test_every_address_has_a_row():
-    walked = {resolve(filled(path, {}).partition("?")[0]).route for path, _, _ in ROWS}
+    walked = {resolve(filled(path.split()[-1], {}).partition("?")[0]).route for path, _, _ in ROWS}
     assert {route for route in routes(get_resolver().url_patterns) if not route.startswith("admin/")} == walked
     assert TOOL_CALLS.keys() == TOOLS.keys()
 

@@ -27,7 +27,9 @@ def fill(agent, reviewer):
         step = {"description": TRAP, "files": [f"{TRAP}.py"], "verification": TRAP}
         session = {"session": f"{TRAP}{number}"}
         plan_id = agent.submit({**PLAN, "summary": TRAP, "risks": [{TRAP: TRAP}], "steps": [step]}, TRAP, **session)
-        reviewer.post(f"plans/{plan_id}/comments", {"text": TRAP}).ok()
+        comment = reviewer.post(f"plans/{plan_id}/comments", {"text": TRAP}).ok()
+        agent.call("plan_reply", comment_id=comment["id"], text=TRAP, **session).ok()
+        agent.call("plan_ask", question=TRAP, options=[TRAP], **session).ok()
         reviewer.decide(plan_id, "approve", note=TRAP).ok()
         agent.call("plan_modify", step_id=1, reason=TRAP, new_description=f"{TRAP}!", **session).ok()
         agent.call("plan_complete", summary=TRAP, **session).ok()

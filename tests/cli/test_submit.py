@@ -49,7 +49,12 @@ def test_wait_exits_0_only_on_approval_and_prints_the_feedback(waiting, live_age
     comments = [{"text": "Use the cache.", "step_id": 1, "quote": "api/limits.py"}]
     live_reviewer.decide(current(live_agent)["id"], decision, note="Mind \x1b[2J this.", comments=comments).ok()
     assert waiting.ends() == code
-    for expected in ["Note: Mind <U+001B>[2J this.", "on step 1:", "> api/limits.py", "Use the cache."]:
+    for expected in [
+        "Note: Mind <U+001B>[2J this.",
+        'on the step "Edit `api/limits.py`" (line 9 of revision 1):',
+        "> api/limits.py",
+        "Use the cache.",
+    ]:
         assert expected in waiting.output
 
 

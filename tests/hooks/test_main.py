@@ -45,7 +45,7 @@ def test_a_damaged_event_gets_a_valid_answer_and_no_write_slips_through(held, pa
     client, payload = path.parent.name, json.loads(path.read_text())
     holder, key = data.draw(st.sampled_from(list(places(payload))))
     holder[key] = data.draw(JSON)
-    answer = json.loads(json.dumps(main.respond(client, json.dumps(payload).encode)))
+    answer = json.loads(json.dumps(reply(client, json.dumps(payload).encode)))
     assert "hook failed" not in str(answer) or "names no event" in str(answer) or key == "cwd"
     is_write = path.stem in [f"{BEFORE[client]}-{what}" for what in ("write", "edit", "subagent-write")]
     if is_write and key != "hook_event_name":
@@ -56,7 +56,7 @@ def test_a_damaged_event_gets_a_valid_answer_and_no_write_slips_through(held, pa
 
 @given(st.sampled_from(CLIENTS), st.binary() | JSON.map(json.dumps).map(str.encode))
 def test_what_is_not_an_event_is_refused(held, client, raw):
-    assert re.search("its input|JSONDecodeError", refusal(main.respond(client, lambda: raw)))
+    assert re.search("its input|JSONDecodeError", refusal(reply(client, lambda: raw)))
 
 
 @pytest.mark.parametrize("raw", [b"", b"{", b'{"a": 1} x', b'{"a":' * 200_000], ids=len)
@@ -66,7 +66,7 @@ def test_the_process_itself_refuses_nonsense(hook, raw):
 
 def test_a_byte_order_mark_from_powershell_is_no_obstacle(held):
     raw = b"\xef\xbb\xbf" + (PAYLOADS / "claude/PreToolUse-read.json").read_bytes()
-    assert main.respond("claude", lambda: raw) == {}
+    assert reply("claude", lambda: raw) == {}
 
 
 def test_a_hook_that_hangs_refuses(held, monkeypatch):
@@ -75,8 +75,8 @@ def test_a_hook_that_hangs_refuses(held, monkeypatch):
     monkeypatch.setattr(core, "WORKING_SECONDS", 0.2)
     monkeypatch.setattr(core, "_handle", lambda event: release.wait())
     try:
-        assert "TimeoutError" in refusal(main.respond("gemini", release.wait))
-        assert "TimeoutError" in refusal(main.respond("gemini", (PAYLOADS / "gemini/BeforeTool-write.json").read_bytes))
+        assert "TimeoutError" in refusal(reply("gemini", release.wait))
+        assert "TimeoutError" in refusal(reply("gemini", (PAYLOADS / "gemini/BeforeTool-write.json").read_bytes))
     finally:
         release.set()
 
@@ -98,3 +98,7 @@ def test_the_hook_imports_little_and_only_the_standard_library(held, event, unwa
     answer, modules = ran.stdout.decode().splitlines()
     assert "hook failed" not in answer
     assert unwanted.isdisjoint(modules.split())
+
+
+def reply(client, read):
+    return main.respond(client, read)[0]

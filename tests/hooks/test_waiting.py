@@ -35,7 +35,7 @@ def test_a_stopped_agent_is_woken_with_the_note_and_comments(hook_of, client, li
     live_reviewer.decide(plan, "approve", note="Keep the flag.", comments=comments).ok()
     told = refusal(hook.answer(stopping))
     assert 'approved revision 1: "Keep the flag."' in told
-    assert 'on step 2 about "Wire it": Use the cache.' in told
+    assert 'on the step "Wire it in" (revision 1) about "Wire it": Use the cache.' in told
 
 
 def test_with_no_decision_the_wait_ends_and_the_hold_does_not(hook):
@@ -60,10 +60,12 @@ def test_an_agent_that_is_still_planning_may_stop_to_ask_the_user(hook):
     assert hook.send("Stop-first") == {}
 
 
-def test_after_submitting_the_model_is_told_not_to_poll(hook):
+def test_after_submitting_the_model_gets_one_instruction(hook):
+    hook.before("mcp")
     hook.agent.submit(session=hook.session)
-    answer = hook.send("PostToolUse-shell-success", tool_name="mcp__tidepool__plan_exit")
-    assert "end your turn" in context(answer)
+    instruction = hook.call("plan_status")["next"]
+    assert "end your turn" in instruction and "plan_status" not in instruction
+    assert hook.send("PostToolUse-shell-success", tool_name="mcp__tidepool__plan_exit") == {}
 
 
 @pytest.mark.parametrize(("client", "event"), [(name, PROMPTS[name]) for name in ("claude", "copilot", "gemini")])

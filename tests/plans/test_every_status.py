@@ -15,6 +15,8 @@ ARGUMENTS = {
     "plan_step_complete": {"step_id": 1, "verification_result": "3 passed"},
     "plan_modify": {"step_id": 1, "reason": "Found a cache.", "new_description": "Use the cache"},
     "plan_complete": {"summary": "Done."},
+    "plan_ask": {"question": "Which cache?"},
+    "plan_reply": {"comment_id": 0, "text": "To no comment."},
     "todo_read": {},
     "todo_write": {"todos": [{"content": "Read", "status": "pending"}]},
 }
@@ -29,6 +31,8 @@ OWNER = {
     "plan_step_complete": (NO, NO, SAME, NO, NO, NO, NO),
     "plan_modify": (NO, NO, SAME, NO, NO, NO, NO),
     "plan_complete": (NO, NO, "completed", NO, SAME, NO, NO),
+    "plan_ask": (SAME,) * 7,
+    "plan_reply": ("invalid",) * 7,
 }
 DECISIONS = {
     "approve": {"awaiting_approval": "executing"},

@@ -148,5 +148,5 @@ def test_comments_go_with_the_decision(agent, reviewer):
         (None, "100 requests", "Why 100?"),
     ]
     assert all(row.collected_at for row in [*plan.decisions.all(), *plan.comments.all()])
-    assert agent.call("plan_exit", plan={**PLAN, "summary": "Revised."})["plan"]["comments"] == []
+    assert len(agent.call("plan_exit", plan={**PLAN, "summary": "Revised."})["plan"]["comments"]) == 2
     assert len(reviewer.get(f"plans/{plan_id}")["comments"]) == 2

@@ -137,4 +137,4 @@ def test_a_note_reaches_the_agent_even_if_another_decision_follows_it(agent, rev
         plan = agent.call("plan_status", peek=peek)["plan"]
         assert plan["decision"]["note"] == "Go on."
         assert [(comment["by"], comment["text"]) for comment in plan["comments"]] == [("ana", "Keep the old flag.")]
-    assert agent.call("plan_status")["plan"]["comments"] == []
+    assert len(agent.call("plan_status")["plan"]["comments"]) == 1

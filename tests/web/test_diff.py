@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workplans.web.diff import matching
+from workplans.plans.places import match_steps
+from workplans.support import matching
 from workplans.web.diff import text as text_diff
-from workplans.web.diff.revisions import diff_revisions, match_steps
+from workplans.web.diff.revisions import diff_revisions
 from workplans.web.diff.text import word_diff
 
 MODEL, VIEW, DOCS = "Add the limit to the token model", "Refuse calls in the view", "Write the manual page"

@@ -76,13 +76,25 @@ def show_feedback(out: Console, plan: Json, indent: str = "") -> None:
         if said := decision["note"] or decision.get("user_said"):
             say(out, f"{indent}  Note: ", plain(said))
     for comment in plan["comments"]:
-        where = f" on step {comment['step_id']}" if comment["step_id"] is not None else ""
-        if comment["path"]:
-            where += f" on {comment['path']}" + (f":{comment['line']}" if comment["line"] else "")
-        say(out, f"{indent}  ", one_line(f"{comment['by']}{where}:", "bold"))
+        asks = f" asks (comment {comment['id']})" if comment["ask"] else ""
+        say(out, f"{indent}  ", one_line(f"{comment['by']}{asks} on {comment['where']}:", "bold"))
         if comment["quote"]:
             say(out, f"{indent}    > ", plain(comment["quote"], "dim"))
         say(out, f"{indent}    ", plain(comment["text"]))
+        for reply in comment["replies"]:
+            say(
+                out,
+                Text.assemble(f"{indent}    ", one_line(f"{reply['by']} replied:", "bold"), " "),
+                plain(reply["text"]),
+            )
+    for question in plan["questions"]:
+        say(out, Text(f"{indent}  Asked: ", "bold"), plain(question["question"]))
+        if question["answered_by"]:
+            say(
+                out,
+                Text.assemble(f"{indent}    ", one_line(f"{question['answered_by']}:", "bold"), " "),
+                plain(question["answer"]),
+            )
 
 
 def _show_step(out: Console, step: Json, digits: int) -> None:

@@ -34,21 +34,19 @@ def submit(path: str, wait: bool, goal: str | None, session: str | None, encodin
     if session is None:
         session = caller.conversation() or _session_in_a_terminal(client, path, title)
     answer = _submitted(client, markdown, goal, title, session)
-    plan = submitted = answer["plan"]
+    plan = answer["plan"]
     with suppress(OSError):  # a sandbox may forbid it, and the plan has been submitted
         sent = watching.submitted(plan["id"])
         sent["from"], sent["file"] = f"{plan['revision']} {caller.checkout()}", os.path.realpath(path)
     click.echo(terminal.one_line(plan["url"]).plain)
     if plan["status"] == statuses.PLANNING:
-        plan_text.show_feedback(terminal.console(), plan)
+        _show_feedback(client, answer)
         raise ClientError(f"This is revision {plan['revision']} again. Make the requested changes, then submit it.")
     if plan["status"] == statuses.AWAITING_APPROVAL:
         subject = terminal.one_line(answer["goal"]).plain
         click.echo(f"Revision {plan['revision']} of “{subject}” is waiting for a person.", err=True)
     if wait:
-        plan = _decided(client, submitted, session)
-        plan_text.show_feedback(terminal.console(), plan)
-        raise SystemExit(0 if plan["status"] in (statuses.EXECUTING, statuses.COMPLETED) else 1)
+        raise SystemExit(0 if _is_approved(client, answer, session) else 1)
 
 
 def _read_markdown(path: str, encoding: str | None) -> str:
@@ -87,29 +85,52 @@ def _is_anothers(current: Json, title: str) -> bool:
 
 def _submitted(client: Client, markdown: str, goal: str | None, title: str, session: str) -> Json:
     current = client.call("plan_status", session=session, peek=True)
-    if current["plan"] and current["plan"]["status"] in statuses.STOPPED:
-        _print_outcome(current["plan"])
     if goal or current["mode"] == "normal":
-        client.call("plan_enter", goal=goal or title, session=session, **caller.place())
-    return client.call("plan_exit", markdown=markdown, session=session)
+        entered = client.call("plan_enter", goal=goal or title, session=session, receipts=True, **caller.place())
+        if stopped := entered.get("previous_plan"):  # for a user who didn't wait for it
+            note = stopped["decision"]["note"]
+            outcome = f"The last plan was {stopped['status']}{f': {note}' if note else '.'}"
+            click.echo(terminal.one_line(outcome).plain, err=True)
+            plan_text.show_feedback(terminal.console(stderr=True), stopped | {"decision": None})
+            _send_receipt(client, entered)
+    return client.call("plan_exit", markdown=markdown, session=session, receipts=True)
 
 
-def _print_outcome(stopped: Json) -> None:
-    """Starting a new plan marks the last one's outcome as seen, so print it for a user who didn't wait for it."""
-    note = stopped["decision"]["note"]
-    click.echo(
-        terminal.one_line(f"The last plan was {stopped['status']}{f': {note}' if note else '.'}").plain, err=True
-    )
-
-
-def _decided(client: Client, submitted: Json, session: str) -> Json:
-    plan = submitted
+def _is_approved(client: Client, answer: Json, session: str) -> bool:
+    """Wait for the decision and print it. True only if a person approved the very text that was submitted."""
+    plan = submitted = answer["plan"]
     while plan["status"] in statuses.WAITING:
-        asked = {"plan_id": plan["id"], "session": session, "wait": WAIT_SECONDS}
-        plan = client.post_until_answered("tools/plan_status", **asked)["plan"]
+        asked = {"plan_id": plan["id"], "session": session, "wait": WAIT_SECONDS, "receipts": True}
+        answer = client.post_until_answered("tools/plan_status", **asked)
+        plan = answer["plan"]
         decided = plan["decision"] and plan["decision"]["revision"]
-        if submitted["revision"] not in (plan["revision"], decided):
+        if submitted["revision"] not in (plan["revision"], decided) and not _is_edited(plan):
             raise ClientError(f"Revision {plan['revision']} has replaced the one that was submitted. See the link.")
+        if plan["status"] in statuses.WAITING and answer.get("receipt"):
+            _show_feedback(client, answer)
+            if caller.conversation():  # a model sees nothing until the command ends
+                raise ClientError(f"Nothing is decided yet. {answer['next']}")
     if plan["status"] == statuses.PLANNING and plan["decision"] == submitted["decision"]:
         raise ClientError("The agent has turned to another goal, so nobody will decide this. Submit it again.")
-    return plan
+    _show_feedback(client, answer)
+    is_approved = plan["status"] in (statuses.EXECUTING, statuses.COMPLETED)
+    if is_approved and _is_edited(plan):
+        read = f"""tidepool call plan_status '{{"plan_id": "{plan["id"]}", "full": true}}'"""
+        raise ClientError(f"A reviewer edited the plan, and approved that text instead of this file. Read it: {read}")
+    return is_approved
+
+
+def _is_edited(plan: Json) -> bool:
+    return any(comment["edit"] and comment["revision"] == plan["revision"] for comment in plan["comments"])
+
+
+def _show_feedback(client: Client, answer: Json) -> None:
+    plan_text.show_feedback(terminal.console(), answer["plan"])
+    _send_receipt(client, answer)
+
+
+def _send_receipt(client: Client, answer: Json) -> None:
+    """What people said counts as delivered only once it has been printed."""
+    if answer.get("receipt"):
+        with suppress(ClientError):  # it will be offered again
+            client.post("delivered", {"receipt": answer["receipt"]})

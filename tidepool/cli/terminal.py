@@ -17,12 +17,13 @@ _PIPE_COLUMNS = 120
 _SKIN_TONES = re.compile("[\U0001f3fb-\U0001f3ff]")
 
 
-def console() -> Console:
-    """For stdout. Unlike rich's own rule, NO_COLOR takes away bold and cursor movement too."""
+def console(*, stderr: bool = False) -> Console:
+    """Unlike rich's own rule, NO_COLOR takes away bold and cursor movement too."""
     forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
-    at_terminal = sys.stdout.isatty()
+    at_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     styled = forced or (at_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
     return Console(
+        stderr=stderr,
         force_terminal=styled,
         color_system=("auto" if at_terminal and not forced else "standard") if styled else None,
         no_color=False,

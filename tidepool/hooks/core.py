@@ -32,6 +32,7 @@ def _handle(event: Event) -> Answer:
     if session is None:
         return Answer()
     answer = _answer(session, event)
+    answer.once_printed = session.note_printed
     if event.kind == "before":
         verdicts.note(session, event, verdicts.REFUSED if answer.block else verdicts.PASSED)
     if not answer.block and _leads_to_the_plan_file(session, event):

@@ -103,6 +103,8 @@ class Event:
 class Answer:
     """With nothing set, the call goes ahead and nobody is told anything."""
 
+    once_printed: Callable[[str], None] | None = None  # called with the output that the client was given
+
     def __init__(
         self,
         *,

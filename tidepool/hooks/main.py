@@ -33,7 +33,10 @@ def main(argv: list[str]) -> int:
         _read_stdin()
         print("{}", flush=True)
         return 0
-    print(json.dumps(respond(argv[0], _read_stdin, "user" if "--user" in argv else "project")), flush=True)
+    reply, answer = respond(argv[0], _read_stdin, "user" if "--user" in argv else "project")
+    print(output := json.dumps(reply), flush=True)
+    if answer.once_printed:
+        answer.once_printed(output)
     return 0
 
 
@@ -42,21 +45,23 @@ def _is_connected() -> bool:
     return any(credentials.locate(folder)[0] for folder in (".", os.environ.get("CLAUDE_PROJECT_DIR", ".")))
 
 
-def respond(client: str, read: Callable[[], bytes], source: str = "project") -> dict[str, Any]:
+def respond(client: str, read: Callable[[], bytes], source: str = "project") -> tuple[dict[str, Any], Answer]:
+    """The reply in the client's format, and what it says."""
     try:
         raw = within(READING_SECONDS, read)
         if twins.is_answered(client, raw, source):
-            return {}
+            return {}, Answer()
         adapter = adapter_for(client, _decoded(raw))
     except Exception as error:
         if client == "copilot":
-            return {"permissionDecision": "deny", "permissionDecisionReason": _crashed(error)}
-        return {"decision": "block", "reason": _crashed(error)}  # the one refusal that all the others accept
+            return {"permissionDecision": "deny", "permissionDecisionReason": _crashed(error)}, Answer()
+        return {"decision": "block", "reason": _crashed(error)}, Answer()  # all the others accept this
     try:
-        return adapter.reply(_answer(adapter))
+        answer = _answer(adapter)
+        return adapter.reply(answer), answer
     except Exception as error:
         harmless = adapter.kind != "before" or adapter.client.only_reads(adapter.tool)
-        return adapter.reply(Answer(notice=_crashed(error)) if harmless else Answer(block=_crashed(error)))
+        return adapter.reply(Answer(notice=_crashed(error)) if harmless else Answer(block=_crashed(error))), Answer()
 
 
 def _answer(adapter: Adapter) -> Answer:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import socket
 import time
 
@@ -36,6 +37,7 @@ class Session:
         self._agent = memory.Memory("agent", token)
         self._origin: dict[str, Any] = {"root": root, "cwd": root}
         self._links: dict[str, str] = {}
+        self._offered: list[tuple[str, list[str]]] = []  # texts for the model, each with its receipt
         self.plan_mode = False
         self.shares_code = False  # whether the contents of files may be sent to the server
         self.evident_writes: list[str] = []  # of the command that the gate has just passed
@@ -109,12 +111,23 @@ class Session:
 
     def report(self, event: str, **fields: Any) -> dict[str, Any]:
         kept = stores.plans_in(self.root)[: limits.SNAPSHOT_PLANS] if event in _TIDYING else []
-        answer = self.post("hook", {"event": event, "snapshots": kept, **fields})
+        answer = self.post("hook", {"event": event, "snapshots": kept, "receipts": True, **fields})
         self._learn(answer)
+        if answer.get("receipt"):
+            self._offered.append((str(answer.get("briefing") or answer.get("news")), answer["receipt"]))
         watching.look(self, answer.get("watch"))
         for plan in set(kept).intersection(answer.get("finished", ())):
             stores.forget_plan(plan)
         return answer
+
+    def note_printed(self, output: str) -> None:
+        """Tell the server which of people's words are in the hook's output. Any others will be offered again."""
+        shown = [token for text, receipt in self._offered if json.dumps(text)[1:-1] in output for token in receipt]
+        try:
+            if shown:
+                self.post("delivered", {"receipt": shown})
+        except (Outage, Refused):
+            pass  # hearing them twice does no harm
 
     def post(self, endpoint: str, body: dict[str, Any]) -> dict[str, Any]:
         seconds = ANSWER_SECONDS_IN_OUTAGE if self.memory["outage"] else ANSWER_SECONDS

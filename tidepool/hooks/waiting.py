@@ -76,8 +76,8 @@ def _plan_file(session: Session, event: Event) -> str:
 
 
 def after_plan_call(session: Session) -> Answer:
-    state = session.report("state")
-    return Answer(context=PREFIX + _END_YOUR_TURN if state.get("waiting") else "")
+    session.report("state")
+    return Answer()
 
 
 def longest_wait() -> float:
@@ -144,4 +144,4 @@ def _news(outcome: dict[str, Any]) -> str:
 def _still_waiting(outcome: dict[str, Any]) -> str:
     if not outcome.get("waiting"):
         return ""
-    return f"{PREFIX}Still waiting for a person to decide at {outcome['plan']['url']}."
+    return f"{PREFIX}Still waiting for a person to decide at {outcome.get('waiting_at')}."

@@ -5,6 +5,8 @@ BODY_SIZE = f"{BODY_BYTES >> 20} MiB"
 NESTING = 32
 STEPS = 1000
 TODOS = 1000
+OPEN_QUESTIONS = 20
+OPTIONS = 20
 PLAN_FILES = 20_000
 # A plan's diff. Past these, files are left out or are listed with no patch, and the diff says so.
 CHANGED_FILES = 100_000

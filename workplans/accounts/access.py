@@ -1,10 +1,14 @@
 """Who sees what, and who may act on it. An outsider gets "not found"; a member without the right, "forbidden"."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.contrib.auth.models import User
 
 from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.models import Agent, Membership, Plan
 from workplans.models.plans import PlanQuerySet
+from workplans.support.database import writing
 from workplans.support.errors import Forbidden, NotFound
 from workplans.support.text import shortened, storable
 
@@ -43,3 +47,12 @@ def require_admin(actor: Actor) -> None:
     """Whoever runs a command on the server's machine counts as one."""
     if isinstance(actor, AgentActor) or (isinstance(actor, PersonActor) and not actor.user.is_superuser):
         raise Forbidden("Only an admin can do that. Ask one to do it for you.")
+
+
+@contextmanager
+def reviewing(actor: PersonActor, plan_key: str) -> Iterator[Plan]:
+    """Check the reviewer's right, start the transaction, and yield the plan as read inside it."""
+    plan = get_plan(actor, plan_key)
+    require_reviewer(actor, plan.project_id)
+    with writing(plan.agent_id):
+        yield get_plan(actor, plan_key)

@@ -3,7 +3,7 @@
 from django.contrib import admin
 
 from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
-from workplans.models import Checkout, CommandRun, Comment, Deviation, FileChange, PlanStep, TodoItem
+from workplans.models import Checkout, CommandRun, Comment, Deviation, FileChange, PlanStep, Question, Reply, TodoItem
 
 
 @admin.register(PlanStep)
@@ -54,3 +54,19 @@ class TodoAdmin(RecordAdmin):
     list_select_related = ["agent"]
     list_filter = ["status", "dropped", "priority", "agent"]
     search_fields = ["content", "agent__name"]
+
+
+@admin.register(Question)
+class QuestionAdmin(OfPlanAdmin):
+    list_display = ["text", "agent", "plan", "answer", "answered_by", "asked_at"]
+    list_select_related = ["agent", "plan"]
+    list_filter = ["asked_at", "project"]
+    search_fields = ["text", "answer", "answered_by"]
+
+
+@admin.register(Reply)
+class ReplyAdmin(RecordAdmin):
+    list_display = ["text", "by", "comment", "at"]
+    list_select_related = ["comment"]
+    list_filter = [BY_TIME]
+    search_fields = ["text", "by"]

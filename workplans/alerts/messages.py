@@ -4,7 +4,7 @@ import re
 
 from tidepool.protocol.hidden import visible
 from tidepool.protocol.secrets import mask_secrets
-from workplans.models import Alert, Plan
+from workplans.models import Agent, Alert
 from workplans.support.text import shortened
 
 _READ_CHARACTERS = 2000
@@ -24,12 +24,12 @@ _MARKUP = re.compile(
 )
 
 
-def title(kind: Alert.Kind, plan: Plan) -> str:
-    return f"{kind.label}: {inert(plan.agent.name)}"
+def title(kind: Alert.Kind, agent: Agent) -> str:
+    return f"{kind.label}: {inert(agent.name)}"
 
 
-def body(plan: Plan) -> str:
-    return f"Goal: {inert(plan.goal)}\nAgent: {inert(plan.agent.name)}, in {inert(plan.project.name)}\n{plan.url}"
+def body(label: str, subject: str, agent: Agent, url: str) -> str:
+    return f"{label}: {inert(subject)}\nAgent: {inert(agent.name)}, in {inert(agent.project.name)}\n{url}"
 
 
 def inert(text: str) -> str:

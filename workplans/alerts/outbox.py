@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from workplans.alerts import messages
-from workplans.models import Alert, Destination, Plan
+from workplans.models import Agent, Alert, Destination, Plan, Question
 from workplans.support.database import writing
 
 _BACK_OFF = 1.5
@@ -17,17 +17,20 @@ MOST_ATTEMPTS = 300  # about a day
 def add(kind: Alert.Kind, plan: Plan) -> None:
     """Inside the transaction of the event, so that neither is kept without the other."""
     quiet_since = plan.active_at if kind == Alert.Kind.STALLED else None
+    body = messages.body("Goal", plan.goal, plan.agent, plan.url)
+    _queue(kind, plan.agent, body, plan=plan, quiet_since=quiet_since)
+
+
+def add_question(question: Question) -> None:
+    body = messages.body("Question", question.text, question.agent, question.url)
+    _queue(Alert.Kind.QUESTION_WAITS, question.agent, body, plan=question.plan)
+
+
+def _queue(kind: Alert.Kind, agent: Agent, body: str, **fields: object) -> None:
     # Locked, or one that is removed before this commits would fail the whole request.
-    destinations = Destination.objects.filter(project_id=plan.project_id).select_for_update(no_key=True).order_by("pk")
+    destinations = Destination.objects.filter(project=agent.project_id).select_for_update(no_key=True).order_by("pk")
     Alert.objects.bulk_create(
-        Alert(
-            destination_id=destination_id,
-            plan=plan,
-            kind=kind,
-            title=messages.title(kind, plan),
-            body=messages.body(plan),
-            quiet_since=quiet_since,
-        )
+        Alert(destination_id=destination_id, kind=kind, title=messages.title(kind, agent), body=body, **fields)
         for destination_id in destinations.values_list("pk", flat=True)
     )
 

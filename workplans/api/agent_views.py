@@ -10,9 +10,11 @@ from typing_extensions import TypedDict
 from workplans.api import tools
 from workplans.api.hook_reports import receiving
 from workplans.api.hook_reports.reports import Report
-from workplans.api.views import Endpoint, documented, json_response
+from workplans.api.views import Done, Endpoint, documented, json_response
 from workplans.gate import verdicts
 from workplans.gate.calls import Call
+from workplans.plans import mailbox
+from workplans.plans.arguments import Receipt
 
 
 class ToolObject(TypedDict):
@@ -74,3 +76,16 @@ class HookView(Endpoint):
     )
     def post(self, request: Request) -> HttpResponse:
         return json_response(receiving.receive(self.agent, Report.read(self.body)))
+
+
+class DeliveredView(Endpoint):
+    @documented(
+        "delivered",
+        "A call with `receipts: true` marks nothing as delivered. Send its `receipt` here once the model has seen it.",
+        tag="tools",
+        takes=Receipt,
+        answer=Done,
+    )
+    def post(self, request: Request) -> HttpResponse:
+        mailbox.note_delivered(self.agent, Receipt.read(self.body).receipt)
+        return json_response({"ok": True})

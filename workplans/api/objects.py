@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import F, Prefetch, prefetch_related_objects
 from typing_extensions import TypedDict
 
-from workplans.models import Agent, Deviation, Event, Plan, PlanRevision, Session
+from workplans.models import Agent, Deviation, Event, Plan, PlanRevision, Question, Session
 from workplans.plans import answers, content
 from workplans.support.text import timestamp
 from workplans.todos.items import Todo
@@ -44,6 +44,7 @@ class PlanDetail(answers.PlanObject):
     risks: list[Any]
     estimated_complexity: str | None
     markdown: str | None
+    edited_by: str | None
     files: list[str]
     deviations: list[DeviationObject]
     outcome: str
@@ -51,6 +52,12 @@ class PlanDetail(answers.PlanObject):
     guard: str
     sessions: list[SessionObject]
     created_at: str
+
+
+class QuestionDetail(answers.QuestionObject):
+    agent: str
+    plan: str | None
+    asked_at: str
 
 
 class AgentObject(TypedDict):
@@ -80,15 +87,18 @@ class EventObject(TypedDict):
 
 def plan_details(plans: Sequence[Plan]) -> list[PlanDetail]:
     current = Prefetch("revisions", PlanRevision.objects.filter(number=F("plan__revision")))
-    prefetch_related_objects(plans, "comments", "deviations", "steps", "command_runs", "sessions__continues", current)
+    prefetch_related_objects(
+        plans, "comments__replies", "questions", "deviations", "steps", "command_runs", "sessions__continues", current
+    )
     return [_plan_detail(plan) for plan in plans]
 
 
 def _plan_detail(plan: Plan) -> PlanDetail:
     written = next((revision.content for revision in plan.revisions.all()), {})
     deviations = list(plan.deviations.all())
+    asked = [each for each in plan.questions.all() if each.answered_by or not each.closed_at]
     return {
-        **answers.plan_object(plan, plan.comments.all(), deviations),
+        **answers.plan_object(plan, plan.comments.all(), deviations, asked),
         "agent": plan.agent.name,
         "project": plan.project.name,
         "goal": plan.goal,
@@ -99,6 +109,7 @@ def _plan_detail(plan: Plan) -> PlanDetail:
         "risks": written.get("risks", []),
         "estimated_complexity": written.get("estimated_complexity"),
         "markdown": written.get("markdown"),
+        "edited_by": next((revision.author or None for revision in plan.revisions.all()), None),
         "steps": [answers.step_object(step) for step in plan.steps.all()],
         "files": content.listed_files(written) if written else [],
         "deviations": [deviation_object(deviation) for deviation in deviations],
@@ -132,6 +143,15 @@ def deviation_object(deviation: Deviation) -> DeviationObject:
         "reason": deviation.reason,
         "note": deviation.note,
         "decided_by": deviation.decided_by or None,
+    }
+
+
+def question_detail(question: Question) -> QuestionDetail:
+    return {
+        **answers.question_object(question),
+        "agent": question.agent.name,
+        "plan": question.plan.key if question.plan else None,
+        "asked_at": timestamp(question.asked_at),
     }
 
 

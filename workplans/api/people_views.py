@@ -12,10 +12,17 @@ from workplans.accounts import access
 from workplans.api import objects
 from workplans.api.objects import AgentObject, DeviationObject, EventObject, PlanDetail
 from workplans.api.paging import Page, PageQuery, page
-from workplans.api.views import Endpoint, documented, json_response
-from workplans.models import Agent, Event, Plan
-from workplans.plans import answers, decisions, joining, modifications, search
-from workplans.plans.arguments import CommentDraft, DecisionArguments, HandOverArguments, ModificationDecisionArguments
+from workplans.api.views import Done, Endpoint, documented, json_response
+from workplans.models import Agent, Event, Plan, Question
+from workplans.plans import answers, comments, decisions, edits, joining, modifications, questions, search
+from workplans.plans.arguments import (
+    CommentDraft,
+    CommentText,
+    DecisionArguments,
+    EditArguments,
+    HandOverArguments,
+    ModificationDecisionArguments,
+)
 from workplans.support.arguments import one_of
 from workplans.todos import store
 
@@ -84,8 +91,66 @@ class CommentView(Endpoint):
         answer=answers.CommentObject,
     )
     def post(self, request: Request, plan_id: str) -> HttpResponse:
-        comment = decisions.comment(self.person, plan_id, CommentDraft.read(self.body))
+        comment = comments.add(self.person, plan_id, CommentDraft.read(self.body))
         return json_response(answers.comment_object(comment))
+
+
+class OneCommentView(Endpoint):
+    @documented(
+        "edit_comment",
+        "Its author changes a comment that has not been delivered.",
+        tag="plans",
+        takes=CommentText,
+        answer=answers.CommentObject,
+    )
+    def patch(self, request: Request, plan_id: str, comment_id: str) -> HttpResponse:
+        comment = comments.edit(self.person, plan_id, int(comment_id), CommentText.read(self.body))
+        return json_response(answers.comment_object(comment))
+
+    @documented("delete_comment", "Its author deletes a comment that has not been delivered.", tag="plans", answer=Done)
+    def delete(self, request: Request, plan_id: str, comment_id: str) -> HttpResponse:
+        comments.delete(self.person, plan_id, int(comment_id))
+        return json_response({"ok": True})
+
+
+class RevisionsView(Endpoint):
+    @documented(
+        "edit_plan",
+        "A reviewer's own revision of a plan that awaits approval.",
+        tag="plans",
+        takes=EditArguments,
+        answer=PlanDetail,
+    )
+    def post(self, request: Request, plan_id: str) -> HttpResponse:
+        plan = edits.revise(self.person, plan_id, EditArguments.read(self.body))
+        return json_response(objects.plan_details([plan])[0])
+
+
+class QuestionListView(Endpoint):
+    @documented(
+        "list_questions",
+        "The questions that wait for an answer, with or without a plan.",
+        tag="plans",
+        answer=Page[objects.QuestionDetail],
+        parameters=PageQuery.parameters(),
+    )
+    def get(self, request: Request) -> HttpResponse:
+        waiting = Question.objects.visible_to(self.person.user).open().select_related("agent", "plan").order_by("-pk")
+        query = PageQuery.of(request)
+        return json_response(page(waiting, query, request.path, lambda found: [*map(objects.question_detail, found)]))
+
+
+class AnswerView(Endpoint):
+    @documented(
+        "answer_question",
+        "A reviewer's answer, which wakes the agent.",
+        tag="plans",
+        takes=CommentText,
+        answer=objects.QuestionDetail,
+    )
+    def post(self, request: Request, question_id: str) -> HttpResponse:
+        question = questions.answer(self.person, int(question_id), CommentText.read(self.body))
+        return json_response(objects.question_detail(question))
 
 
 class ModificationDecisionView(Endpoint):

@@ -1,7 +1,7 @@
 """The registry of tools. REST, OpenAPI, MCP and the command all read it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ from workplans.api import schemas
 from workplans.api.waits import Answer, Wait
 from workplans.delivery import completing
 from workplans.events.actors import AgentActor, PersonActor
-from workplans.plans import arguments, modifications, outcomes, planning
+from workplans.plans import arguments, modifications, outcomes, planning, questions
 from workplans.plans.answers import PlanAnswer
 from workplans.support.arguments import ToolArguments
 from workplans.support.errors import AgentRequired, NotFound
@@ -20,8 +20,8 @@ from workplans.todos.items import ReadArguments, TodoAnswer, WriteArguments
 INSTRUCTIONS = (
     "Tidepool lets a person approve your plan before you change anything. Plan features, refactors and changes "
     "across files; skip it for a typo or a rename. Call plan_enter, explore read-only, then plan_exit with your "
-    "plan, and give the user its link. Writes are refused until a person approves it in the browser: wait with "
-    "plan_status. Then do each step, run its verification and call plan_step_complete; ask with plan_modify "
+    "plan, and give the user its link. Writes are refused until a person approves it in the browser."
+    " Then do each step, run its verification and call plan_step_complete; ask with plan_modify "
     "before departing from a step; finish with plan_complete. Each answer's `next` says what to do. For work of "
     "three or more steps, keep a list with todo_write: people watch it live."
 )
@@ -54,7 +54,7 @@ TOOLS = {
         Tool(
             "plan_exit",
             "Submit your plan, or a revision of it, for a person to review. This does not start the work: give "
-            "the user the link, then wait with plan_status. Give each step its files and a verification command, "
+            "the user the link, then wait as `next` says. Give each step its files and a verification command, "
             "and be frank about risks.",
             arguments.ExitArguments,
             planning.submit,
@@ -62,7 +62,8 @@ TOOLS = {
         Tool(
             "plan_status",
             "The plan's state, steps, and the person's decision, note and comments. With `wait`, it answers as "
-            "soon as a person decides; if the plan still waits, call it again. With `full`, it has the whole text.",
+            "soon as a person decides or asks; if the plan still waits, call it again. "
+            "With `full`, it has the whole text.",
             arguments.StatusArguments,
             outcomes.status,
         ),
@@ -99,6 +100,19 @@ TOOLS = {
             completing.complete,
         ),
         Tool(
+            "plan_ask",
+            "Ask the person who supervises you a question, in their inbox, when a wrong guess would be costly. It "
+            "needs no plan. The answer comes in `questions`.",
+            arguments.AskArguments,
+            questions.ask,
+        ),
+        Tool(
+            "plan_reply",
+            "Answer a reviewer's comment, by its id. The reply shows in its thread, and decides nothing.",
+            arguments.ReplyArguments,
+            questions.reply,
+        ),
+        Tool(
             "todo_read",
             "Your todo list. It outlives sessions, and a person may add to it.",
             ReadArguments,
@@ -124,6 +138,8 @@ def call(actor: AgentActor | PersonActor, name: str, given: Any) -> Answer | Wai
     if tool is None:
         raise NotFound(f"There is no tool {shortened(name, 64)!r}. Call one of: {', '.join(TOOLS)}.")
     parsed = tool.arguments.read(given)
+    if parsed.receipts:
+        caller = replace(caller, sends_receipts=True)
     if isinstance(parsed, arguments.StatusArguments) and parsed.wait and (before := outcomes.undecided(caller, parsed)):
         return Wait(
             caller,

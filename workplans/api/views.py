@@ -9,6 +9,7 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.views import APIView
+from typing_extensions import TypedDict
 
 from workplans.api import schemas, tools
 from workplans.api.errors import ErrorAnswer
@@ -111,3 +112,7 @@ def documented(
             503: _REFUSED,
         },
     )
+
+
+class Done(TypedDict):
+    ok: bool

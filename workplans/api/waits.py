@@ -1,7 +1,7 @@
 """A long wait for a person, which holds no thread. A door returns a Wait, and the event loop sits it out."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from workplans.accounts import tokens
@@ -25,4 +25,4 @@ class Wait:
 
     def _caller_now(self) -> AgentActor:
         """The token may have been revoked during the wait."""
-        return AgentActor(tokens.agent_with(self.caller.agent.token_digest), self.caller.via)
+        return replace(self.caller, agent=tokens.agent_with(self.caller.agent.token_digest))

@@ -16,7 +16,7 @@ PLAN_APPROVED = "plan.approved"
 MODIFICATION_APPROVED = "modification.approved"
 ACCEPTED = "plan.accepted"
 APPROVALS = (PLAN_APPROVED, MODIFICATION_APPROVED)
-WITH_CONTENT = frozenset({"plan.submitted", *APPROVALS})
+WITH_CONTENT = frozenset({"plan.submitted", "plan.edited", *APPROVALS})
 
 
 def revision_text(plan_id: int, number: int) -> str | None:

@@ -13,6 +13,8 @@ class AgentActor:
     kind: ClassVar[str] = "agent"
     agent: Agent
     via: str
+    sends_receipts: bool = False
+    """It will say what it has shown the model, so an answer to it marks nothing as delivered."""
 
     @property
     def name(self) -> str:

@@ -20,6 +20,8 @@ def objection(agent: Agent, plans: list[Plan], call: Call, unplanned_paths: list
     ask = how_to_ask(plan)
     for path in unplanned_paths:
         shown = f"`{shortened(path)}`"
+        if striker := next((each for each in plans if coverage.struck(each, call.workspace).covers(path)), None):
+            return f"A reviewer took {shown} out of the plan, so leave it alone. Plan: {striker.url}"
         if asker := next((each for each, patterns in withheld.items() if patterns.covers(path)), None):
             return (
                 f"{shown} is named only by a modification that a person has not approved. "

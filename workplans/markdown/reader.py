@@ -28,6 +28,9 @@ class ReadStep:
     description: str
     files: list[str]
     verification: str
+    label: str = field(default="", compare=False)
+    """As the plan itself has it, such as "Phase 5: Clean up"."""
+    line: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class ReadPlan:
     tests_to_write: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
     risks: list[str] = field(default_factory=list)
+    headings: dict[int, str] = field(default_factory=dict, compare=False)
+    """By line."""
 
     def goal(self, untitled: str = "Untitled plan") -> str:
         """The goal of a plan that came without one, from `tidepool submit` or from a client's own plan mode."""
@@ -68,7 +73,9 @@ def read_plan(markdown: str) -> ReadPlan:
         title=title.text.replace("`", "") if title else front.title,
         summary=front.summary or _summary(root, steps),
         steps=[
-            ReadStep(description(step), list(files_of[step])[:MAX_STEP_FILES], find_verification(step))
+            ReadStep(
+                description(step), list(files_of[step])[:MAX_STEP_FILES], find_verification(step), step.text, step.line
+            )
             for step in steps
         ],
         files_to_create=[path for path in paths if path in created and not is_test(path)],
@@ -76,6 +83,7 @@ def read_plan(markdown: str) -> ReadPlan:
         tests_to_write=[path for path in paths if is_test(path)],
         checks=find_checks(root, title),
         risks=_risks(root, title),
+        headings={node.line: node.text for node in root.walk() if node.kind == "heading"},
     )
 
 

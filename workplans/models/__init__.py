@@ -3,7 +3,8 @@ from workplans.models.alerts import Alert, Destination
 from workplans.models.events import Event
 from workplans.models.observed import Checkout, CommandRun, FileChange
 from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
-from workplans.models.review import Comment, Decision, Deviation
+from workplans.models.questions import Question
+from workplans.models.review import Comment, Decision, Deviation, Reply
 from workplans.models.sessions import Session
 from workplans.models.todos import TodoItem
 
@@ -25,7 +26,9 @@ __all__ = [
     "PlanRevision",
     "PlanStep",
     "Project",
+    "Question",
     "ReadOnlyTool",
+    "Reply",
     "Session",
     "TodoItem",
 ]

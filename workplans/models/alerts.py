@@ -29,6 +29,7 @@ class Alert(models.Model):
     class Kind(models.TextChoices):
         PLAN_WAITS = "plan.submitted", "A plan waits for approval"
         MODIFICATION_WAITS = "modification.requested", "A change to a step waits for approval"
+        QUESTION_WAITS = "question.asked", "A question waits for an answer"
         STALLED = "plan.stalled", "A plan has stalled"
         COMPLETED = "plan.completed", "A plan was completed"
         REJECTED = "plan.rejected", "A plan was rejected"
@@ -41,7 +42,7 @@ class Alert(models.Model):
         FAILED = "failed"
 
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="alerts")
-    plan = models.ForeignKey(Plan, models.PROTECT, related_name="alerts")
+    plan = models.ForeignKey(Plan, models.PROTECT, null=True, blank=True, related_name="alerts")
     kind = models.CharField(max_length=30, choices=Kind)
     title = models.TextField()
     body = models.TextField()

@@ -47,6 +47,7 @@ class Plan(models.Model):
     submitted_revision = models.IntegerField(default=0, help_text="Later ones come from modifications.")
     from_markdown = models.BooleanField(default=False, help_text="Its steps and files were read out of text.")
     checks = models.JSONField(null=True, blank=True, help_text="The commands under its heading on verification.")
+    struck_files = models.JSONField(default=list, blank=True, help_text="What a reviewer's edits took out of it.")
     steps_done = models.IntegerField(default=0)
     steps_total = models.IntegerField(default=0)
     decision = models.ForeignKey("Decision", models.PROTECT, null=True, blank=True, related_name="+")
@@ -103,7 +104,8 @@ class Plan(models.Model):
     def is_stalled(self) -> bool:
         """It is the agent's turn, and the agent has gone quiet."""
         quiet_seconds = (timezone.now() - self.active_at).total_seconds()
-        return self.is_open and self.waiting_since is None and quiet_seconds > limits.STALLED_AFTER_SECONDS
+        is_quiet = self.is_open and self.waiting_since is None and quiet_seconds > limits.STALLED_AFTER_SECONDS
+        return is_quiet and not self.questions.open().exists()
 
 
 class PlanRevision(models.Model):
@@ -113,6 +115,7 @@ class PlanRevision(models.Model):
     number = models.IntegerField()
     digest = models.CharField(max_length=64, help_text="SHA-256 of the text, in UTF-8.")
     created_at = models.DateTimeField(default=timezone.now)
+    author = models.CharField(max_length=150, blank=True, help_text="The reviewer who edited it, if one did.")
     # Text, because PostgreSQL's jsonb would reorder what was hashed.
     text = models.TextField(help_text="The plan as JSON, exactly as it is hashed.")
 

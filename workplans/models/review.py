@@ -45,9 +45,18 @@ class Comment(models.Model):
         NEW = "new"
         OLD = "old"  # a line that was removed
 
+    class Kind(models.TextChoices):
+        COMMENT = "comment"
+        ASK = "ask"  # it wakes the agent, which is to reply
+        EDIT = "edit"  # says what a reviewer changed in the plan
+
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="comments")
     revision = models.IntegerField()
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.COMMENT)
     step_number = models.IntegerField(null=True, blank=True)
+    step_text = models.TextField(blank=True, help_text="The step in the plan's own words.")
+    heading = models.TextField(blank=True, help_text="The part of the plan that the quote is in.")
+    source_line = models.IntegerField(null=True, blank=True, help_text="Where the step or quote is in the Markdown.")
     quote = models.TextField(blank=True)
     occurrence = models.IntegerField(default=0, help_text="Which of the places that the quote matches, from 0.")
     path = models.TextField(blank=True)
@@ -64,6 +73,22 @@ class Comment(models.Model):
 
     def __str__(self) -> str:
         return f"Comment by {self.by}"
+
+
+class Reply(models.Model):
+    """The agent's answer to a comment."""
+
+    comment = models.ForeignKey(Comment, models.PROTECT, related_name="replies")
+    text = models.TextField()
+    by = models.CharField(max_length=150)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "replies"
+
+    def __str__(self) -> str:
+        return f"Reply by {self.by}"
 
 
 class DeviationQuerySet(models.QuerySet["Deviation"]):

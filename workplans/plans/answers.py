@@ -1,18 +1,16 @@
-"""A plan as programs see it, and noting that the agent has been told what people said about it."""
+"""A plan as programs see it."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, NotRequired
 
-from django.db.models import Q, QuerySet
-from django.utils import timezone
 from typing_extensions import TypedDict
 
 from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
-from workplans.events.log import record
 from workplans.evidence import checks
-from workplans.models import Comment, Decision, Deviation, Plan, PlanStep
-from workplans.plans import revisions, wording
+from workplans.models import Comment, Decision, Deviation, Plan, PlanStep, Question
+from workplans.plans import mailbox, places, revisions, status, wording
+from workplans.plans.mailbox import Mailbox
 from workplans.support.text import timestamp
 
 Detail = Literal["brief", "steps", "full"]
@@ -32,8 +30,27 @@ class DecisionObject(TypedDict):
     user_said: NotRequired[str]
 
 
+class ReplyObject(TypedDict):
+    by: str
+    text: str
+    at: str
+
+
+class QuestionObject(TypedDict):
+    id: int
+    question: str
+    options: list[str]
+    answer: str | None
+    answered_by: str | None
+
+
 class CommentObject(TypedDict):
+    id: int | None
     step_id: int | None
+    where: str
+    ask: bool
+    edit: bool
+    replies: list[ReplyObject]
     by: str
     text: str
     quote: str
@@ -77,6 +94,7 @@ class PlanObject(TypedDict):
     decision: DecisionObject | None
     comments: list[CommentObject]
     modifications: list[ModificationObject]
+    questions: list[QuestionObject]
     steps: NotRequired[list[StepObject]]
     content: NotRequired[dict[str, Any]]
 
@@ -87,6 +105,8 @@ class PlanAnswer(TypedDict):
     scope: str | None
     next: str
     plan: PlanObject | None
+    questions: list[QuestionObject]
+    receipt: NotRequired[list[str]]
     scope_enforced: NotRequired[bool]
     previous_plan: NotRequired[PlanObject]
     in_force: NotRequired[bool]
@@ -94,47 +114,41 @@ class PlanAnswer(TypedDict):
 
 
 def hand_to_agent(actor: AgentActor, plan: Plan, *, detail: Detail = "brief", outcome: bool = False) -> PlanAnswer:
-    """Inside a transaction: build the answer, and mark what people said in it as collected.
+    return hand_over(actor, Mailbox(plan), detail=detail, outcome=outcome)
 
-    Collecting a reject or a cancel ends the hold. Only tools that ask for the `outcome` do that, so that a stray
-    retry of another tool can't.
+
+def hand_over(actor: AgentActor, mail: Mailbox, *, detail: Detail = "brief", outcome: bool = False) -> PlanAnswer:
+    """An answer for the model, which delivers what people have said.
+
+    Only a tool that asks for the `outcome` ends the hold of a plan that a person stopped, so that a stray retry of
+    another tool can't.
     """
-    described = _described(plan, detail)
-    if (outcome or plan.is_open) and has_news(plan):
-        now = timezone.now()
-        counts = {name: rows.update(collected_at=now) for name, rows in _uncollected(plan).items()}
-        if not plan.is_open:
-            plan.in_force = False
-            plan.save(update_fields=["in_force"])
-        record(actor, "plan.collected", plan, **counts)
-    return _answer(plan, described)
+    receipt = mailbox.hand_over(actor, mail.undelivered)
+    if outcome and mail.plan:
+        status.release(actor, mail.plan)
+    described = answer(actor, mail, detail=detail)
+    if receipt:
+        described["receipt"] = receipt
+    return described
 
 
-def has_news(plan: Plan) -> bool:
-    return any(rows.exists() for rows in _uncollected(plan).values())
-
-
-def _uncollected(plan: Plan) -> dict[str, QuerySet[Any]]:
+def answer(actor: AgentActor, mail: Mailbox, *, detail: Detail = "brief") -> PlanAnswer:
+    """This one delivers nothing."""
+    plan = mail.plan
+    elsewhere = "" if plan and plan.in_force else wording.sent_back_elsewhere(actor.agent.pk)
     return {
-        "decisions": plan.decisions.filter(collected_at=None),
-        "comments": plan.comments.filter(collected_at=None),
-        "modifications": plan.deviations.decided().filter(collected_at=None),
+        "mode": statuses.MODES[plan.status] if plan else "normal",
+        "goal": plan.goal if plan else None,
+        "scope": (plan.scope or None) if plan else None,
+        "next": wording.next_for(actor.agent, mail) + elsewhere,
+        "plan": _described(plan, mail, detail) if plan else None,
+        "questions": [question_object(question) for question in mail.questions],
     }
 
 
-def answer(actor: AgentActor, plan: Plan | None, *, detail: Detail = "brief") -> PlanAnswer:
-    if plan is None:
-        return {
-            "mode": "normal",
-            "goal": None,
-            "scope": None,
-            "next": wording.without_plan(actor.agent) + wording.sent_back_elsewhere(actor.agent.pk),
-            "plan": None,
-        }
-    return _answer(plan, _described(plan, detail))
-
-
-def plan_object(plan: Plan, comments: Iterable[Comment], deviations: Iterable[Deviation]) -> PlanObject:
+def plan_object(
+    plan: Plan, comments: Iterable[Comment], deviations: Iterable[Deviation], questions: Iterable[Question]
+) -> PlanObject:
     return {
         "id": plan.key,
         "url": plan.url,
@@ -150,12 +164,19 @@ def plan_object(plan: Plan, comments: Iterable[Comment], deviations: Iterable[De
             for change in deviations
             if change.kind == Deviation.Kind.MODIFICATION
         ],
+        "questions": [question_object(question) for question in questions],
     }
 
 
 def comment_object(comment: Comment) -> CommentObject:
+    replies = comment.replies.all() if comment.pk else ()
     described: CommentObject = {
+        "id": comment.pk,
         "step_id": comment.step_number,
+        "where": wording.place_of(comment),
+        "ask": comment.kind == Comment.Kind.ASK,
+        "edit": comment.kind == Comment.Kind.EDIT,
+        "replies": [{"by": reply.by, "text": reply.text, "at": timestamp(reply.at)} for reply in replies],
         "by": comment.by,
         "text": comment.text,
         "quote": comment.quote,
@@ -166,6 +187,16 @@ def comment_object(comment: Comment) -> CommentObject:
     if comment.side:
         described["side"] = comment.side
     return described
+
+
+def question_object(question: Question) -> QuestionObject:
+    return {
+        "id": question.pk,
+        "question": question.text,
+        "options": question.options,
+        "answer": question.answer if question.answered_by else None,
+        "answered_by": question.answered_by or None,
+    }
 
 
 def step_object(step: PlanStep) -> StepObject:
@@ -181,44 +212,19 @@ def step_object(step: PlanStep) -> StepObject:
     }
 
 
-def _answer(plan: Plan, described: PlanObject) -> PlanAnswer:
-    return {
-        "mode": statuses.MODES[plan.status],
-        "goal": plan.goal,
-        "scope": plan.scope or None,
-        "next": wording.next_action(plan) + ("" if plan.in_force else wording.sent_back_elsewhere(plan.agent_id)),
-        "plan": described,
-    }
-
-
-def _described(plan: Plan, detail: Detail) -> PlanObject:
-    comments = plan.comments.filter(_unanswered(plan) | Q(collected_at=None))
-    modifications = plan.deviations.modifications() if plan.approved_at else ()
-    described = plan_object(plan, comments, modifications)
-    described["comments"] += _overtaken_notes(plan)
+def _described(plan: Plan, mail: Mailbox, detail: Detail) -> PlanObject:
+    # `decision` holds only the latest, so the notes of earlier ones go with the comments.
+    notes = [Comment(by=each.by, text=each.note, revision=each.revision) for each in mail.decisions[:-1] if each.note]
+    questions = [question for question in mail.questions if question.plan_id]
+    described = plan_object(plan, [*mail.comments, *notes], mail.modifications, questions)
+    steps_now = places.steps_now(plan, plan.revision, mail.comments)
+    for comment in described["comments"]:
+        comment["step_id"] = steps_now.get(comment["id"] or 0)
     if detail != "brief":
         described["steps"] = [step_object(step) for step in plan.steps.all()]
     if detail == "full" and (revision := revisions.current(plan)):
         described["content"] = {name: part for name, part in revision.content.items() if name != "steps"}
     return described
-
-
-def _unanswered(plan: Plan) -> Q:
-    """Leaves out the comments that the agent has answered with a new revision, or with another round of work."""
-    of_this_revision = Q(revision__gte=plan.submitted_revision)
-    if not plan.review:
-        return of_this_revision
-    rounds = plan.decisions.filter(kind=Decision.Kind.SEND_BACK).order_by("-pk").values_list("at", flat=True)
-    answered = rounds[1:2] if plan.review == Plan.Review.SENT_BACK else rounds[:1]
-    return of_this_revision & Q(at__gt=answered[0]) if answered else of_this_revision
-
-
-def _overtaken_notes(plan: Plan) -> list[CommentObject]:
-    """`decision` holds only the latest. The notes of earlier ones that the agent never heard go with the comments."""
-    if plan.decision is None or plan.decision.collected_at:
-        return []
-    overtaken = plan.decisions.filter(collected_at=None).exclude(pk=plan.decision.pk).exclude(note="").order_by("pk")
-    return [comment_object(Comment(by=each.by, text=each.note, revision=each.revision)) for each in overtaken]
 
 
 def _decision_object(decision: Decision) -> DecisionObject:

@@ -11,6 +11,7 @@ from workplans.support.arguments import (
     FilePaths,
     Id,
     Listed,
+    NotBoolean,
     Number,
     Seconds,
     Text,
@@ -76,9 +77,35 @@ class EnterArguments(PlanArguments):
     machine: Id = Field("", json_schema_extra={"hidden": True})
 
 
-class ExitArguments(PlanArguments):
+class WholePlan(Arguments):
     plan: PlanDraft | None = None
     markdown: str = Field("", description="The plan as Markdown, instead of `plan`.")
+
+
+class ExitArguments(WholePlan, PlanArguments):
+    pass
+
+
+class EditArguments(WholePlan):
+    revision: Number = Field(description="The one that was edited.")
+
+
+class AskArguments(PlanArguments):
+    question: Text
+    options: Annotated[list[Text], Field(max_length=limits.OPTIONS), Listed] = Field(
+        [], description="Answers that can be picked with a click."
+    )
+
+
+class ReplyArguments(PlanArguments):
+    comment_id: Annotated[int, Field(ge=0, lt=2**63), NotBoolean]
+    text: Text
+
+
+class Receipt(Arguments):
+    receipt: Annotated[list[Id], Field(max_length=limits.PLAN_FILES), Listed] = Field(
+        description="From an answer that the model has now been shown."
+    )
 
 
 class StatusArguments(PlanArguments):
@@ -118,8 +145,12 @@ class HandOverArguments(Arguments):
     agent: Id = Field(description="The name of another agent of the plan's project.")
 
 
-class CommentDraft(Arguments):
+class CommentText(Arguments):
     text: Text
+
+
+class CommentDraft(CommentText):
+    ask: bool = Field(False, description="Wake the agent, still held, to reply.")
     step_id: Number | None = None
     quote: str = Field("", description="The passage that the comment is about.")
     occurrence: Number = Field(0, description="Which of the places that `quote` matches, from 0.")

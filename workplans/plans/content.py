@@ -8,7 +8,7 @@ from tidepool.protocol import limits
 from tidepool.protocol.secrets import mask_secrets
 from workplans.markdown.reader import ReadPlan, read_plan
 from workplans.models import PlanFile
-from workplans.plans.arguments import ExitArguments, PlanDraft
+from workplans.plans.arguments import PlanDraft, WholePlan
 from workplans.support.errors import Invalid
 from workplans.support.paths import normalised
 from workplans.support.text import shortened
@@ -31,7 +31,7 @@ class Submission(NamedTuple):
     """The commands under a Markdown plan's heading on verification."""
 
 
-def submitted(arguments: ExitArguments) -> Submission:
+def submitted(arguments: WholePlan) -> Submission:
     has_markdown = bool(arguments.markdown.strip("\ufeff \t\r\n"))
     if arguments.plan and has_markdown:
         raise Invalid.at({"markdown": "Send `plan` or `markdown`, not both."})

@@ -7,7 +7,7 @@ from workplans.events.log import record
 from workplans.models import Checkout, Deviation, FileChange, Plan, PlanFile
 from workplans.sessions.origins import Origin
 from workplans.support.database import BATCH, batches, writing
-from workplans.support.paths import Patterns, Workspace, normalised, path_key
+from workplans.support.paths import Patterns, Workspace, is_catch_all, normalised, path_key
 
 # Each completes a sentence that starts with the file's path.
 _UNNAMED = ", and the plan does not name it."
@@ -140,3 +140,8 @@ def _withdraw(actor: Actor, plan: Plan, deviations: Iterable[Deviation], why: st
         for ids in batches(deviation.pk for deviation in standing):
             Deviation.objects.filter(pk__in=ids).update(status=Deviation.Status.WITHDRAWN)
         record(actor, "file.unplanned_withdrawn", plan, files=sorted(each.files[0] for each in standing), why=why)
+
+
+def struck(plan: Plan, workspace: Workspace) -> Patterns:
+    """What a reviewer's edits took out of the plan. Taking out a catch-all such as `.` forbids nothing."""
+    return workspace.patterns(path for path in plan.struck_files if not is_catch_all(workspace.locate_named(path)))

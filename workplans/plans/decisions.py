@@ -1,7 +1,5 @@
-"""A person's decisions and comments on a plan."""
+"""A person's decision on a plan."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from tidepool.protocol import statuses
@@ -9,10 +7,9 @@ from workplans.accounts import access
 from workplans.alerts import outbox
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
-from workplans.models import Alert, Comment, Decision, Plan
-from workplans.plans import results, search, status, wording
-from workplans.plans.arguments import CommentDraft, DecisionArguments
-from workplans.support.database import writing
+from workplans.models import Alert, Decision, Plan
+from workplans.plans import comments, results, search, status, wording
+from workplans.plans.arguments import DecisionArguments
 from workplans.support.errors import Invalid, StaleRevision, WrongState
 
 RELAY = "relay"
@@ -40,25 +37,11 @@ TRANSITIONS: dict[str, Transition] = {
 
 
 def decide(actor: PersonActor, plan_key: str, arguments: DecisionArguments) -> Plan:
-    with reviewing(actor, plan_key) as plan:
+    with access.reviewing(actor, plan_key) as plan:
         for draft in arguments.comments:
-            attach_comment(actor, plan, draft)
+            comments.attach(actor, plan, draft)
         apply(actor, plan, arguments.decision, arguments.revision, note=arguments.note, digest=arguments.digest)
     return plan
-
-
-def comment(actor: PersonActor, plan_key: str, draft: CommentDraft) -> Comment:
-    with reviewing(actor, plan_key) as plan:
-        return attach_comment(actor, plan, draft)
-
-
-@contextmanager
-def reviewing(actor: PersonActor, plan_key: str) -> Iterator[Plan]:
-    """Check the reviewer's right, start the transaction, and yield the plan as read inside it."""
-    plan = access.get_plan(actor, plan_key)
-    access.require_reviewer(actor, plan.project_id)
-    with writing(plan.agent_id):
-        yield access.get_plan(actor, plan_key)
 
 
 def apply(
@@ -114,32 +97,3 @@ def require_current(plan: Plan, revision: int) -> None:
 def said(note: str, user_said: str) -> dict[str, str]:
     """What was said with a decision, as its event holds it."""
     return {"note": note, **({"route": "relayed by the agent", "user_said": user_said} if user_said else {})}
-
-
-def attach_comment(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
-    """Inside a transaction. A comment belongs to the revision that its writer read, whose step ids it uses."""
-    revision = plan.revision if draft.revision is None else draft.revision
-    if revision > plan.revision:
-        raise Invalid.at({"revision": f"The plan's latest revision is {plan.revision}."})
-    if draft.step_id is not None and not _has_step(plan, revision, draft.step_id):
-        raise Invalid.at({"step_id": f"Revision {revision} has no step {draft.step_id}."})
-    comment = plan.comments.create(
-        revision=revision,
-        step_number=draft.step_id,
-        occurrence=draft.occurrence,
-        text=draft.text,
-        by=actor.name,
-        **{"quote": draft.quote, **results.place_of(plan, draft)},
-    )
-    # A line of code stays out of the record, which could never let go of it.
-    place = {"path": comment.path, "line": comment.line, "side": comment.side} if comment.path else {}
-    quote = "" if comment.path else comment.quote
-    record(actor, "comment.added", plan, id=comment.pk, step_id=draft.step_id, quote=quote, text=draft.text, **place)
-    return comment
-
-
-def _has_step(plan: Plan, revision: int, number: int) -> bool:
-    if revision >= plan.submitted_revision:
-        return plan.steps.filter(number=number).exists()
-    earlier = plan.revisions.filter(number=revision).first()
-    return bool(earlier and any(step["id"] == number for step in earlier.content["steps"]))

@@ -11,7 +11,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Alert, Decision, Deviation, Plan, PlanStep
-from workplans.plans import answers, coverage, decisions, joining, revisions, search, status, wording
+from workplans.plans import answers, comments, coverage, decisions, joining, revisions, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import ModificationDecisionArguments, ModifyArguments
 from workplans.support.errors import Invalid, NotFound, WrongState
@@ -93,10 +93,10 @@ def decide(actor: PersonActor, deviation_id: int, arguments: ModificationDecisio
     plan_key = access.plans_for(actor).filter(deviations=deviation_id).values_list("key", flat=True).first()
     if plan_key is None:
         raise NotFound(f"Your projects have no deviation {deviation_id}. Check the id.")
-    with decisions.reviewing(actor, plan_key) as plan:
+    with access.reviewing(actor, plan_key) as plan:
         modification = plan.deviations.get(pk=deviation_id)
         for draft in arguments.comments:
-            decisions.attach_comment(actor, plan, draft)
+            comments.attach(actor, plan, draft)
         apply(actor, plan, modification, arguments.decision, note=arguments.note)
     return modification
 

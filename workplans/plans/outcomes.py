@@ -6,42 +6,40 @@ from typing import NoReturn
 from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.models import Decision, Deviation, Event, Plan
+from workplans.models import Decision, Deviation, Plan
 from workplans.plans import answers, decisions, joining, modifications, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CollectArguments, StatusArguments
-from workplans.sessions.tracking import heard_from
+from workplans.plans.mailbox import Mailbox
+from workplans.sessions.tracking import find, heard_from
 from workplans.support.database import writing
 from workplans.support.errors import Invalid, PersonRequired
 
 
 def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
-    plan = _current(actor, arguments)
+    mail = _mail(actor, arguments)
+    heard_from(actor.agent, mail.plan)
     detail: answers.Detail = "full" if arguments.full else "steps"
-    if plan is None or arguments.peek or not answers.has_news(plan):
-        heard_from(actor.agent, plan)
-        answer = answers.answer(actor, plan, detail=detail)
-        if plan and arguments.peek:  # `submit` must know whether the plan is someone else's
-            answer["in_force"] = plan.in_force
-            if plan.status == statuses.PLANNING:
-                entered = Event.objects.filter(plan=plan, action__in=["plan.entered", "plan.goal_replaced"])
-                answer["entered_via"] = entered.order_by("pk").values_list("via", flat=True).last() or ""
-        return answer
-    with writing(actor.agent.pk):
-        plan.refresh_from_db()
-        return answers.hand_to_agent(actor, plan, detail=detail, outcome=True)
+    # A program that waits in a loop shows the model only its last answer.
+    is_polling = arguments.wait and actor.via != "mcp" and mail.awaits_a_person and not mail.calls_for_the_agent
+    if arguments.peek or is_polling:
+        return answers.answer(actor, mail, detail=detail)
+    return answers.hand_over(actor, mail, detail=detail, outcome=True)
 
 
 def undecided(actor: AgentActor, arguments: StatusArguments) -> Hashable | None:
-    """While a person is needed, a value that changes when one decides. None if there is nothing to wait for."""
-    plan = _current(actor, arguments)
-    if plan is None or plan.waiting_since is None:
+    """While a person is needed, a value that changes when one acts. None if there is nothing to wait for."""
+    mail = _mail(actor, arguments)
+    if not mail.awaits_a_person or (mail.calls_for_the_agent and not arguments.peek):
         return None
-    heard_from(actor.agent, plan)
-    decided = list(plan.deviations.decided().values_list("collected_at", flat=True))
-    if None in decided and plan.status == statuses.EXECUTING and not arguments.peek:
-        return None  # one of several modifications was decided just before this call
-    return plan.pk, plan.decision_id, len(decided)
+    heard_from(actor.agent, mail.plan)
+    decided = sum(bool(each.decided_at) for each in mail.modifications)
+    return mail.plan and (mail.plan.pk, mail.plan.decision_id), decided, len(mail.open_questions)
+
+
+def _mail(actor: AgentActor, arguments: StatusArguments) -> Mailbox:
+    plan = _current(actor, arguments)
+    return Mailbox(plan, None if plan and plan.is_open else find(actor.agent, arguments.session))
 
 
 def _current(actor: AgentActor, arguments: StatusArguments) -> Plan | None:

@@ -25,7 +25,7 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
         plan = session.plan
         previous, left = None, plan
         if plan and plan.in_force and not plan.is_open:
-            previous = answers.hand_to_agent(actor, plan, outcome=True)["plan"]
+            previous = answers.hand_to_agent(actor, plan, outcome=True)
             unheard = wording.last_decision(plan)
         if plan is None or not plan.is_open or (plan.goal != arguments.goal and joining.may_leave(session)):
             plan = _start(actor, arguments)
@@ -41,8 +41,10 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
         answer["next"] += f" {scope.explained(plan.scope)}"
     if left and left != plan and left.review == Plan.Review.SENT_BACK:
         answer["next"] += wording.sent_back_elsewhere(actor.agent.pk)
-    if previous:
-        answer["previous_plan"] = previous
+    if previous and previous["plan"]:
+        answer["previous_plan"] = previous["plan"]
+        if "receipt" in previous:
+            answer["receipt"] = [*previous["receipt"], *answer.get("receipt", [])]
         answer["next"] += f" About your previous plan, whose comments are in `previous_plan`: {unheard}"
     return answer
 
@@ -58,11 +60,7 @@ def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: conte
         if not _is_repeat(plan, whole):
             if plan.status not in statuses.BEFORE_APPROVAL:
                 raise wording.wrong_state(plan, "submit a new revision")
-            revisions.replace_steps(plan, whole)
-            revision = revisions.add(plan, whole)
-            plan.submitted_revision = revision.number
-            plan.from_markdown = whole["markdown"] is not None
-            plan.checks = list(submitted.checks)
+            revision = revisions.resubmit(plan, submitted)
             status.move(actor, plan, statuses.AWAITING_APPROVAL)
             record(actor, "plan.submitted", plan, content_hash=revision.digest, steps=plan.steps_total)
             outbox.add(Alert.Kind.PLAN_WAITS, plan)
@@ -104,5 +102,9 @@ def _is_repeat(plan: Plan, whole: content.Content) -> bool:
     # A plan that left the queue only because its goal was changed, and changed back, may return to it.
     if plan.status == statuses.PLANNING and not wording.changes_requested(plan):
         return False
-    latest = plan.revisions.filter(number__in=[plan.submitted_revision, plan.revision])
+    # A retry of the agent's own last text must not undo a reviewer's edit of it.
+    own = plan.revisions.filter(author="", number__lte=plan.submitted_revision).order_by("number")
+    latest = plan.revisions.filter(
+        number__in=[plan.submitted_revision, plan.revision, *own.values_list("number", flat=True).reverse()[:1]]
+    )
     return latest.filter(digest=revisions.digest(revisions.as_text(whole))).exists()

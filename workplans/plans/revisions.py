@@ -6,7 +6,7 @@ import orjson
 
 from workplans.models import Plan, PlanFile, PlanRevision, PlanStep
 from workplans.plans import search
-from workplans.plans.content import Content, named_files
+from workplans.plans.content import Content, Submission, named_files
 
 
 def current(plan: Plan) -> PlanRevision | None:
@@ -21,11 +21,23 @@ def as_text(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
-def add(plan: Plan, content: Content) -> PlanRevision:
+def resubmit(plan: Plan, submitted: Submission, author: str = "") -> PlanRevision:
+    """A revision from before approval, whose steps replace the last one's. The caller saves the plan."""
+    content = {"goal": plan.goal, **submitted.content}
+    plan.checks = list(submitted.checks)
+    replace_steps(plan, content)
+    revision = add(plan, content, author)
+    plan.submitted_revision, plan.from_markdown = revision.number, content["markdown"] is not None
+    return revision
+
+
+def add(plan: Plan, content: Content, author: str = "") -> PlanRevision:
     """The caller saves the plan."""
     text = as_text(content)
     plan.revision += 1
-    revision = PlanRevision.objects.create(plan=plan, number=plan.revision, text=text, digest=digest(text))
+    revision = PlanRevision.objects.create(
+        plan=plan, number=plan.revision, text=text, digest=digest(text), author=author
+    )
     real_paths: dict[str, str | None] = {}
     if plan.revision > 1:
         real_paths.update(plan.files.values_list("path", "real_path"))

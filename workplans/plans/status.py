@@ -6,6 +6,8 @@ from tidepool.protocol import statuses
 from workplans.events.actors import Actor
 from workplans.events.log import record
 from workplans.models import Deviation, Plan
+from workplans.models.questions import QuestionQuerySet
+from workplans.support.database import writing
 
 
 def move(actor: Actor, plan: Plan, status: str) -> None:
@@ -20,7 +22,25 @@ def move(actor: Actor, plan: Plan, status: str) -> None:
         plan.in_force = status != statuses.COMPLETED
         for modification in plan.deviations.pending():
             withdraw(actor, plan, modification)
+        withdraw_questions(actor, plan.questions.all())
     save_with_wait(plan)
+
+
+def release(actor: Actor, plan: Plan) -> None:
+    """End the hold of a plan that a person stopped, now that the agent is being told."""
+    if plan.in_force and not plan.is_open:
+        with writing(plan.agent_id):
+            plan.in_force = False
+            if Plan.objects.filter(pk=plan.pk, in_force=True).update(in_force=False):
+                record(actor, "plan.released", plan)
+
+
+def withdraw_questions(actor: Actor, questions: QuestionQuerySet) -> None:
+    """Nobody is left to hear their answers."""
+    for question in questions.open():
+        question.closed_at = timezone.now()
+        question.save(update_fields=["closed_at"])
+        record(actor, "question.withdrawn", question.plan or question.agent, id=question.pk)
 
 
 def withdraw(actor: Actor, plan: Plan, modification: Deviation) -> None:

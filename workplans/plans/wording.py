@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Mapping
 
+from django.db.models import QuerySet
+
 from tidepool.protocol import limits, statuses
 from workplans.evidence import checks
-from workplans.models import Agent, Decision, Plan, PlanStep, Session
+from workplans.models import Agent, Comment, Decision, Plan, PlanStep, Session
+from workplans.plans.mailbox import Mailbox
 from workplans.support.errors import WrongState
 from workplans.support.text import shortened
 
-_WAIT = f"To wait for a person's decision, call plan_status with wait={limits.WAIT_SECONDS}."
+_POLL = f"To wait for a person, call plan_status with wait={limits.WAIT_SECONDS}."
+_END_TURN = "Don't poll: when nothing else is left that you may do, end your turn, and you will be woken."
 _DECIDED: dict[str, str] = {
     Decision.Kind.APPROVE: "approved",
     Decision.Kind.REQUEST_CHANGES: "requested changes to",
@@ -32,12 +36,55 @@ def wrong_state(plan: Plan, attempt: str) -> WrongState:
 
 
 def last_decision(plan: Plan) -> str:
-    decision = plan.decision
-    if decision is None:
-        return ""
+    return decided(plan.decision, 2000) if plan.decision else ""
+
+
+def decided(decision: Decision, most: int | None = None) -> str:
+    """With `most`, a longer note is cut."""
     what = "the result" if decision.digest else f"revision {decision.revision}" if decision.revision else "the plan"
     said = decision.note or decision.user_said
-    return f"{decision.by} {_DECIDED[decision.kind]} {what}" + (f': "{shortened(said, 2000)}"' if said else ".")
+    words = f': "{shortened(said, most) if most else said}"' if said else "."
+    return f"{decision.by} {_DECIDED[decision.kind]} {what}{words}"
+
+
+def how_to_wait(sessions: QuerySet[Session]) -> str:
+    """One instruction. A hook waits for the model, at no cost; without one, the model has to ask."""
+    return _END_TURN if sessions.filter(state=Session.State.OPEN).exclude(client="").exists() else _POLL
+
+
+def place_of(comment: Comment) -> str:
+    """What a comment is on, in words that still hold if the plan's steps are numbered anew."""
+    if comment.path:
+        removed = " (a removed line, numbered as at approval)" if comment.side == Comment.Side.OLD else ""
+        return comment.path + (f":{comment.line}{removed}" if comment.line else "")
+    line = f"line {comment.source_line} of " if comment.source_line else ""
+    within = f"({line}revision {comment.revision})"
+    if comment.step_number is not None:
+        step = f'the step "{shortened(comment.step_text)}"' if comment.step_text else f"step {comment.step_number}"
+        return f"{step} {within}"
+    if comment.quote:
+        heading = f' under "{shortened(comment.heading)}"' if comment.heading else ""
+        which = f", occurrence {comment.occurrence + 1}" if comment.occurrence else ""
+        return f"a passage{heading}{which} {within}"
+    return "the whole plan"
+
+
+def next_for(agent: Agent, mail: Mailbox) -> str:
+    """What to do next. A question, whichever way it goes, comes before the plan's own next step."""
+    plan, parts = mail.plan, []
+    if asks := mail.unanswered_asks:
+        ids = ", ".join(str(comment.pk) for comment in asks)
+        parts.append(
+            f"A reviewer asks you something in comment {ids}: first answer with plan_reply. It decides nothing."
+        )
+    if (questions := mail.open_questions) and not (plan and plan.status in statuses.WAITING):
+        how = how_to_wait(Session.objects.filter(pk=questions[-1].session_id))
+        parts.append(f"Your question waits for a person at {questions[-1].url} . Don't guess the answer. {how}")
+    else:
+        parts.append(next_action(plan) if plan else without_plan(agent))
+        if plan and plan.status == statuses.EXECUTING and (mail.comments or any(each.note for each in mail.decisions)):
+            parts.append("Where the person's note or comments say otherwise than a step, follow them.")
+    return " ".join(parts)
 
 
 def next_action(plan: Plan) -> str:
@@ -50,9 +97,9 @@ def next_action(plan: Plan) -> str:
         case statuses.PLANNING:
             return "Explore with read-only tools, then call plan_exit with your plan."
         case statuses.AWAITING_APPROVAL:
-            return f"Show the user the plan's link, and change nothing yet. {_WAIT}"
+            return f"Show the user the plan's link, and change nothing yet. {how_to_wait(plan.sessions.all())}"
         case statuses.PAUSED:
-            return f"A person paused this plan, so change nothing. {_WAIT}"
+            return f"A person paused this plan, so change nothing. {how_to_wait(plan.sessions.all())}"
         case statuses.EXECUTING if plan.review == Plan.Review.SENT_BACK:
             return _after_send_back(plan)
         case statuses.EXECUTING:
@@ -104,7 +151,7 @@ def sent_back_elsewhere(agent_id: int, *, unattended: bool = True) -> str:
 def _after_send_back(plan: Plan) -> str:
     still_open = plan.steps.filter(status=PlanStep.Status.PENDING).values_list("number", flat=True)
     steps = f" Steps that are still open: {shortened(', '.join(map(str, still_open)))}." if still_open else ""
-    undecided = f" A modification waits for a person. {_WAIT}" if plan.waiting_since else ""
+    undecided = f" A modification waits for a person. {how_to_wait(plan.sessions.all())}" if plan.waiting_since else ""
     return (
         "The result was sent back. Address the note and every comment, run the plan's checks again, then call "
         f"plan_complete with a summary of the whole work.{steps}{undecided}"
@@ -121,7 +168,7 @@ def _after_approval(plan: Plan) -> str:
     undecided = set(pending) if plan.waiting_since else set()
     if (number := next_step(open_steps, undecided)) is not None:
         return f"Do step {number}, then call plan_step_complete."
-    return f"The remaining steps wait on a modification. {_WAIT}"
+    return f"The remaining steps wait on a modification. {how_to_wait(plan.sessions.all())}"
 
 
 def _checks_to_run(plan: Plan) -> str:

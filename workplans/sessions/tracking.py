@@ -84,6 +84,8 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
             earlier[0].state = Session.State.CONTINUED
             earlier[0].save()
         session.save()
+        if len(earlier) == 1:
+            earlier[0].questions.filter(collected_at=None).update(session=session)
         if len(earlier) == 1 and session.plan:
             record(actor, "plan.continued", session.plan, session=session.key, continues=earlier[0].key)
         elif earlier:
@@ -136,6 +138,7 @@ def bind(actor: AgentActor, key: str, plan: Plan, *, inherited: bool = False) ->
     session.plan, session.inherited, session.possible_plans, session.changed_files = plan, inherited, [], []
     session.save()
     if plan.is_open:
+        session.questions.filter(plan=None, collected_at=None).update(plan=plan)
         _follow(plan, session, moving=True)
 
 

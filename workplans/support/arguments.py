@@ -134,6 +134,8 @@ class Arguments(BaseModel):
 
 class ToolArguments(Arguments):
     session: Id = Field("", description="This conversation's id, if you have one.")
+    # From a program that stands between Tidepool and the model. See `POST delivered`.
+    receipts: bool = Field(False, json_schema_extra={"hidden": True})
 
 
 def _place(problem: ErrorDetails) -> str:

@@ -15,7 +15,7 @@ NAMES = tuple(sorted(file[:-3] for file in os.listdir(__path__[0]) if file.endsw
 
 OWN_TOOLS = (
     *("plan_enter", "plan_exit", "plan_status", "plan_approve", "plan_reject"),
-    *("plan_step_complete", "plan_modify", "plan_complete", "todo_read", "todo_write"),
+    *("plan_step_complete", "plan_modify", "plan_complete", "plan_ask", "plan_reply", "todo_read", "todo_write"),
 )
 # `connect` and `doctor` try the gate as this session, so it does not prove that a real session is gated.
 PROBE_SESSION = "tidepool-doctor"

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from tidepool.protocol import statuses
 from tidepool.protocol.toolnames import tools_of
-from workplans.api.hook_reports import news
 from workplans.api.tools import INSTRUCTIONS
-from workplans.events.actors import AgentActor
 from workplans.models import Agent, Plan, PlanStep, TodoItem
 from workplans.plans import wording
 from workplans.sessions.standing import Standing
@@ -28,14 +26,14 @@ _WHOLE_TEXT = (
 )
 
 
-def compose(actor: AgentActor, standing: Standing, *, introducing: bool) -> str:
-    agent, plan = actor.agent, standing.plan
+def compose(standing: Standing, news: str, *, introducing: bool) -> str:
+    agent, plan = standing.agent, standing.plan
     parts = [
         _INTRODUCTION if introducing else "",
         INSTRUCTIONS if introducing and tools_of(standing.session.client).hides_mcp_instructions else "",
         _policy(agent) if introducing else "",
         _inheritance(plan) if plan and standing.session.inherited else "",
-        news.situation(actor, plan) if plan else "",
+        news,
         _WHOLE_TEXT if plan and plan.is_open and plan.revision else "",
         _open_steps(plan) if plan and plan.is_open else "",
         *(wording.not_its_own(doubtful, agent) for doubtful in standing.doubtful_plans[:_MOST_DOUBTFUL]),

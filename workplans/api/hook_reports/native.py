@@ -1,6 +1,7 @@
 """A client's own plan mode and todo tools, taken into Tidepool."""
 
 import hashlib
+from dataclasses import replace
 
 from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
@@ -10,6 +11,7 @@ from workplans.events.log import record
 from workplans.models import Plan, Session
 from workplans.plans import content, joining, planning, revisions
 from workplans.plans.arguments import CompleteArguments, EnterArguments, ExitArguments
+from workplans.plans.mailbox import Mailbox
 from workplans.sessions.tracking import bind, find
 from workplans.support.database import writing
 from workplans.todos import lists
@@ -20,11 +22,14 @@ def hand_over(actor: AgentActor, report: Report) -> None:
     session = report.session
     arguments = ExitArguments(session=session, markdown=report.markdown)
     submitted = content.submitted(arguments)
+    actor = replace(actor, sends_receipts=True)  # the tools' answers below go to nobody
     with writing(actor.agent.pk):
         row = find(actor.agent, session)
         plan = row.plan
         if plan and _is_decided_repeat(plan, report.markdown):
             return
+        if plan and plan.in_force and not plan.is_open and Mailbox(plan).undelivered:
+            return  # the model must first hear why the last plan was stopped
         if plan and plan.status == statuses.EXECUTING:
             if joining.may_leave(row):
                 Session.objects.filter(pk=row.pk).update(plan=None)

@@ -1,4 +1,4 @@
-"""What an agent that has stopped should hear: a person's decision, or that its plan is unfinished."""
+"""What a hook should tell the model: what people have said, or that its plan is unfinished."""
 
 from typing import NamedTuple
 
@@ -6,97 +6,108 @@ from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.events.actors import AgentActor
 from workplans.gate.held import IN_PLAN_MODE
-from workplans.models import Comment, Deviation, Plan
-from workplans.plans import answers, wording
-from workplans.plans.answers import CommentObject, PlanAnswer, PlanObject
+from workplans.models import Comment, Decision, Deviation, Plan, Question
+from workplans.plans import mailbox, status, wording
+from workplans.plans.mailbox import Item, Mailbox
 from workplans.sessions.standing import Standing
-from workplans.support.database import writing
 from workplans.support.text import shortened
 
 # Claude Code cuts a hook's words at 10,000 characters, and Codex at about 10,000 bytes.
 REVIEW_BYTES = 5000
-_CUT_SHORT = "…\nThat is cut short: call plan_status to read it all."
+_CUT_SHORT = "That is cut short: call plan_status to read it all."
 
 
 class News(NamedTuple):
     text: str
-    state: str  # the hook sends it back, so that each state is told once
+    receipt: list[str]
 
 
-def is_awaited(plan: Plan | None) -> bool:
-    """Whether a person still has to decide, and there is nothing to tell the model meanwhile."""
-    return bool(plan and plan.waiting_since and (plan.status in statuses.WAITING or not answers.has_news(plan)))
+def mail_of(standing: Standing) -> Mailbox:
+    """People may still speak of a plan that has ended."""
+    return Mailbox(standing.plan or standing.session.plan, standing.session)
 
 
-def tell(actor: AgentActor, plan: Plan, report: Report) -> News | None:
-    if plan.status in statuses.WAITING:
+def is_awaited(mail: Mailbox) -> bool:
+    """Whether a person still has to act, and there is nothing to tell the model meanwhile."""
+    can_work = mail.plan is not None and mail.plan.status == statuses.EXECUTING
+    return mail.awaits_a_person and not mail.calls_for_the_agent and not (can_work and mail.undelivered)
+
+
+def state_of(mail: Mailbox) -> str:
+    """The hook sends this back as `told`, so that the model is reminded only once of each state."""
+    plan = mail.plan
+    progress = f"{plan.key} {plan.revision} {plan.decision_id} {plan.steps_done}" if plan else ""
+    return f"{progress} {len(mail.items)}"
+
+
+def at_stop(actor: AgentActor, mail: Mailbox, report: Report) -> News | None:
+    plan = mail.plan
+    if is_awaited(mail):
         return None
-    decided = plan.deviations.decided()
-    state = f"{plan.key} {plan.revision} {plan.decision_id} {plan.steps_done} {decided.count()}"
-    unheard = plan.is_open and answers.has_news(plan)
-    unfinished = plan.status == statuses.EXECUTING and not plan.waiting_since and report.reminding
-    sent_back = not plan.is_open or wording.changes_requested(plan)
-    if unheard or ((unfinished or sent_back) and state != report.told):
-        held_by_client = report.plan_mode and plan.status == statuses.EXECUTING
-        return News(situation(actor, plan) + (f"\n{IN_PLAN_MODE}" if held_by_client else ""), state)
-    return None
+    is_live = plan is not None and plan.in_force
+    unheard = mail.undelivered if is_live else [item for item in mail.undelivered if _needs_no_plan(item)]
+    # An item too long for a hook's words stays undelivered, and must not keep the model going for ever.
+    is_fresh = any(map(_fits, unheard)) or (unheard and state_of(mail) != report.told)
+    unfinished = plan and plan.status == statuses.EXECUTING and not mail.awaits_a_person and report.reminding
+    sent_back = plan and is_live and (not plan.is_open or wording.changes_requested(plan))
+    if not (is_fresh or ((unfinished or sent_back) and state_of(mail) != report.told)):
+        return None
+    news = situation(actor, mail)
+    held_by_client = report.plan_mode and plan and plan.status == statuses.EXECUTING
+    return news._replace(text=f"{news.text}\n{IN_PLAN_MODE}") if held_by_client else news
 
 
-def situation(actor: AgentActor, plan: Plan) -> str:
-    """Where the plan stands, for the model. This marks feedback as collected, but not a reject or a cancel."""
-    if not answers.has_news(plan):
-        return _worded(plan, answers.answer(actor, plan))
-    with writing(plan.agent_id):
-        plan.refresh_from_db()
-        return _worded(plan, answers.hand_to_agent(actor, plan))
+def at_prompt(actor: AgentActor, mail: Mailbox) -> News | None:
+    """What was said while nobody waited for it. The user's prompt also ends a stopped plan's hold."""
+    plan = mail.plan
+    is_stopped = bool(plan and plan.in_force and not plan.is_open)
+    if plan:
+        status.release(actor, plan)
+    text, receipt = situation(actor, mail) if is_stopped or any(map(_has_words, mail.undelivered)) else ("", [])
+    text = f"{text}\n{wording.sent_back_elsewhere(actor.agent.pk)}".strip()
+    return News(text, receipt) if text else None
 
 
-def at_prompt(actor: AgentActor, standing: Standing) -> str | None:
-    """What was decided while nobody waited for it. The user's prompt also ends a stopped plan's hold."""
-    plan = standing.plan or _accepted_with_words(standing.session.plan)
-    told = ""
-    if plan and answers.has_news(plan):
-        with writing(plan.agent_id):
-            plan.refresh_from_db()
-            told = _worded(plan, answers.hand_to_agent(actor, plan, outcome=True))
-    elsewhere = wording.sent_back_elsewhere(actor.agent.pk)
-    return (told if elsewhere in told else f"{told}\n{elsewhere}").strip() or None
+def situation(actor: AgentActor, mail: Mailbox) -> News:
+    """Where things stand. Only what is in the text whole counts as delivered, so what is new is fitted in first."""
+    room, lines = REVIEW_BYTES, {}
+    items = list(enumerate(mail.items))
+    for place, item in sorted(items, key=lambda each: each[1].collected_at is not None):
+        if (size := len((line := _worded(item)).encode()) + 1) <= room:
+            room, lines[place] = room - size, line
+    receipt = mailbox.hand_over(actor, [item for place, item in items if place in lines])
+    said = [lines[place] for place in sorted(lines)] + [_CUT_SHORT] * (len(lines) < len(items))
+    heading = [_heading(mail.plan)] if mail.plan else []
+    return News("\n".join([*heading, *said, wording.next_for(actor.agent, mail)]), receipt)
 
 
-def _accepted_with_words(plan: Plan | None) -> Plan | None:
-    if plan and plan.review == Plan.Review.ACCEPTED and plan.decision:
-        return plan if plan.decision.note.strip() or plan.comments.filter(collected_at=None) else None
-    return None
-
-
-def _worded(plan: Plan, answer: PlanAnswer) -> str:
+def _heading(plan: Plan) -> str:
     progress = f", {plan.steps_done} of {plan.steps_total} steps done" if plan.approved_at else ""
-    heading = f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}{progress}: {plan.url}'
-    return "\n".join(filter(None, [heading, _review(plan, answer["plan"]), answer["next"]]))
+    return f'Plan {plan.key}, "{shortened(plan.goal)}", is {plan.status}{progress}: {plan.url}'
 
 
-def _review(plan: Plan, described: PlanObject | None) -> str:
-    decision = wording.last_decision(plan)
-    said = "\n".join([decision, *(_remarks(described) if described else [])]).strip().encode()
-    whole = len(said) <= REVIEW_BYTES and (plan.decision is None or plan.decision.note in decision)
-    return said[:REVIEW_BYTES].decode(errors="ignore") + ("" if whole else _CUT_SHORT)
+def _worded(item: Item) -> str:
+    match item:
+        case Decision():
+            return wording.decided(item)
+        case Deviation():
+            note = f': "{item.note}"' if item.note else "."
+            return f"The modification of step {item.step_number} is {item.status}{note}"
+        case Question():
+            return f'{item.answered_by} answered your question "{shortened(item.text)}": {item.answer}'
+    kind = "Question" if item.kind == Comment.Kind.ASK else "Comment"
+    quote = f' about "{shortened(item.quote)}"' if item.quote else ""
+    return f"{kind} by {item.by} (comment {item.pk}) on {wording.place_of(item)}{quote}: {item.text}"
 
 
-def _remarks(plan: PlanObject) -> list[str]:
-    remarks = [
-        f"The modification of step {change['step_id']} is {change['status']}"
-        + (f': "{change["note"]}"' if change["note"] else ".")
-        for change in reversed(plan["modifications"])
-        if change["status"] != Deviation.Status.WITHDRAWN
-    ]
-    for comment in plan["comments"]:
-        step = "" if comment["step_id"] is None else f" on step {comment['step_id']}"
-        quote = f' about "{shortened(comment["quote"])}"' if comment["quote"] else ""
-        remarks.append(f"Comment by {comment['by']}{step}{_file_and_line(comment)}{quote}: {comment['text']}")
-    return remarks
+def _fits(item: Item) -> bool:
+    return len(_worded(item).encode()) < REVIEW_BYTES
 
 
-def _file_and_line(comment: CommentObject) -> str:
-    removed = " (a removed line, numbered as at approval)" if comment.get("side") == Comment.Side.OLD else ""
-    line = f":{comment['line']}{removed}" if comment["line"] else ""
-    return f" on {comment['path']}{line}" if comment["path"] else ""
+def _needs_no_plan(item: Item) -> bool:
+    return isinstance(item, Question) or (isinstance(item, Comment) and item.kind == Comment.Kind.ASK)
+
+
+def _has_words(item: Item) -> bool:
+    """A bare Accept is nothing that the model needs to hear."""
+    return not (isinstance(item, Decision) and item.kind == Decision.Kind.ACCEPT and not item.note.strip())

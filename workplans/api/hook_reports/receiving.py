@@ -1,6 +1,7 @@
 """Acting on a hook's report, and saying where its session stands afterwards."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NotRequired, cast
 
 from django.utils import timezone
@@ -14,19 +15,23 @@ from workplans.events.actors import AgentActor
 from workplans.gate import breaches, plan_after
 from workplans.gate.calls import Call
 from workplans.models import Plan
+from workplans.plans import status
 from workplans.sessions import tracking
 from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing, StandingObject
+from workplans.support.database import writing
 
 
 class HookAnswer(StandingObject):
     agent: str
     waiting: bool
+    waiting_at: NotRequired[str]
     revision: NotRequired[int]
     approved_seconds_ago: NotRequired[float]
     briefing: NotRequired[str]
     news: NotRequired[str]
     told: NotRequired[str]
+    receipt: NotRequired[list[str]]
     advice: NotRequired[str]
     watch: list[breaches.Watch]
     finished: NotRequired[list[str]]
@@ -34,12 +39,13 @@ class HookAnswer(StandingObject):
 
 
 def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
+    actor = replace(actor, sends_receipts=report.receipts)
     answer = _answer(actor, report)
     if report.event == "news" and report.wait and answer["waiting"]:
         return Wait(
             actor,
             report.wait,
-            until=lambda actor: not news.is_awaited(_standing(actor, report).plan),
+            until=lambda actor: not news.is_awaited(news.mail_of(_standing(actor, report))),
             then=lambda actor: _answer(actor, report),
         )
     return answer
@@ -54,14 +60,21 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     _note_breach(actor, standing, report)
     plan = standing.plan
     advice = _note_work(actor, plan, report) if plan and plan.is_open and plan.approved_at else None
-    told = news.tell(actor, plan, report) if plan and report.event == "news" else None
-    unheard = news.at_prompt(actor, standing) if report.event == "prompt" else None
+    mail = news.mail_of(standing)
+    is_briefing = report.event == "start" or report.brief
+    told = None
+    if report.event == "news":
+        told = news.at_stop(actor, mail, report)
+    elif report.event == "prompt":
+        told = news.at_prompt(actor, mail)
+    if is_briefing and not told and (plan or mail.questions):
+        told = news.situation(actor, mail)
     if plan and not plan.in_force:  # the prompt has just ended a stopped plan's hold
         standing = _standing(actor, report)
     if report.session != PROBE_SESSION:
         tracking.heard_from(actor.agent, standing.plan)
 
-    waiting = bool(plan and plan.waiting_since and not told)
+    waiting = report.event in ("news", "state", "plan") and mail.awaits_a_person and not told
     watch = breaches.to_watch(actor.agent, report)
     answer = cast(HookAnswer, {"agent": actor.name, "waiting": waiting, "watch": watch, **standing.described()})
     if plan:
@@ -74,12 +87,14 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         answer["running"] = snapshots.running(actor.agent, report)
     if advice:
         answer["advice"] = advice
+    if waiting:
+        answer["waiting_at"] = plan.url if plan and plan.waiting_since else mail.open_questions[-1].url
     if told:
-        answer["news"], answer["told"] = told
-    if unheard:
-        answer["news"] = unheard
-    if report.event == "start" or report.brief:
-        answer["briefing"] = briefing.compose(actor, standing, introducing=report.event == "start")
+        answer["receipt"], answer["told"] = told.receipt, news.state_of(mail)
+    if is_briefing:
+        answer["briefing"] = briefing.compose(standing, told.text if told else "", introducing=report.event == "start")
+    elif told:
+        answer["news"] = told.text
     return answer
 
 
@@ -93,12 +108,18 @@ def _prompted(actor: AgentActor, report: Report) -> None:
         native.implement(actor, report)
 
 
+def _ended(actor: AgentActor, report: Report) -> None:
+    with writing(actor.agent.pk):
+        tracking.end(actor, report.session)
+        status.withdraw_questions(actor, actor.agent.questions.filter(session__key=report.session, plan=None))
+
+
 _CHANGING_THE_SESSION: dict[str, Callable[[AgentActor, Report], None]] = {
     "plan": native.hand_over,
     "todos": native.write_todos,
     "task": native.change_task,
     "prompt": _prompted,
-    "end": lambda actor, report: tracking.end(actor, report.session),
+    "end": _ended,
 }
 
 

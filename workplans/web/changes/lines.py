@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString
 from workplans.markdown.escaping import reveal
 from workplans.markdown.highlight import Run, colours, language_of
 from workplans.support import patches
-from workplans.web.diff.matching import in_order, match_alike
+from workplans.support.matching import in_order, match_alike
 from workplans.web.diff.text import passages
 
 PART_LINES = 300

@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from workplans.accounts import access
 from workplans.delivery import diff
 from workplans.events.actors import PersonActor
-from workplans.plans import decisions
+from workplans.plans import comments, decisions
 from workplans.plans.arguments import CommentDraft, DecisionArguments
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
@@ -52,7 +52,7 @@ def comment(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     drafts = line_comments.drafts(request, plan)
     if len(drafts) != 1:
         raise Invalid("Write a comment first.")
-    decisions.comment(actor, key, CommentDraft.read(drafts[0]))
+    comments.add(actor, key, CommentDraft.read(drafts[0]))
     if not request.htmx:
         return redirect("plan-changes", key)
     with snapshot():

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from django.utils.safestring import SafeString
 
-from workplans.web.diff.matching import in_order, match_alike, match_equal
+from workplans.plans.places import match_places
+from workplans.support.matching import in_order, match_alike, match_equal
 from workplans.web.diff.text import LineChange, line_diff, word_diff
 
 Content = Mapping[str, Any]
@@ -77,26 +78,6 @@ def diff_revisions(old: Content, new: Content) -> RevisionDiff:
     )
 
 
-def match_steps(old: Sequence[Step], new: Sequence[Step]) -> dict[int, int]:
-    """Old id → new id, by content: agents renumber and reorder. A removed step is absent."""
-    return {old[i]["id"]: new[j]["id"] for i, j in _match_places(old, new).items()}
-
-
-def _match_places(old: Sequence[Step], new: Sequence[Step]) -> dict[int, int]:
-    found: dict[int, int] = {}
-    old_texts, new_texts = [_whole_text(step) for step in old], [_whole_text(step) for step in new]
-    old_names, new_names = [step["description"] for step in old], [step["description"] for step in new]
-    match_equal(old_texts, new_texts, found)
-    match_equal(old_names, new_names, found)
-    match_alike(old_names, new_names, found)
-    match_alike(old_texts, new_texts, found)
-    return found
-
-
-def _whole_text(step: Step) -> str:
-    return "\n".join([step["description"], *step.get("files", []), step.get("verification", "")])
-
-
 def _field_changes(old: Content, new: Content) -> Iterator[FieldChange]:
     both_markdown = old.get("markdown") and new.get("markdown")
     for name, label in (TEXTS | PROSE_LISTS | FILE_LISTS).items():
@@ -116,7 +97,7 @@ def _item_text(item: str | Mapping[str, Any]) -> str:
 
 
 def _step_changes(old: Sequence[Step], new: Sequence[Step]) -> Iterator[StepChange]:
-    found = _match_places(old, new)
+    found = match_places(old, new)
     step_map = {old[i]["id"]: new[j]["id"] for i, j in found.items()}
     in_place = dict(in_order(sorted(found.items())))
     for i, j in _reading_order(len(old), len(new), found):

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 from workplans.markdown.budget import MAX_LINES
 from workplans.markdown.escaping import reveal
 from workplans.markdown.parsing import normalise_newlines
-from workplans.web.diff.matching import WORD, Block, align, in_order, match_alike
+from workplans.support.matching import WORD, Block, align, in_order, match_alike
 
 _TOKENS = re.compile(f"{WORD}|\\s+|.")
 # Longer texts are compared in pieces that end at a sentence or a line.

@@ -1,21 +1,14 @@
 """Where each comment is shown: in the revision that is being read, and among the changes between two revisions."""
 
-import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
-from workplans.markdown.parsing import normalise_newlines
 from workplans.models import Comment, Plan, PlanRevision
+from workplans.plans import places
 from workplans.plans.content import Content
-from workplans.web.diff.revisions import RevisionDiff, StepChange, diff_revisions, match_steps
+from workplans.web.diff.revisions import RevisionDiff, StepChange, diff_revisions
 from workplans.web.diff.text import LineChange
-
-_MOST_REVISIONS = 10
-
-_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True)
@@ -28,20 +21,10 @@ class Discussion:
 def placed(plan: Plan, shown: PlanRevision | None, comments: Sequence[Comment]) -> Discussion:
     number = shown.number if shown else 0
     comments = [comment for comment in comments if comment.revision <= number]
-    # A modification keeps the steps' ids. A resubmission may not, so those steps are found by their content.
-    same_ids_from = min(number, plan.submitted_revision)
-    earlier = {c.revision for c in comments if c.step_number is not None and c.revision < same_ids_from}
-    moves = {
-        revision.number: match_steps(revision.content["steps"], shown.content["steps"])
-        for revision in plan.revisions.filter(number__in=sorted(earlier)[-_MOST_REVISIONS:])
-        if shown
-    }
+    steps = places.steps_now(plan, number, comments)
     by_step, elsewhere = defaultdict(list), []
     for comment in comments:
-        step = comment.step_number
-        if step is not None and comment.revision < same_ids_from:
-            step = moves.get(comment.revision, {}).get(step)
-        if step is None:
+        if (step := steps.get(comment.pk)) is None:
             elsewhere.append(comment)
         else:
             by_step[step].append(comment)
@@ -77,15 +60,11 @@ def changes_between(old: PlanRevision, new: Content, comments: Sequence[Comment]
 
 
 def _by_line(markdown: str, comments: Sequence[Comment]) -> dict[int, list[Comment]]:
-    """The line where each quote ends. It was taken from the rendered text, so only its letters are compared."""
-    quoted = [(comment, letters) for comment in comments if (letters := _NOT_LETTERS.sub("", comment.quote))]
-    lines = [_NOT_LETTERS.sub("", line) for line in normalise_newlines(markdown).split("\n")] if quoted else []
-    text, ends = "".join(lines), list(accumulate(map(len, lines)))
+    """By the line where each quote ends."""
+    quoted = [comment for comment in comments if comment.quote]
+    lines = places.Passages.of_lines(markdown if quoted else "")
     found = defaultdict(list)
-    for comment, letters in quoted:
-        start = text.find(letters)
-        for _ in range(min(comment.occurrence, text.count(letters) - 1)):
-            start = text.find(letters, start + len(letters))
-        if start >= 0:
-            found[bisect_right(ends, start + len(letters) - 1) + 1].append(comment)
+    for comment in quoted:
+        if place := lines.find(comment.quote, comment.occurrence):
+            found[place[1] + 1].append(comment)
     return found

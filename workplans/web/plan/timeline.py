@@ -34,6 +34,13 @@ _WORDING = {
     "plan.completed": ("check", "completed the plan"),
     "plan.self_decision_refused": ("shield", "tried to decide its own plan with {tool}, and was refused"),
     "comment.added": ("comment", "commented"),
+    "comment.edited": ("comment", "edited a comment"),
+    "comment.deleted": ("comment", "deleted a comment"),
+    "comment.replied": ("comment", "replied to a comment"),
+    "question.asked": ("comment", "asked a question"),
+    "question.answered": ("comment", "answered a question"),
+    "question.withdrawn": ("cross", "closed a question that nobody had answered"),
+    "plan.edited": ("edit", "edited the plan, which made revision {revision}"),
     "step.completed": ("check", "completed step {step_id} ({evidence})"),
     "modification.requested": ("edit", "asked to change step {step_id}"),
     "modification.approved": ("check", "approved the change to step {step_id}"),
@@ -64,7 +71,7 @@ class Timeline:
 
 def of(plan: Plan, *, whole: bool) -> Timeline:
     most = _MOST if whole else _LATEST
-    events = list(plan.events.exclude(action="plan.taken_over").order_by("-pk")[: most + 1])
+    events = list(plan.events.exclude(action__in=["plan.taken_over", "plan.released"]).order_by("-pk")[: most + 1])
     return Timeline([_entry(event) for event in reversed(events[:most])], len(events) > most)
 
 

@@ -9,7 +9,7 @@ from workplans.accounts import access
 from workplans.delivery import report, report_markdown
 from workplans.events.actors import PersonActor
 from workplans.gate import marks
-from workplans.plans import decisions, joining, modifications
+from workplans.plans import comments, decisions, joining, modifications
 from workplans.plans.arguments import CommentDraft, DecisionArguments, HandOverArguments, ModificationDecisionArguments
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
@@ -51,7 +51,7 @@ def comment(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
         drafts = _drafts(request)
         if len(drafts) != 1:
             raise Invalid("Write a comment first.")
-        decisions.comment(actor, key, CommentDraft.read(drafts[0]))
+        comments.add(actor, key, CommentDraft.read(drafts[0]))
 
     return _act_and_respond(act, request, actor, key, unsent_note=typed(request.POST.get("note", "")))
 

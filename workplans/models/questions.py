@@ -1,0 +1,49 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from workplans.models.accounts import Agent, InProjects, Project
+from workplans.models.plans import Plan
+from workplans.models.sessions import Session
+from workplans.support.text import shortened
+
+
+class QuestionQuerySet(InProjects["Question"]):
+    def open(self) -> Self:
+        return self.filter(closed_at=None)
+
+
+class Question(models.Model):
+    """Something that an agent asks a person, with or without a plan."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="questions")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="questions", db_index=False)
+    session = models.ForeignKey(Session, models.PROTECT, related_name="questions")
+    plan = models.ForeignKey(Plan, models.PROTECT, null=True, blank=True, related_name="questions")
+    text = models.TextField()
+    options = models.JSONField(default=list, blank=True)
+    asked_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it was answered, or no longer needed to be."
+    )
+    answer = models.TextField(blank=True)
+    answered_by = models.CharField(max_length=150, blank=True)
+    collected_at = models.DateTimeField(null=True, blank=True, help_text="When the agent was told.")
+
+    objects = QuestionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["project"], condition=models.Q(closed_at=None), name="questions_open")]
+
+    def __str__(self) -> str:
+        return shortened(self.text, 60)
+
+    def get_absolute_url(self) -> str:
+        return f"{self.plan.get_absolute_url() if self.plan else '/'}#question-{self.pk}"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.TIDEPOOL_URL}{self.get_absolute_url()}"

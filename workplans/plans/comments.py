@@ -1,0 +1,75 @@
+"""A reviewer's comments on a plan."""
+
+from django.db.models import Q
+
+from workplans.accounts import access
+from workplans.events.actors import PersonActor
+from workplans.events.log import record
+from workplans.models import Comment, Plan
+from workplans.plans import places, results
+from workplans.plans.arguments import CommentDraft, CommentText
+from workplans.support.errors import Forbidden, Invalid, NotFound, WrongState
+
+
+def add(actor: PersonActor, plan_key: str, draft: CommentDraft) -> Comment:
+    with access.reviewing(actor, plan_key) as plan:
+        return attach(actor, plan, draft)
+
+
+def attach(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
+    """Inside a transaction. A comment belongs to the revision that its writer read, whose step ids it uses."""
+    revision = plan.revision if draft.revision is None else draft.revision
+    if revision > plan.revision:
+        raise Invalid.at({"revision": f"The plan's latest revision is {plan.revision}."})
+    read = places.of(plan, revision) if draft.step_id is not None or draft.quote else None
+    if draft.step_id is not None and not (read and draft.step_id in read.steps):
+        raise Invalid.at({"step_id": f"Revision {revision} has no step {draft.step_id}."})
+    fields = {
+        "revision": revision,
+        "kind": Comment.Kind.ASK if draft.ask else Comment.Kind.COMMENT,
+        "step_number": draft.step_id,
+        "quote": draft.quote,
+        "occurrence": draft.occurrence,
+        "text": draft.text,
+        "by": actor.name,
+        **results.place_of(plan, draft),
+    }
+    # Saved twice. Once a decision has followed its delivery, the same words are a new comment.
+    since_the_decision = Q(collected_at=None) | Q(at__gt=plan.decision.at) if plan.decision else Q()
+    if same := plan.comments.filter(since_the_decision, **{"path": "", "line": None, **fields}).first():
+        return same
+    in_words = read.describe(draft.step_id, draft.quote, draft.occurrence) if read and not draft.path else {}
+    comment = plan.comments.create(**fields, **in_words)
+    # A line of code stays out of the record, which could never let go of it.
+    place = {"path": comment.path, "line": comment.line, "side": comment.side} if comment.path else {}
+    quote = "" if comment.path else comment.quote
+    said = {"step_id": draft.step_id, "quote": quote, "text": draft.text, "ask": draft.ask}
+    record(actor, "comment.added", plan, id=comment.pk, **said, **place)
+    return comment
+
+
+def edit(actor: PersonActor, plan_key: str, comment_id: int, change: CommentText) -> Comment:
+    with access.reviewing(actor, plan_key) as plan:
+        comment = _own_and_undelivered(actor, plan, comment_id)
+        if comment.text != change.text:
+            comment.text = change.text
+            comment.save(update_fields=["text"])
+            record(actor, "comment.edited", plan, id=comment.pk, text=comment.text)
+    return comment
+
+
+def delete(actor: PersonActor, plan_key: str, comment_id: int) -> None:
+    with access.reviewing(actor, plan_key) as plan:
+        _own_and_undelivered(actor, plan, comment_id).delete()
+        record(actor, "comment.deleted", plan, id=comment_id)
+
+
+def _own_and_undelivered(actor: PersonActor, plan: Plan, comment_id: int) -> Comment:
+    comment = plan.comments.filter(pk=comment_id).first()
+    if comment is None:
+        raise NotFound(f"The plan has no comment {comment_id}. It may have been deleted.")
+    if comment.by != actor.name or comment.kind == Comment.Kind.EDIT:
+        raise Forbidden("Only its author can change a comment, and nobody can change the note of an edit.")
+    if comment.collected_at or comment.replies.exists():
+        raise WrongState("The agent already has this comment, so it can't be changed. Add another that corrects it.")
+    return comment
