@@ -62,6 +62,8 @@ def test_tool_as_owner(tool, status, agent, reviewer):
         assert (answer.status, answer.code) == (409, NO)
         assert everything_stored() == before
         assert ("Note on" in answer["error"]["message"]) == (status not in STATUSES[:2])
+    elif expected == "invalid":
+        assert (answer.status, answer.code) == (400, "invalid")
     elif expected == PERSON:
         assert (answer.status, answer.code) == (403, PERSON)
         assert f"/plans/{plan_id}/" in answer["error"]["message"]
