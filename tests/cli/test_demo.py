@@ -42,15 +42,24 @@ def test_the_whole_story(server, demo, live_reviewer, decision, touches_cors):
         command.prints("Resume the plan")
         live_reviewer.decide(plan_id, "resume").ok()
         decide_modification(live_reviewer, decision)
+        command.prints("Read the code")
+        first = live_reviewer.get(f"plans/{plan_id}/changes")
+        comment = {"text": "Read it from the key.", "path": "api/limits/tiers.py", "line": 8}
+        live_reviewer.decide(plan_id, "send_back", digest=first["digest"], comments=[comment]).ok()
+        command.prints("Read the code", times=2)
+        second = live_reviewer.get(f"plans/{plan_id}/changes")
+        live_reviewer.decide(plan_id, "accept", digest=second["digest"]).ok()
         assert command.ends() == 0
         assert ("api/cors.py" in command.output) is touches_cors
     plan = newest(live_reviewer)
     assert (plan["status"], plan["progress"], plan["enforced"]) == ("completed", {"done": 8, "total": 8}, True)
     assert [deviation["kind"] for deviation in plan["deviations"]] == ["modification", "unplanned_file"]
     assert {step["evidence"] for step in plan["steps"]} == {"observed", "reported"}
+    assert ["mark.skip" in str(changes.body) for changes in (first, second)] == [True, False]
+    assert "# TODO: Read it from the key." in str(second.body)
     cookie = {"Cookie": server.sign_in(live_reviewer.name)}
     with urlopen(Request(f"{plan['url']}report.md", headers=cookie)) as report:
-        assert "+74" in report.read().decode()
+        assert "api/limits/bucket.py" in report.read().decode()
 
 
 @pytest.mark.parametrize("decision", ["reject", "cancel"])

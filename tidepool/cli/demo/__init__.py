@@ -31,7 +31,7 @@ _PATIENCE_SECONDS = 180
     "--patience",
     type=click.FloatRange(min=0),
     metavar="SECONDS",
-    help="How long it waits for an answer when it asks to change a step. With 0 it does not ask. "
+    help="How long it waits for an answer when it asks to change a step, and for your review. With 0 it does neither. "
     f"Default: {_PATIENCE_SECONDS} at a terminal, otherwise 0.",
 )
 def demo(pace: float, patience: float | None) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.console import Console
 
-from tidepool.cli.demo import script
+from tidepool.cli.demo import code, script
 from tidepool.cli.demo.narrator import Narrator
 from tidepool.client.api import WAIT_SECONDS, Client, Json
 from tidepool.protocol import statuses
@@ -14,6 +14,7 @@ from tidepool.protocol.failures import Refused
 _SESSION = "tidepool-demo"
 _TODO_PREFIX = "demo-"
 _QUOTED_CHARACTERS = 300
+_REVIEW_POLL_SECONDS = 0.5
 
 
 class ScriptedAgent:
@@ -26,8 +27,10 @@ class ScriptedAgent:
         if plan["status"] == statuses.PLANNING and not plan["revision"]:
             self._explore()
         while True:
-            plan = self._call("plan_status")["plan"]
+            plan = self._call("plan_status", plan_id=plan["id"])["plan"]
             self._tell.news(plan)
+            if plan["review"] == "pending" and self._patience and self._is_reviewed(plan):
+                continue
             if plan["status"] not in statuses.OPEN:
                 return self._finish(plan)
             try:
@@ -82,7 +85,8 @@ class ScriptedAgent:
         if open_steps:
             self._tell.heading("No answer", "silence is never a yes, so it finishes without those steps")
             summary += " The headers and the burst test are not done: nobody answered the change to step 4."
-        self._call("plan_complete", summary=summary)
+        if plan["review"] != "sent_back" or self._rework(plan):
+            self._call("plan_complete", summary=summary)
         return None
 
     def _ask_to_modify(self) -> None:
@@ -99,26 +103,51 @@ class ScriptedAgent:
                 return True
         return False
 
+    def _is_reviewed(self, plan: Json) -> bool:
+        self._tell.ask("Your turn. Read the code, then accept it or send it back:", plan, "changes/")
+        deadline = time.monotonic() + self._patience
+        while time.monotonic() < deadline:
+            if self._client.get(f"plans/{plan['id']}")["review"] != "pending":
+                return True
+            time.sleep(_REVIEW_POLL_SECONDS)
+        return False
+
+    def _rework(self, plan: Json) -> bool:
+        """Whether it got to the end without being held."""
+        self._tell.heading("Sent back", "it mends the test that it skipped, and notes your comments in the code")
+        comments = self._client.get(f"plans/{plan['id']}")["comments"]
+        files = code.reworked([comment for comment in comments if comment["path"]])
+        checks = dict.fromkeys(step["verification"] for step in plan["steps"] if step["status"] == "completed")
+        return all(map(self._write, files)) and all(self._check(command, "passed") for command in checks if command)
+
     def _do(self, plan: Json, step: Json) -> None:
         scripted = script.STEPS.get(step["id"], script.REVIEW_STEP)
         self._write_todos(_todos(plan, step["id"]))
         self._tell.heading(f"Step {step['id']}", scripted.todo)
-        for path in filter(script.LINES.__contains__, [*step["files"], scripted.unplanned]):
+        for path in filter(code.paths().__contains__, [*step["files"], scripted.unplanned]):
             note = "not in the plan, so it goes on the record" if path == scripted.unplanned else ""
-            if self._attempt("write_file", {"path": path}, note)["held"]:
+            if not self._write(code.written(path), note):
                 return
-            added, removed = script.LINES[path]
-            self._post(
-                "hook", event="changed", files=[{"path": path, "added": added, "removed": removed}], root=script.ROOT
-            )
-        if command := step["verification"]:
-            if self._attempt("run_command", {"command": command}, scripted.result)["held"]:
-                return
-            self._post("hook", event="ran", command=command, succeeded=True, checkout_watched=True, root=script.ROOT)
+        if step["verification"] and not self._check(step["verification"], scripted.result):
+            return
         self._call("plan_step_complete", step_id=step["id"], verification_result=scripted.result)
 
+    def _write(self, file: Json, note: str = "") -> bool:
+        if self._attempt("write_file", {"path": file["path"]}, note)["held"]:
+            return False
+        self._post("hook", event="changed", files=[file], root=script.ROOT)
+        return True
+
+    def _check(self, command: str, result: str) -> bool:
+        if self._attempt("run_command", {"command": command}, result)["held"]:
+            return False
+        self._post("hook", event="ran", command=command, succeeded=True, checkout_watched=True, root=script.ROOT)
+        return True
+
     def _finish(self, plan: Json) -> None:
-        if plan["status"] == statuses.COMPLETED:
+        if plan["review"] == "pending":
+            title, advice = "Finished", "Its code is ready for review, beside what you approved:"
+        elif plan["status"] == statuses.COMPLETED:
             title, advice = "Finished", "See what was delivered beside what you approved:"
         else:
             title, advice = "Stopped", "The agent has been told, and does no more. It is all on the record:"

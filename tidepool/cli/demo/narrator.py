@@ -34,13 +34,13 @@ class Narrator:
             line.append(f"  {note or 'refused'}", "dim" if allowed else "red")
         say(self._out, Text.assemble("  ", mark, " "), line)
 
-    def ask(self, request: str, plan: Json) -> None:
+    def ask(self, request: str, plan: Json, page: str = "") -> None:
         """Once, however often the wait is renewed."""
         if request != self._asked:
             self._asked = request
             self._out.line()
             say(self._out, Text("▶ ", "bold yellow"), Text(request, "bold yellow"))
-            show(self._out, [Text.assemble("  ", one_line(plan["url"], "underline"))])
+            show(self._out, [Text.assemble("  ", one_line(plan["url"] + page, "underline"))])
             if not plan["decision"]:
                 say(self._out, "  ", Text("No account yet? Use the link that the server printed as it started.", "dim"))
 

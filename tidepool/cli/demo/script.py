@@ -22,7 +22,6 @@ ROOT: str = _SCRIPT["root"]
 GOAL: str = _SCRIPT["goal"]
 TODOS: dict[str, str] = _SCRIPT["todos"]
 EXPLORING: list[tuple[str, Json]] = _SCRIPT["exploring"]
-LINES: dict[str, list[int]] = _SCRIPT["lines"]
 MODIFICATION: Json = _SCRIPT["modification"]
 STEPS = {number: Step(**fields) for number, fields in enumerate(_SCRIPT["steps"], 1)}
 REVIEW_STEP = Step("Address the review", "", [], [], "pytest -q", "312 passed in 18.4s")
