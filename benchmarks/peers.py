@@ -1,4 +1,4 @@
-"""The two peers, from npm, each with a list of tasks in a scratch folder and probes that change and read it."""
+"""The peers, from npm. The two that keep todos each come with a list of tasks in a scratch folder and probes that change and read it."""
 
 import itertools
 import json
@@ -18,7 +18,7 @@ from benchmarks.server import REPOSITORY, scratch_environment
 from benchmarks.timing import Probe
 from benchmarks.wire import Json, McpStdio
 
-VERSIONS = {"backlog.md": "1.52.0", "mcp-shrimp-task-manager": "1.0.21"}
+VERSIONS = {"backlog.md": "1.52.0", "mcp-shrimp-task-manager": "1.0.21", "difit": "2.2.7"}
 _BACKLOG_TASK = """---
 id: TASK-{id}
 title: {content}

@@ -68,6 +68,13 @@ def _review(page: Page) -> None:
     expect_status(page, "completed")
     _shoot(page, "delivered", 800)
 
+    page.get_by_role("link", name="Review changes").click()
+    page.locator(".ln.added", has_text="Refusals").locator(".gutter").click()
+    page.keyboard.type("Good idea. Add an alert for when a tier passes 5% too.")
+    press(page, "Save comment")
+    expect(page.locator(".comment")).to_be_visible()
+    _shoot(page, "changes", 1150)
+
 
 def _backdate(server: Server, minutes: dict[str, int]) -> None:
     """So that the inbox has waits to show."""
@@ -82,6 +89,8 @@ def _shoot(page: Page, name: str, height: int) -> None:
     page.reload()
     page.mouse.move(0, 0)
     page.evaluate("scrollTo(0, 0)")
+    if name == "changes":
+        expect(page.locator(".file").nth(1).locator(".kn").first).to_be_visible()  # its colours come after it
     page.emulate_media(color_scheme="dark")
     page.screenshot(path=IMAGES / f"{name}-dark.png")
     page.emulate_media(color_scheme="light")

@@ -1,6 +1,6 @@
 """A team at work, with a plan in every state. For the tests that visit every page, and for the screenshots."""
 
-from tidepool.cli.demo import script
+from tidepool.cli.demo import code, script
 
 MARKDOWN = """# Move sessions from cookies to Redis
 
@@ -135,7 +135,7 @@ def _delivered(agent, reviewer):
     agent.gate("read_file", path="README.md")
     reviewer.decide(key, "approve", note="Keep the old flag.").ok()
     changed = ["api/limits/bucket.py", "api/limits/tiers.py", "api/middleware.py", "ops/dashboards/api.json"]
-    files = [{"path": path, "added": 3 * len(path), "removed": len(path) % 5} for path in changed]
+    files = [*map(code.written, [*changed, code.SKIPPED_TEST]), {"path": "logo.png", "withheld": "binary"}]
     agent.post("hook", {"event": "changed", "files": files}).ok()
     for number in (1, 2, 3, 6):
         step = script.STEPS[number]

@@ -5,6 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests.browser import scenes
 from tests.browser.tabs import press, signed_in
+from tests.support.patches import changed
 from tests.support.server import Server
 
 UNBROKEN = "x" * 300
@@ -47,6 +48,8 @@ def _unbroken(agent, admin):
     key = agent.submit({"summary": UNBROKEN, "approach": UNBROKEN, "risks": [UNBROKEN], "steps": [step]}, UNBROKEN)
     agent.gate(UNBROKEN[:200], cwd=f"/{UNBROKEN}")
     admin.decide(key, "approve", note=UNBROKEN, comments=[{"text": UNBROKEN, "step_id": 1}]).ok()
+    changed(agent, {f"tests/{UNBROKEN}.py": (f"def test_{UNBROKEN}():\n", f"{UNBROKEN}\u202e\n")})
+    admin.post(f"plans/{key}/comments", {"text": UNBROKEN, "path": f"tests/{UNBROKEN}.py", "line": 1}).ok()
     agent.call("plan_modify", step_id=1, reason=UNBROKEN, new_description=f"{UNBROKEN}y").ok()
     agent.call("todo_write", todos=scenes.todos(0, UNBROKEN)).ok()
     return key
@@ -55,9 +58,16 @@ def _unbroken(agent, admin):
 def _tour(page, plans, stills):
     paths = ["/", "/agents/", f"/agents/{'y' * 64}/", "/add-agent/", "/history/", "/account/", "/login/", "/nowhere/"]
     paths += [f"/plans/{key}/" for key in plans.values()] + [f"/plans/{plans['markdown']}/?view=source"]
+    paths += [f"/plans/{plans[name]}/changes/" for name in ("delivered", "unbroken", "executing", "revised")]
     for path in paths:
         page.goto(path)
         yield path, page
+    page.goto(f"/plans/{plans['delivered']}/changes/?step=1")
+    page.locator(".added .gutter").first.click()
+    page.keyboard.press("Tab")
+    page.keyboard.press("s")
+    yield "a draft on a line", page
+    page.keyboard.press("s")
     page.goto(f"/plans/{plans['revised']}/")
     press(page, "Comment on step 1")
     yield "a draft", page
