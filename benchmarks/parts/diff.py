@@ -113,7 +113,9 @@ def _serving(difit: Path, checkout: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     command = [str(difit), "HEAD", "--no-open", "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, cwd=checkout, env=scratch_environment(checkout), stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, cwd=checkout, env=scratch_environment(checkout), stdout=subprocess.DEVNULL
+    ) as process:
         try:
             while process.poll() is None:
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):

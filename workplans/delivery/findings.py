@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from tidepool.protocol import statuses
+from workplans.delivery import weakened_tests
 from workplans.delivery.report import Delivery
 from workplans.evidence import checks
 from workplans.evidence.checks import Check
@@ -44,7 +45,19 @@ Piece = str | Part | list[Part]
 
 def of(delivery: Delivery) -> list[Finding]:
     """The gravest first. The list is empty only if all was seen, and nothing departs from the plan."""
-    kinds = (_cancelled, _breaches, _failed, _undone, _unplanned, _untouched, _modified, _admitted, _unproven, _unknown)
+    kinds = (
+        _cancelled,
+        _breaches,
+        _failed,
+        _weakened,
+        _undone,
+        _unplanned,
+        _untouched,
+        _modified,
+        _admitted,
+        _unproven,
+        _unknown,
+    )
     return [
         finding
         for kind in (kinds if delivery.plan.approved_at else kinds[:2])
@@ -86,6 +99,15 @@ def _failed(delivery: Delivery) -> Iterator[Finding]:
         claim = _sentence(" The agent said ", Part("quote", claims[-1]), ".") if claims else []
         parts = _sentence(_named(check), " failed the last time it ran", how, ".", since, claim)
         yield Finding("failed_check", "Failed check", parts, is_bad=True)
+
+
+def _weakened(delivery: Delivery) -> Iterator[Finding]:
+    for weakening in weakened_tests.among(delivery.diff.files):
+        path, text = Part("code", weakening.path), Part("code", shortened(weakening.text))
+        what = (
+            _sentence(" lost " if weakening.kind == "deleted" else " gained ", text) if weakening.text else " is gone"
+        )
+        yield _finding("weakened_test", weakening.label, path, what, ".")
 
 
 def _undone(delivery: Delivery) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from workplans.plans.content import remark_text
 from workplans.plans.decisions import TRANSITIONS
 from workplans.support.text import shortened, timestamp
 from workplans.todos.items import Todo
+from workplans.web.changes.lines import file_id
 
 register = template.Library()
 
@@ -112,6 +113,9 @@ def todo_look(todo: Todo) -> dict[str, str]:
 @register.filter
 def command_line(arguments: str) -> str:
     return invocation.command_line(arguments, settings.TIDEPOOL_URL)
+
+
+register.filter(file_id)
 
 
 @register.filter

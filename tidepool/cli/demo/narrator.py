@@ -52,7 +52,7 @@ class Narrator:
         changes = [change for change in decided if change not in self._told]
         if decision or comments:
             self._out.line()
-            plan_text.show_feedback(self._out, {"decision": decision, "comments": comments})
+            plan_text.show_feedback(self._out, {"decision": decision, "comments": comments, "questions": []})
         for change in changes:
             style = "bold green" if change["status"] == "approved" else "bold red"
             self._out.line()

@@ -3,6 +3,7 @@
 The same markup is shown unified or side by side: the stylesheet hides each `twin` and `filler` in the first case.
 """
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -77,6 +78,10 @@ class Part:
         is_crlf = all(line.text.endswith("\r") for line in code)
         writer = _Writer(None if self.whole_lines else LONGEST_LINE, "\r" if is_crlf else "")
         return SafeString("".join(writer.blocks(self.lines)))
+
+
+def file_id(path: str) -> str:
+    return f"file-{hashlib.sha256(path.encode()).hexdigest()[:12]}"
 
 
 def fingerprint(text: str) -> str:

@@ -1,6 +1,5 @@
 """All that the page of a plan's changes shows. Each part is fetched when the template first asks for it."""
 
-import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +15,7 @@ from workplans.events.actors import PersonActor
 from workplans.models import Comment, Decision, FileChange, Plan, PlanStep
 from workplans.support.errors import NotFound
 from workplans.web import queue
-from workplans.web.changes.lines import PART_LINES, Part, fingerprint
+from workplans.web.changes.lines import PART_LINES, Part, file_id, fingerprint
 
 FILES_A_PAGE = 150
 FIRST_SCREEN_LINES = 80
@@ -54,10 +53,6 @@ class Scope:
 
     def diff(self, plan: Plan) -> diff.Diff:
         return diff.of(plan, step=self.step, since_review=self.since_review)
-
-
-def file_id(path: str) -> str:
-    return f"file-{hashlib.sha256(path.encode()).hexdigest()[:12]}"
 
 
 @dataclass(frozen=True)

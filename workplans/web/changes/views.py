@@ -15,8 +15,8 @@ from workplans.plans.arguments import CommentDraft, DecisionArguments
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
 from workplans.web.changes import line_comments
-from workplans.web.changes.lines import Part, colour
-from workplans.web.changes.page import ChangesPage, Scope, file_id
+from workplans.web.changes.lines import Part, colour, file_id
+from workplans.web.changes.page import ChangesPage, Scope
 from workplans.web.pages import HtmxRequest, for_people, show, typed, without_link
 
 _PART_NAME = re.compile(r"(file-[0-9a-f]+)\.([0-9]{1,6})")

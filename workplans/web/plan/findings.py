@@ -14,6 +14,7 @@ _ICONS = {
     "cancelled": "cross",
     "breach": "unshielded",
     "failed_check": "cross",
+    "weakened_test": "warning",
     "unreported_step": "comment",
     "open_step": "skip",
     "skipped_step": "skip",
