@@ -1,4 +1,4 @@
-"""The peers, from npm. The two that keep todos each come with a list of tasks in a scratch folder and probes that change and read it."""
+"""The peers, from npm. Each todo peer gets a list of tasks in a scratch folder, and probes that change and read it."""
 
 import itertools
 import json
