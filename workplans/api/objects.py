@@ -55,6 +55,9 @@ class PlanDetail(answers.PlanObject):
 
 
 class QuestionDetail(answers.QuestionObject):
+    kind: str
+    answerable: bool
+    multiple: bool
     agent: str
     plan: str | None
     asked_at: str
@@ -96,7 +99,7 @@ def plan_details(plans: Sequence[Plan]) -> list[PlanDetail]:
 def _plan_detail(plan: Plan) -> PlanDetail:
     written = next((revision.content for revision in plan.revisions.all()), {})
     deviations = list(plan.deviations.all())
-    asked = [each for each in plan.questions.all() if each.answered_by or not each.closed_at]
+    asked = [each for each in plan.questions.all() if each.answered_by or not (each.closed_at or each.is_in_terminal)]
     return {
         **answers.plan_object(plan, plan.comments.all(), deviations, asked),
         "agent": plan.agent.name,
@@ -149,6 +152,9 @@ def deviation_object(deviation: Deviation) -> DeviationObject:
 def question_detail(question: Question) -> QuestionDetail:
     return {
         **answers.question_object(question),
+        "kind": question.kind,
+        "answerable": question.answerable,
+        "multiple": question.multiple,
         "agent": question.agent.name,
         "plan": question.plan.key if question.plan else None,
         "asked_at": timestamp(question.asked_at),

@@ -39,6 +39,7 @@ class Plan(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="plans")
     goal = models.TextField()
     scope = models.TextField(blank=True)
+    prompt = models.TextField(blank=True, help_text="What led to it, where code is shared. Deleted with the patches.")
     status = models.CharField(max_length=20, choices=STATUS_CHOICES, default=statuses.PLANNING, db_index=True)
     in_force = models.BooleanField(
         default=True, help_text="Open, or stopped by a person and the agent has not been told yet."

@@ -14,16 +14,33 @@ class QuestionQuerySet(InProjects["Question"]):
     def open(self) -> Self:
         return self.filter(closed_at=None)
 
+    def in_terminals(self) -> Self:
+        return self.exclude(kind=Question.Kind.ASKED)
+
 
 class Question(models.Model):
-    """Something that an agent asks a person, with or without a plan."""
+    """Something that an agent asks a person, with or without a plan.
+
+    It may also stand for a dialog in the client's terminal. Clients often say nothing when one is dismissed, so all
+    that is known of an open one is that it was shown at `asked_at`, and that the session has not gone on since.
+    """
+
+    class Kind(models.TextChoices):
+        ASKED = "asked", "Asked with plan_ask"
+        QUESTION = "question", "Asked in its terminal"
+        PERMISSION = "permission", "Asked for permission in its terminal"
+        APPROVAL = "approval", "Asked in its terminal for the client's own approval of the plan"
 
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="questions")
     project = models.ForeignKey(Project, models.PROTECT, related_name="questions", db_index=False)
     session = models.ForeignKey(Session, models.PROTECT, related_name="questions")
     plan = models.ForeignKey(Plan, models.PROTECT, null=True, blank=True, related_name="questions")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.ASKED)
+    dialog = models.CharField(max_length=64, blank=True, help_text="Shared by the questions of one terminal dialog.")
+    answerable = models.BooleanField(default=True, help_text="An answer can be given here, not only in the terminal.")
     text = models.TextField()
     options = models.JSONField(default=list, blank=True)
+    multiple = models.BooleanField(default=False, help_text="Several options may be chosen, one on each line.")
     asked_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(
         null=True, blank=True, help_text="When it was answered, or no longer needed to be."
@@ -43,6 +60,10 @@ class Question(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"{self.plan.get_absolute_url() if self.plan else '/'}#question-{self.pk}"
+
+    @property
+    def is_in_terminal(self) -> bool:
+        return self.kind != self.Kind.ASKED
 
     @property
     def url(self) -> str:

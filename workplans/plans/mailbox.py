@@ -56,8 +56,8 @@ class Mailbox:
 
     @cached_property
     def questions(self) -> list[Question]:
-        """Those that are open, and those that were answered."""
-        standing = Q(closed_at=None) | ~Q(answered_by="")
+        """Those that are open, and those that were answered. A dialog in the terminal does its own waiting."""
+        standing = Q(closed_at=None, kind=Question.Kind.ASKED) | ~Q(answered_by="")
         found = list(self.plan.questions.filter(standing, self._of_this_round("closed_at"))) if self.plan else []
         if self._session and self._session.pk and not (self.plan and self.plan.is_open):
             alone = self._session.questions.filter(standing, plan=None)

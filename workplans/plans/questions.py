@@ -51,6 +51,8 @@ def answer(actor: PersonActor, question_id: int, given: CommentText) -> Question
     if question is None:
         raise NotFound(f"Your projects have no question {question_id}. Check the id.")
     access.require_reviewer(actor, question.project_id)
+    if not question.answerable:
+        raise WrongState("This can be answered only in the agent's terminal.")
     with writing(question.plan.agent_id if question.plan else question.agent_id):
         question.refresh_from_db()
         if (question.answered_by, question.answer) == (actor.name, given.text):
