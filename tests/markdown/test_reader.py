@@ -70,6 +70,7 @@ def test_a_whole_plan():
         files_to_create=["api/limits.py"],
         files_to_modify=["api/views.py"],
         tests_to_write=["tests/test_limits.py"],
+        risks=["Clock drift", "Memory"],
     )
 
 
@@ -285,3 +286,17 @@ def test_the_example_in_the_manual():
 def test_the_reader_can_be_imported_without_django():
     program = "import sys, workplans.markdown.reader; assert 'django' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "lines"),
+    [
+        ("# T\n\n## Step 1: A\n\ntext\n\n```\nx\n```\n\n## Step 2: B\n- b\n\n## Risks\n- r\n", [(3, 9), (11, 12)]),
+        ("# T\r\n\r\n1. Add a\r\n   - more\r\n\r\n2. Add b\r\n   and c\r\n\r\nThat is all.", [(3, 4), (6, 7)]),
+        ("## Tasks\n\n| Task | Who |\n|-|-|\n| Add a | me |\n| Add b | me |\n", [(5, 5), (6, 6)]),
+        ("Step 1: Add a\nand more\nStep 2: Add b\n", [(1, 2), (3, 3)]),
+        ("\n---\ntodos:\n  - id: a\n    content: |\n      Add a\n  - Add b\nname: T\n---\n", [(4, 6), (7, 7)]),
+    ],
+)
+def test_a_step_knows_its_lines(markdown, lines):
+    assert [(step.line, step.last_line) for step in read_plan(markdown).steps] == lines

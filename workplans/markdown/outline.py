@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from markdown_it.token import Token
 
 from workplans.markdown import vocabulary as words
-from workplans.markdown.parsing import Document, first_line, normalise_newlines, without_markup
+from workplans.markdown.parsing import Document, first_line, last_line, normalise_newlines, without_markup
 
 Kind = Literal["root", "front", "heading", "label", "text", "list", "item", "table", "row", "code"]
 
@@ -47,6 +47,7 @@ class Node:
     checkbox: bool = False
     cells: list[str] = field(default_factory=list)  # A row's cells, or a table's column names.
     children: list["Node"] = field(default_factory=list)
+    end: int = 0  # The last line of its own text, without what is below it.
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in reading order."""
@@ -70,7 +71,9 @@ def outline(markdown: str) -> Node:
                 _enter(path, Node("list", line=first_line(token), marker=">" if quotes else ""))
             case "list_item_open":
                 marker = token.info or token.markup
-                _enter(path, Node("item", line=first_line(token), marker=marker, checkbox="box" in token.meta))
+                item = Node("item", line=first_line(token), end=last_line(token), marker=marker)
+                item.checkbox = "box" in token.meta
+                _enter(path, item)
             case "table_open":
                 _enter(path, Node("table", line=first_line(token)))
             case "tr_open" if document.blocks[index - 1].type != "thead_open":
@@ -83,7 +86,8 @@ def outline(markdown: str) -> Node:
                 path.pop()
             case "fence" | "code_block" | "front_matter":
                 kind: Kind = "front" if token.type == "front_matter" else "code"
-                path[-1].children.append(Node(kind, token.content, first_line(token), marker=token.info.strip()))
+                code = Node(kind, token.content, first_line(token), marker=token.info.strip(), end=last_line(token))
+                path[-1].children.append(code)
                 if path[-1].level == _LEAD_IN:
                     path.pop()
             case "inline":
@@ -105,29 +109,29 @@ def _add_text(path: list[Node], opener: Token, token: Token, *, quoted: bool) ->
         return
     nested = quoted or parent.kind == "item"
     if opener.type == "heading_open" and not nested:
-        _enter_section(path, Node("heading", clean(token.content), line, int(opener.tag[1])))
+        _enter_section(path, Node("heading", clean(token.content), line, int(opener.tag[1]), end=last_line(opener)))
         return
-    for offset, raw in _passages(token.content):
-        text = clean(raw)
+    for offset, after, raw in _passages(token.content):
+        text, end = clean(raw), line + after - 1
         if parent.kind == "item" and not parent.text and not parent.children:
             parent.text = text
         elif not nested and (level := _label_level(raw, text)):
-            _enter_section(path, Node("label", text, line + offset, level))
+            _enter_section(path, Node("label", text, line + offset, level, end=end))
         else:
             if path[-1].level == _LEAD_IN:
                 path.pop()
-            path[-1].children.append(Node("text", text, line + offset, marker=">" if quoted else ""))
+            path[-1].children.append(Node("text", text, line + offset, marker=">" if quoted else "", end=end))
 
 
-def _passages(paragraph: str) -> Iterator[tuple[int, str]]:
+def _passages(paragraph: str) -> Iterator[tuple[int, int, str]]:
     """A paragraph cut before each line like `Files: …` or `Step 2: …`, and after a line in bold."""
     lines = [_composed(line).strip() for line in paragraph.split("\n")]
     start = 0
     for index, line in enumerate(lines[1:], 1):
         if _FIELD_LINE.match(line) or _NUMBERED_LINE.match(line) or _BOLD_LINE.match(lines[index - 1]):
-            yield start, " ".join(lines[start:index])
+            yield start, index, " ".join(lines[start:index])
             start = index
-    yield start, " ".join(lines[start:])
+    yield start, len(lines), " ".join(lines[start:])
 
 
 def _label_level(raw: str, text: str) -> int:

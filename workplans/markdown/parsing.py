@@ -55,7 +55,8 @@ class Document:
         self._env = {"budget": self.budget}
         body = self.source
         if front := _FRONT_MATTER.match(body):
-            self.blocks.append(Token("front_matter", "", 0, map=[0, 1], content=front[1]))
+            lines = [body.count("\n", 0, front.start(1)) - 1, front[0].count("\n") + 1]
+            self.blocks.append(Token("front_matter", "", 0, map=lines, content=front[1]))
             body = "\n" * front[0].count("\n") + body[front.end() :]
         _PARSER.block.parse(body, _PARSER, self._env, self.blocks)
         _take_checkboxes(self.blocks)
@@ -79,6 +80,10 @@ def normalise_newlines(markdown: str) -> str:
 
 def first_line(token: Token) -> int:
     return token.map[0] + 1 if token.map else 0
+
+
+def last_line(token: Token) -> int:
+    return token.map[1] if token.map else 0
 
 
 def _take_checkboxes(blocks: list[Token]) -> None:

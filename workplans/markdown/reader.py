@@ -1,16 +1,15 @@
 """Reads the title, steps and files out of a Markdown plan, without Django. docs/markdown-plans.md gives the rules."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-
-import yaml
 
 from workplans.markdown import vocabulary as words
 from workplans.markdown.budget import OverBudget
 from workplans.markdown.file_names import is_test
+from workplans.markdown.front_matter import read_front_matter
 from workplans.markdown.mentions import find_files
-from workplans.markdown.outline import Node, Role, clean, numbered, outline, role
+from workplans.markdown.outline import Node, Role, numbered, outline, role
+from workplans.markdown.parsing import normalise_newlines
 from workplans.markdown.step_checks import find_checks, find_verification
 from workplans.markdown.steps import description, find_steps
 from workplans.support.text import shortened
@@ -18,9 +17,6 @@ from workplans.support.text import shortened
 MAX_STEPS = 1000
 MAX_FILES = 5000
 MAX_STEP_FILES = 200
-
-_LONGEST_FRONT_MATTER = 200_000
-_DEEPEST_FRONT_MATTER = 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +27,9 @@ class ReadStep:
     label: str = field(default="", compare=False)
     """As the plan itself has it, such as "Phase 5: Clean up"."""
     line: int = field(default=0, compare=False)
+    """Its first line, from 1, in the text as `normalise_newlines` gives it."""
+    last_line: int = field(default=0, compare=False)
+    """The last line of all that belongs to it. Steps in a one-line YAML list share their line."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def read_plan(markdown: str) -> ReadPlan:
         root = outline(markdown)
     except OverBudget:
         return ReadPlan()
-    front = _read_front_matter(root)
+    front = read_front_matter(root)
     title = _title(root)
     steps = front.todos or [step for step in find_steps(root, title) if step.text]
     if len(steps) > MAX_STEPS:
@@ -69,12 +68,18 @@ def read_plan(markdown: str) -> ReadPlan:
     files_of: dict[Node | None, dict[str, None]] = defaultdict(dict)
     for mention in mentions:
         files_of[mention.step][mention.path] = None
+    lines = normalise_newlines(markdown).split("\n")
     return ReadPlan(
         title=title.text.replace("`", "") if title else front.title,
         summary=front.summary or _summary(root, steps),
         steps=[
             ReadStep(
-                description(step), list(files_of[step])[:MAX_STEP_FILES], find_verification(step), step.text, step.line
+                description(step),
+                list(files_of[step])[:MAX_STEP_FILES],
+                find_verification(step),
+                label=step.text,
+                line=step.line,
+                last_line=_last_line(step, lines),
             )
             for step in steps
         ],
@@ -85,6 +90,13 @@ def read_plan(markdown: str) -> ReadPlan:
         risks=_risks(root, title),
         headings={node.line: node.text for node in root.walk() if node.kind == "heading"},
     )
+
+
+def _last_line(step: Node, lines: list[str]) -> int:
+    last = min(len(lines), max(max(node.line, node.end) for node in step.walk()))
+    while last > step.line and not lines[last - 1].strip():
+        last -= 1
+    return last
 
 
 def _risks(root: Node, title: Node | None) -> list[str]:
@@ -125,48 +137,3 @@ def _summary(root: Node, steps: list[Node]) -> str:
         elif node.kind == "text" or len(node.text.split()) > 6:
             return node.text
     return ""
-
-
-@dataclass
-class FrontMatter:
-    title: str = ""
-    summary: str = ""
-    todos: list[Node] = field(default_factory=list)
-
-
-def _read_front_matter(root: Node) -> FrontMatter:
-    """After a YAML error the title and summary read so far are kept. The todos may be incomplete, so they are not."""
-    front = FrontMatter()
-    if not root.children or root.children[0].kind != "front" or len(root.children[0].text) > _LONGEST_FRONT_MATTER:
-        return front
-    try:
-        for keys, value, line in _values(root.children[0].text):
-            if keys in (["title"], ["name"]):
-                front.title = clean(value)
-            elif keys in (["overview"], ["summary"], ["description"]):
-                front.summary = clean(value)
-            elif keys in (["todos", "-", "content"], ["todos", "-"]) and value.strip():
-                front.todos.append(Node("item", clean(value), line + 2))
-    except (yaml.YAMLError, UnicodeError):
-        front.todos = []
-    return front
-
-
-def _values(source: str) -> Iterator[tuple[list[str], str, int]]:
-    """Each scalar with the keys that lead to it. Events are read, so aliases and tags build nothing."""
-    keys: list[str | None] = []  # "-" in a list; None where a mapping's next key is due
-    for event in yaml.parse(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-        if isinstance(event, yaml.CollectionStartEvent):
-            if len(keys) > _DEEPEST_FRONT_MATTER:
-                raise yaml.YAMLError
-            keys.append(None if isinstance(event, yaml.MappingStartEvent) else "-")
-            continue
-        if isinstance(event, yaml.CollectionEndEvent):
-            keys.pop()
-        elif isinstance(event, yaml.ScalarEvent) and keys and keys[-1] is None:
-            keys[-1] = event.value
-            continue
-        elif isinstance(event, yaml.ScalarEvent) and event.start_mark:
-            yield [key or "" for key in keys], event.value, event.start_mark.line
-        if keys and keys[-1] != "-":
-            keys[-1] = None
