@@ -41,6 +41,12 @@ def opened(root: str, deadline: float) -> Iterator[Checkout]:
         yield Checkout(root, folder, deadline)
 
 
+def sent_from(root: str, plan: str) -> dict[str, Any]:
+    """The plan's files that the server has from this checkout. Reading needs no lock."""
+    state = json.loads(read(os.path.join(stores.of_checkout(root).folder, "state")) or "{}")
+    return dict(state.get("plans", {}).get(plan, {}).get("sent", ()))
+
+
 class Checkout:
     """Nothing counts until `save`, so whatever fails is done again by the next look."""
 
@@ -53,7 +59,9 @@ class Checkout:
 
     def join(self, plan: str, since: float, *, visiting: bool = False) -> None:
         """A plan that is `visiting` works elsewhere, and answers here only for what its own calls do."""
-        self.plans.setdefault(plan, {"since": since, "visiting": visiting, "unseen": {}})["visiting"] &= visiting
+        self.plans.setdefault(plan, {"since": since, "visiting": visiting, "unseen": {}, "sent": {}})["visiting"] &= (
+            visiting
+        )
 
     def look(self, calls: list[Call], claims: Claims) -> None:
         if not (top := places.top_of(self.root)):
@@ -72,9 +80,9 @@ class Checkout:
             changed.update(map(repository.full, look.changes))
             self.repositories.append(repository)
             tops += repository.nested
-        for call in calls:
-            if call.end and call.home == self.root:
-                self._note_unseen(call, changed)
+        for plan in self.plans:
+            ended = [call for call in calls if call.plan == plan and call.end and call.home == self.root]
+            self._note_unseen(plan, sorted(ended, key=lambda call: call.start), changed)
 
     def _share_out(self, repository: Repository, look: Look, calls: list[Call], claims: Claims) -> dict[str, set[str]]:
         """The changed files of each plan. A change that could be the work of several is given to each."""
@@ -103,11 +111,11 @@ class Checkout:
                 )
         return {plan: {path for path, plans in owners.items() if plan in plans} for plan in self.plans}
 
-    def _note_unseen(self, call: Call, changed: set[str]) -> None:
+    def _note_unseen(self, plan: str, calls: list[Call], changed: set[str]) -> None:
         """An ignored file, or one outside the project, is watched from the first call that evidently writes it."""
-        unseen = self.plans[call.plan]["unseen"]
-        for path, before in call.writes.items():
-            if not (path in unseen or path in changed or stamp(path) == before or self._is_watched(call.plan, path)):
+        unseen = self.plans[plan]["unseen"]
+        for path, before in {path: before for call in reversed(calls) for path, before in call.writes.items()}.items():
+            if not (path in unseen or path in changed or stamp(path) == before or self._is_watched(plan, path)):
                 unseen[path] = before
 
     def _is_watched(self, plan: str, path: str) -> bool:
@@ -116,6 +124,10 @@ class Checkout:
             return bool(root)
         holders = [each for each in self.repositories if places.is_in(path, each.git.top)]
         return max(holders, key=lambda each: len(each.git.top)).is_watching(path)
+
+    def files_taken_in_by(self, other: Checkout, plan: str) -> list[str]:
+        top = next(iter(self._state["repositories"]), "")
+        return other.repositories[0].has_taken_in(self._repository(top), plan) if top else []
 
     def leave(self, plan: str) -> None:
         self.plans.pop(plan, None)

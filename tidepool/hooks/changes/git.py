@@ -25,7 +25,7 @@ SUBMODULE = "160000"
 
 _BORROWED = r"^core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|(excludes|attributes)file)$"
 _FINDING_SETTINGS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
-_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
+_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 # More paths than this may not fit on a command line, so git is asked for all of them.
 _MOST_ARGUMENTS = 100
 
@@ -145,9 +145,10 @@ class Git:
 
     def _run(self, arguments: list[str], variables: dict[str, str], given: bytes, allow: int) -> bytes:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        literal = [] if "check-ignore" in arguments else ["--literal-pathspecs"]  # that command refuses the option
         try:
             ran = subprocess.run(
-                ["git", *arguments],
+                ["git", *literal, *arguments],
                 cwd=self.top,
                 env=inherited | _ALWAYS | variables,
                 input=given,
@@ -165,10 +166,6 @@ class Git:
 
 def _as_object(content: bytes, kind: str) -> bytes:
     return b"%s %d\0%s" % (kind.encode(), len(content), content)
-
-
-def deadline(started: float | None = None) -> float:
-    return (started or time.monotonic()) + limits.GIT_SECONDS
 
 
 def raw_changes(output: str) -> dict[str, tuple[str, str]]:
@@ -205,7 +202,10 @@ def readable(raw: bytes) -> str:
 
 
 def readable_name(path: str) -> str:
-    return readable(encoded(path))
+    """Such a byte is written as %E9 in a name, and so is a backslash, which the server reads as a slash."""
+    return "".join(
+        f"%{ord(each) & 0xFF:02X}" if each == "\\" or "\udc80" <= each <= "\udcff" else each for each in path
+    )
 
 
 def encoded(text: str) -> bytes:

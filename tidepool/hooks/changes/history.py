@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tidepool.hooks.memory import Memory
 
 # One line of the reflog: HEAD went from `previous` to `commit`.
-Move = namedtuple("Move", "commit parents time message previous")
+Move = namedtuple("Move", "commit parents time message previous after_reset")
 # A commit's files, with the entries in `instead` in place of its own.
 View = namedtuple("View", "commit instead")
 
@@ -53,8 +53,14 @@ def read_moves(git: Git, ref: str = "HEAD") -> list[Move]:
     for row in reversed(log.split("\n")[:-1]):
         commit, parents, selector, message = row.split("\0")
         time = int(selector.rpartition("{")[2][:-1])
-        moves.append(Move(commit, parents.split(), time, message, moves[-1].commit if moves else ""))
+        previous, after_reset = (moves[-1].commit, moves[-1].message.startswith("reset:")) if moves else ("", False)
+        moves.append(Move(commit, parents.split(), time, message, previous, after_reset))
     return moves
+
+
+def is_behind(git: Git, commit: str, head: str) -> bool:
+    """Whether `head` is this commit, or follows from it."""
+    return bool(commit and head) and git.theirs("merge-base", commit, head, allow=128).strip() == commit
 
 
 def is_written_here(move: Move) -> bool:
@@ -133,16 +139,13 @@ class History:
         self._memory[f"commit-{commit}"] = json.dumps(instead)
         self._views.clear()
 
-    def is_behind(self, commit: str, head: str) -> bool:
-        return bool(head) and not self._git.theirs("rev-list", "-1", commit, f"^{head}", "--")
-
-    def branches_elsewhere(self, head: str) -> dict[str, Entries]:
-        """The local branches that end in the plan's work and are not part of `head`, with the files of that work."""
+    def branches_elsewhere(self, head: str) -> dict[str, View]:
+        """The local branches that end in the plan's work and are not part of `head`."""
         if not (head and (known := self._known())):
             return {}
         listing = ("for-each-ref", f"--no-merged={head}", "--format=%(objectname) %(refname:short)", "refs/heads")
         tips = (row.split(" ", 1) for row in self._git.theirs(*listing).splitlines())
-        return {name: self.without_the_plan(tip).instead for tip, name in tips if tip in known}
+        return {name: self.without_the_plan(tip) for tip, name in tips if tip in known}
 
     def _merged(self, head: str, ours: View, other: str, ancestor: str) -> View:
         old, new = self.without_the_plan(ancestor), self.without_the_plan(other)

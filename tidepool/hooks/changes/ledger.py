@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tidepool.hooks.changes.git import SUBMODULE, Entries, Git
-from tidepool.hooks.changes.history import History, Move, View, is_written_here
+from tidepool.hooks.changes.history import History, Move, View, is_behind, is_written_here
 from tidepool.hooks.changes.merging import carry
 from tidepool.hooks.changes.snapshot import Changes, Snapshot
 
@@ -48,7 +48,7 @@ class Ledger:
             # `git submodule update` only catches up with a commit that is already checked out.
             clean = self._history.entries(self._history.at(look.after), submodules)
             base |= {path: entry for path, entry in clean.items() if entry == now[path]}
-            self._facts["elsewhere"] = self._elsewhere(look)
+            self._note_work_elsewhere(look)
         for path, entry in base.items():
             self._files[path] = [entry, now[path]]
             if entry == now[path]:
@@ -65,11 +65,18 @@ class Ledger:
             return {path: carry(self._git, clean[path], bases[path], onto=entry) for path, entry in committed.items()}
 
         for move in look.moves:
+            if move is look.moves[0] and self._is_squash(move, look.before["head"]):
+                history.note(move.commit, was, with_others_edits)
             # What a person commits on another branch between two calls has never been in this plan's files.
-            if in_a_call or not is_written_here(move) or history.is_behind(move.commit, head):
+            elif in_a_call or not is_written_here(move) or is_behind(self._git, move.commit, head):
                 history.follow(move, with_others_edits)
         if look.unlogged:
             history.note(head, was, with_others_edits)
+            self._facts["unlogged"] = True
+
+    def _is_squash(self, move: Move, old_head: str) -> bool:
+        """A commit that follows a reset to an earlier one takes the place of those between."""
+        return bool(move.after_reset and is_written_here(move) and is_behind(self._git, move.previous, old_head))
 
     def _follow_git(self, look: Look, old: View, earlier: Entries, now: Entries, stash_ran: bool) -> Entries:
         """The baseline of each file that a stash or a move of HEAD touched. Adds those that it needs to `now`."""
@@ -134,9 +141,11 @@ class Ledger:
     def _working(self, paths: set[str]) -> Entries:
         return {path: self._snapshot.settled(entry) for path, entry in self._git.in_index(paths).items()}
 
-    def _elsewhere(self, look: Look) -> dict[str, list[str]]:
-        """Where the plan has work that is not in the folder, with the files of each place."""
-        branches = self._history.branches_elsewhere(look.after["head"])
-        places = {f"on the branch {name}": sorted(files) for name, files in branches.items()}
+    def _note_work_elsewhere(self, look: Look) -> None:
+        branches = {}
+        for name, view in self._history.branches_elsewhere(look.after["head"]).items():
+            committed = self._history.entries(View(view.commit, {}), view.instead)
+            branches[name] = {path: [entry, committed[path]] for path, entry in view.instead.items()}
         stashes = [stash for stash in self._facts.get("own_stashes", ()) if stash in self._stashed]
-        return places | {"in a stash": sorted({path for stash in stashes for path in self._stashed[stash]})}
+        self._facts["on_branches"] = {name: files for name, files in branches.items() if files}
+        self._facts["in_stashes"] = sorted({path for stash in stashes for path in self._stashed[stash]})

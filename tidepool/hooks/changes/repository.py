@@ -76,28 +76,47 @@ class Repository:
     def forget(self, plan: str) -> None:
         self._plans.pop(plan, None)
 
-    def files_of(self, plan: str) -> patches.Files:
+    def files_of(self, plan: str, *, closing: bool) -> patches.Files:
         facts, ignored = self._plans[plan], set(self.facts.get("ignored", ()))
+        files = facts["files"]
+        if closing and not files and len(facts["on_branches"]) == 1:
+            (files,) = facts["on_branches"].values()  # the agent committed its work, and went back to another branch
         start = "" if self._scope == "." else f"{self._scope}/"
-        ledger = {path: pair for path, pair in facts["files"].items() if path.startswith(start) and path not in ignored}
+        ledger = {path: pair for path, pair in files.items() if path.startswith(start) and path not in ignored}
         return patches.with_renames(self.git, ledger, facts)
 
     def describe(self, files: patches.Files, *, sharing: bool) -> dict[str, dict[str, Any]]:
         return patches.describe(self.git, self._snapshot, files, sharing=sharing)
 
     def work_elsewhere(self, plan: str) -> dict[str, list[str]]:
-        places: dict[str, list[str]] = self._plans[plan].get("elsewhere", {})
-        return {place: [path for path in paths if not self.holds(plan, path)] for place, paths in places.items()}
+        """Where the plan has work that is not in the folder, with the files of each place."""
+        facts = self._plans[plan]
+        places = {f"on the branch {name}": list(files) for name, files in facts["on_branches"].items()}
+        return places | {"in a stash": facts["in_stashes"]}
+
+    def lacks_a_reflog(self, plan: str) -> bool:
+        return "unlogged" in self._plans[plan]
+
+    def has_taken_in(self, other: Repository, plan: str) -> list[str]:
+        """The plan's files in another checkout that are committed there, if this one has that commit."""
+        head = other.facts.get("position", {}).get("head", "")
+        if plan not in other._plans or not history.is_behind(self.git, head, self.facts["position"]["head"]):
+            return []
+        files = other._plans[plan]["files"]
+        committed = self.git.in_commit(head, files)
+        is_gone = not os.path.isdir(other.git.top)
+        return [other.full(path) for path, (_, entry) in files.items() if is_gone or entry == committed[path]]
 
     def is_watching(self, full: str) -> bool:
         path = os.path.relpath(full, self.git.top).replace(os.sep, "/")
-        return path not in self.facts.get("ignored", ()) and bool(self.git.in_index([path])[path])
+        is_ignored = self.git.theirs("check-ignore", "-z", "--stdin", given=f"./{path}\0", allow=128)
+        return not (is_ignored or path.startswith(".git/"))
 
     def needed_ids(self) -> set[str]:
         """Of the contents that the next look may compare with."""
         ids = {row.split()[1] for row in split(self.git.ours("ls-files", "-z", "--stage"))}
         for facts in self._plans.values():
-            for files in (facts["files"], *facts["stashed"].values()):
+            for files in (facts["files"], *facts["stashed"].values(), *facts["on_branches"].values()):
                 ids.update(entry[7:] for pair in files.values() for entry in pair if not entry.startswith(SUBMODULE))
         return ids
 

@@ -7,7 +7,9 @@ import json
 import os
 
 from tidepool.hooks import places
+from tidepool.hooks.changes import stores
 from tidepool.hooks.changes.calls import stamp
+from tidepool.hooks.changes.checkout import Checkout, sent_from
 from tidepool.hooks.changes.git import SUBMODULE, readable_name
 from tidepool.protocol import limits
 
@@ -16,24 +18,45 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from tidepool.hooks.changes.checkout import Checkout
     from tidepool.hooks.session import Session
 
 _REQUEST_BYTES = limits.BODY_BYTES // 4
 _REQUEST_FILES = 1000
 
 
-def send(session: Session, checkout: Checkout, plan: str, *, again: bool, shown: set[str]) -> None:
-    """With `again` the server hears even that nothing changed. `shown` has the files of the plan's other checkouts."""
+def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closing: bool) -> None:
+    """With `again` the server hears even that nothing changed."""
     facts = checkout.plans[plan]
-    sent: dict[str, Any] = facts.setdefault("sent", {})
-    versions, files = _differences(checkout, plan, sent, session.shares_code)
-    missing = _elsewhere(checkout, plan, shown)
-    shown.update(versions)
+    if checkout.root == session.root:
+        facts.pop("handed_on", None)
+    versions, files = _differences(checkout, plan, session.shares_code, closing)
+    # Another checkout of the same repository would say the same.
+    missing = _elsewhere(checkout, plan, versions) if checkout.root == session.root else []
+    if any(repository.lacks_a_reflog(plan) for repository in checkout.repositories):
+        missing.append("Git keeps no reflog here, so files that a merge or a checkout changed may be listed as well.")
+    if files or again or facts.get("missing") != missing:
+        _deliver(session, checkout, facts, versions, files, missing)
+
+
+def hand_on(session: Session, earlier: Checkout, current: Checkout, plan: str) -> None:
+    """Work that has been merged from another checkout into the session's own is from then on reported only there."""
+    facts = earlier.plans.get(plan, {})
+    sent = facts.get("sent", {})
+    if names := [name for path in earlier.files_taken_in_by(current, plan) if (name := _name(earlier, path)) in sent]:
+        facts.setdefault("handed_on", {}).update((name, sent[name] or facts["handed_on"].get(name)) for name in names)
+        _deliver(session, earlier, facts, {}, {name: _restored(name) for name in names}, [])
+
+
+def _deliver(
+    session: Session,
+    checkout: Checkout,
+    facts: dict[str, Any],
+    versions: dict[str, Any],
+    files: dict[str, dict[str, Any]],
+    missing: list[str],
+) -> None:
+    sent = facts["sent"]
     is_first = "missing" not in facts
-    if not (files or again or facts.get("missing") != missing):
-        checkout.save()
-        return
     # An answer may be lost after the server has acted, so until it comes nothing is known of these files.
     sent |= dict.fromkeys(files)
     checkout.save()
@@ -51,35 +74,31 @@ def send(session: Session, checkout: Checkout, plan: str, *, again: bool, shown:
 
 def doubt(checkout: Checkout, plan: str, paths: list[str]) -> None:
     """While git could not look, the server took the write tools' word for these files."""
-    for path in paths:
-        if places.is_in(path, checkout.root):
-            checkout.plans[plan].setdefault("sent", {})[os.path.relpath(path, checkout.root).replace(os.sep, "/")] = (
-                None
-            )
+    checkout.plans[plan]["sent"] |= {_name(checkout, path): None for path in paths if places.is_in(path, checkout.root)}
 
 
 def _differences(
-    checkout: Checkout, plan: str, sent: dict[str, Any], sharing: bool
+    checkout: Checkout, plan: str, sharing: bool, closing: bool
 ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
-    """By path from the root: the version of every file in the diff, and what to send of those that the server lacks."""
+    """By name: the version of every file in the diff, and what to send of those that the server lacks."""
+    sent, handed_on = checkout.plans[plan]["sent"], checkout.plans[plan].get("handed_on", {})
     versions: dict[str, Any] = {}
     files: dict[str, dict[str, Any]] = {}
-    start = len(os.path.join(checkout.root, ""))
     for repository in reversed(checkout.repositories):
-        found = repository.files_of(plan)
-        names = {path: repository.full(path)[start:].replace(os.sep, "/") for path in found}
-        for path, (_, _, entry) in list(found.items()):
+        unsent = {}
+        for path, found in repository.files_of(plan, closing=closing).items():
+            name, version = _name(checkout, repository.full(path)), [*found, sharing]
             # A submodule's own files say more than the id of its commit.
-            if entry.startswith(SUBMODULE) and any(name.startswith(f"{names[path]}/") for name in versions):
-                del found[path]
-        versions |= {names[path]: [*version, sharing] for path, version in found.items()}
-        unsent = {path: version for path, version in found.items() if sent.get(names[path]) != versions[names[path]]}
+            has_files = found[2].startswith(SUBMODULE) and any(other.startswith(f"{name}/") for other in versions)
+            if not has_files and handed_on.get(name) != version:
+                versions[name] = version
+                if sent.get(name) != version:
+                    unsent[path] = found
         for path, file in repository.describe(unsent, sharing=sharing).items():
-            old_path = found[path][0] and repository.full(found[path][0])[start:].replace(os.sep, "/")
-            files[names[path]] = {"path": readable_name(names[path]), "old_path": readable_name(old_path), **file}
+            name, old_name = (each and _name(checkout, repository.full(each)) for each in (path, unsent[path][0]))
+            files[name] = {"path": readable_name(name), "old_path": readable_name(old_name), **file}
     for path, before in checkout.plans[plan]["unseen"].items():
-        is_inside = places.is_in(path, checkout.root)
-        name = (path[start:] if is_inside else path).replace(os.sep, "/")
+        name = _name(checkout, path)
         if (now := stamp(path)) != before and name not in versions:
             versions[name] = now
             if sent.get(name) != now:
@@ -87,19 +106,40 @@ def _differences(
                     "path": readable_name(name),
                     "status": "added" if not before else "modified" if now else "deleted",
                     "after": now and hashlib.sha1(now.encode(), usedforsecurity=False).hexdigest(),
-                    "withheld": "ignored" if is_inside else "outside",
+                    "withheld": "ignored" if places.is_in(path, checkout.root) else "outside",
                 }
-    files |= {name: {"path": readable_name(name), "restored": True} for name in sent if name not in versions}
+    files |= {name: _restored(name) for name in sent if name not in versions}
     return versions, files
 
 
-def _elsewhere(checkout: Checkout, plan: str, shown: set[str]) -> list[str]:
-    return [
-        f"Some of this plan's work is {readable_name(place)} and not in the folder, so it is not shown."
+def _name(checkout: Checkout, path: str) -> str:
+    return path.removeprefix(checkout.root + os.sep).replace(os.sep, "/")
+
+
+def _restored(name: str) -> dict[str, Any]:
+    return {"path": readable_name(name), "restored": True}
+
+
+def _elsewhere(checkout: Checkout, plan: str, versions: dict[str, Any]) -> list[str]:
+    shown = _with_old_names(versions)
+    hidden = {
+        place: names
         for repository in checkout.repositories
         for place, paths in repository.work_elsewhere(plan).items()
-        if set(paths) - shown
-    ][:10]
+        if (names := {_name(checkout, repository.full(path)) for path in paths} - shown)
+    }
+    if hidden:
+        for root in set(stores.roots_of(plan)) - {checkout.root}:
+            shown |= _with_old_names(sent_from(root, plan))
+    return [
+        f"Some of this plan's work is {readable_name(place)} and not in the folder, so it is not shown."
+        for place, names in list(hidden.items())[:10]
+        if names - shown
+    ]
+
+
+def _with_old_names(versions: dict[str, Any]) -> set[str]:
+    return {*versions, *(version[0] for version in versions.values() if isinstance(version, list))}
 
 
 def _in_requests(files: dict[str, dict[str, Any]]) -> Iterator[list[str]]:

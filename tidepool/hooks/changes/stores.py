@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import time
+
 from tidepool.hooks.memory import Memory, checksum
+from tidepool.protocol import limits
 
 
 def of_checkout(root: str) -> Memory:
@@ -50,7 +53,7 @@ def _take_out(plan: str, root: str) -> bool:
     from tidepool.hooks.changes import checkout, git
 
     try:
-        with checkout.opened(root, git.deadline()) as opened:
+        with checkout.opened(root, time.monotonic() + limits.GIT_SECONDS) as opened:
             opened.leave(plan)
             opened.sweep(now=True)
     except git.GitFailed:

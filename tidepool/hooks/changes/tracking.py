@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # After two slow looks in a row, calls don't wait for another until this has passed.
 _REST_SECONDS = 120
+# How long to wait for a second checkout, whose hook may be waiting for this one.
+_TURN_SECONDS = 1
 
 _TOO_SLOW = (
     f"Git took more than {limits.GIT_SECONDS} seconds to read the checkout, so the latest changes are not shown. "
@@ -34,7 +36,7 @@ def before_call(session: Session, event: Event) -> bool:
     for root in _checkouts(session, call):
         store = stores.of_checkout(root)
         if call.plan not in stores.plans_in(root) or store["history"] != _history_stamp(root):
-            _look(session, root, visiting=root != session.root)
+            _look_at(session, [root], closing=False)
         call.start = time.time()
         Calls(store).put(call)
     return not stores.of_plan(call.plan)[f"trouble-{checksum(session.root)}"]
@@ -105,46 +107,47 @@ def _history_stamp(root: str) -> str:
 
 
 def _look_at(session: Session, roots: list[str], *, closing: bool) -> bool:
-    started, shown = time.monotonic(), set[str]()
-    seen = [_look(session, root, root != session.root, closing, started, shown) for root in roots]
+    deadline = time.monotonic() + limits.GIT_SECONDS
+    seen = [_look(session, root, deadline, closing=closing) for root in roots]
     return all(seen)
 
 
-def _look(
-    session: Session,
-    root: str,
-    visiting: bool,
-    closing: bool = False,
-    started: float | None = None,
-    shown: set[str] | None = None,
-) -> bool:
+def _look(session: Session, root: str, deadline: float, *, closing: bool) -> bool:
     plan, store = session.executing, stores.of_checkout(root)
     memory, trouble = stores.of_plan(plan), f"trouble-{checksum(root)}"
     is_made = bool(memory[f"made-{checksum(root)}"])
-    since = _since(session, root, visiting, is_made)
+    since = _since(session, root, is_made)
     stores.add(plan, root)
     slow = store["slow"].split()
     if len(slow) > 1 and time.time() - float(slow[-1]) < _REST_SECONDS and memory[trouble] and not closing:
         return False
 
+    from contextlib import suppress
+
     from tidepool.hooks.changes import checkout, git, sending
 
     def claims(plans: list[str], paths: list[str]) -> dict[str, list[str]]:
-        names = {git.readable_name(os.path.relpath(path, root)): path for path in paths[: limits.PLAN_FILES]}
+        names = {
+            git.readable_name(os.path.relpath(path, root).replace(os.sep, "/")): path
+            for path in paths[: limits.PLAN_FILES]
+        }
         answer = session.post("hook", {"event": "state", "snapshots": plans, "paths": list(names)}).get("running", {})
         return {plan: [names[name] for name in planned] for plan, planned in answer.items()}
 
     store["history"] = _history_stamp(root)
     try:
-        with checkout.opened(root, git.deadline(started)) as opened:
+        with checkout.opened(root, deadline) as opened:
             calls = Calls(store).noted()
-            opened.join(plan, since, visiting=visiting and not is_made)
+            opened.join(plan, since, visiting=root != session.root and not is_made)
             opened.look(calls, claims)
             if memory[trouble]:
                 sending.doubt(opened, plan, [path for call in calls for path in call.writes])
             opened.save()
             Calls(store).drop_ended(calls)
-            sending.send(session, opened, plan, again=bool(memory[trouble]), shown=set() if shown is None else shown)
+            sending.send(session, opened, plan, again=bool(memory[trouble]), closing=closing)
+            for other in set(stores.roots_of(plan)) - {root} if root == session.root else ():
+                with suppress(git.TooSlow), checkout.opened(other, time.monotonic() + _TURN_SECONDS) as earlier:
+                    sending.hand_on(session, earlier, opened, plan)
             memory[trouble] = store["slow"] = ""
             opened.sweep()
         return True
@@ -162,10 +165,10 @@ def _look(
     return False
 
 
-def _since(session: Session, root: str, visiting: bool, is_made: bool) -> float:
+def _since(session: Session, root: str, is_made: bool) -> float:
     """The moment from which changes in this checkout count. It is noted before git is started, which may fail."""
     memory, fact = stores.of_plan(session.executing), f"since-{checksum(root)}"
     if not memory[fact]:
-        age = 0 if visiting else session.report("state").get("approved_seconds_ago", 0)
+        age = 0 if root != session.root else session.report("state").get("approved_seconds_ago", 0)
         memory[fact] = str(0 if is_made else time.time() - age)
     return float(memory[fact])
