@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from tests.support.hooks import refusal
+from tests.support.hooks import notice, refusal
 
 _GIT = {
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -40,7 +40,7 @@ class Work:
 
     def end(self, command, failed=False):
         name = "PostToolUseFailure-shell-failure" if failed else "PostToolUse-shell-success"
-        assert self.hook.send(name, **self._call(command)) == {}
+        assert not notice(self.hook.send(name, **self._call(command)))
 
     def write(self, name, text):
         """With no `text`, the person declines the call."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from tidepool.client.api import Client, Json
-from tidepool.client.registration import register_agent
+from tidepool.client.registration import is_registered_here, register_agent
 from tidepool.connect import connections, trust
 from tidepool.connect.doctor import examine
 from tidepool.data_folder import data_folder
@@ -19,6 +19,14 @@ from tidepool.protocol.hidden import visible
 
 _CLIENT = click.Choice(NAMES, case_sensitive=False)
 _PLAN_AFTER = 5
+_SHARED = (
+    "Code is shared with the server, so that reviewers see each plan's diff. Ignored, binary and secret files are "
+    "never sent. To send only names and line counts, connect again with --no-share-code."
+)
+_NOT_SHARED = (
+    "Code stays on this machine: reviewers see only the names of changed files and their line counts. "
+    "To show them the diff, connect again with --share-code."
+)
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 
@@ -27,7 +35,12 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 @click.option("--url", help="The server's address. Default: TIDEPOOL_URL, or this folder's last one.")
 @click.option("--token-stdin", is_flag=True, help="Read the agent's token from stdin.")
 @click.option("--agent", metavar="NAME", help="On the server's machine: register a new agent of this name.")
-def connect(client: str, url: str | None, token_stdin: bool, agent: str | None) -> None:
+@click.option(
+    "--share-code/--no-share-code",
+    default=None,
+    help="Send the server the patches of what agents change. Default: only if the agent is registered here.",
+)
+def connect(client: str, url: str | None, token_stdin: bool, agent: str | None, share_code: bool | None) -> None:
     """Guard this repository, with all its subfolders and worktrees, or this folder outside git.
 
     The hook and the MCP server go in your own settings for the client, and nothing is written in the project.
@@ -38,6 +51,7 @@ def connect(client: str, url: str | None, token_stdin: bool, agent: str | None) 
     with connections.one_at_a_time():
         connection = connections.Connection(Path.cwd(), client)
         access = _access(connection, url, given, agent)
+        access |= _sharing(connection.saved_access, access, share_code)
         try:
             outcome = f"as the agent {connections.agent_name(access['url'], access['token'])}, at {access['url']}"
         except Refused as refusal:
@@ -47,6 +61,7 @@ def connect(client: str, url: str | None, token_stdin: bool, agent: str | None) 
         for change in connection.save(access):
             _say(change)
     _say(f"Connected {describe(client).title} in {connection.project}, {outcome}.")
+    _say(_SHARED if access["share_code"] else _NOT_SHARED)
     if access.get("local") and (why := local_server.obstacle(access)):
         _say(f"A session can't start the server when it is down: {why}.")
     if connection.project.top == Path.home().resolve():
@@ -104,6 +119,20 @@ def _access(connection: connections.Connection, url: str | None, token: str | No
         f"{_PLAN_AFTER} files for one prompt. `tidepool agent set {name} --plan-after 0` turns that off."
     )
     return {"url": url, "token": token, "local": True, "data": str(data_folder())}
+
+
+def _sharing(saved: Json, access: Json, choice: bool | None) -> Json:
+    """A no holds for every server, and a yes only for the one that it was given for."""
+    is_same_server = saved.get("url") == access["url"]
+    if choice is None and saved.get("share_chosen") and (is_same_server or not saved["share_code"]):
+        choice = saved["share_code"]
+    if choice is not None:
+        return {"share_code": choice, "share_chosen": True}
+    if access.get("local") or access.get("share_code"):
+        return {"share_code": True}
+    # Version 0.1.0 did not note that it had registered the agent. An address shows nothing: a tunnel is local too.
+    is_from_then = is_same_server and "share_code" not in saved
+    return {"share_code": is_from_then and is_registered_here(access["token"])}
 
 
 def _say(text: str) -> None:

@@ -1,5 +1,6 @@
 """Registering a new agent to get a token. This works only on the server's own machine."""
 
+import hashlib
 import os
 import subprocess
 import sys
@@ -38,6 +39,22 @@ def register_agent(name: str, url: str, *options: str) -> str:
             f"The server at {url} doesn't keep its data in {folder}. Set TIDEPOOL_DATA to its folder, or {by_hand}"
         )
     return token
+
+
+def is_registered_here(token: str) -> bool:
+    """Whether this machine's own data folder has the token's agent. The database is only read."""
+    import sqlite3
+
+    from tidepool.data_folder import DATABASE_NAME, data_folder
+
+    query = "SELECT 1 FROM workplans_agent WHERE token_digest = ?"
+    try:
+        with closing(
+            sqlite3.connect(f"{(data_folder() / DATABASE_NAME).resolve().as_uri()}?mode=ro", uri=True)
+        ) as data:
+            return bool(data.execute(query, [hashlib.sha256(token.encode()).hexdigest()]).fetchone())
+    except sqlite3.Error:
+        return False
 
 
 def accepts(url: str, token: str) -> bool:

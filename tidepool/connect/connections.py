@@ -13,12 +13,13 @@ from tidepool.connect import earlier, installs, launcher
 from tidepool.connect.documents import write_whole
 from tidepool.connect.projects import Project
 from tidepool.hooks import credentials, memory
+from tidepool.hooks.changes import stores
 from tidepool.hooks.session import Session
 from tidepool.protocol.clients import PROBE_SESSION, describe
 from tidepool.protocol.failures import ClientError
 
 Connections = dict[str, dict[str, Any]]
-_ACCESS = ("url", "token", "local", "data")
+_ACCESS = ("url", "token", "local", "data", "share_code", "share_chosen")
 
 
 @contextmanager
@@ -60,6 +61,8 @@ class Connection:
                 connections[key] = {name: value for name, value in connection.items() if name not in _ACCESS} | access
             else:
                 connection["user"] = sorted({*connection.get("user", ()), client})
+                if access.get("share_chosen") and not access["share_code"]:
+                    connection |= {"share_code": False, "share_chosen": True}
                 yield f"{key} was connected by itself, and keeps its own agent."
         connections[project.key]["user"] = sorted({*connections[project.key].get("user", ()), client})
         _store(connections)
@@ -80,6 +83,10 @@ def disconnect(folder: Path, client: str) -> Iterator[str]:
     if not any(client in connection.get("user", ()) for connection in connections.values()):
         yield from (f"{'Restored' if path.exists() else 'Removed'} {path}" for path in installs.remove(client))
     if own:
+        ended = [key for key, connection in connections.items() if not clients_of(connection)]
+        for root in stores.all_roots():
+            if credentials.covering(root, connections)[1] in ended:
+                stores.forget_checkout(root)
         _store(connections)
     yield f"Disconnected {title} in {project}." if was_connected else f"{title} was not connected in {project}."
     connections = saved()

@@ -120,9 +120,9 @@ def _before_tool(session: Session, event: Event) -> Answer:
     try:
         if event.todos is not None:
             session.report("todos", todos=event.todos, subagent=event.subagent)
-        elif event.own_tool in _CLOSES_WORK:
+        elif event.own_tool in _CLOSES_WORK or _closes_work_by_shell(event.command):
             tracking.settle(session)
-        elif session.executing and not event.client.only_reads(event.tool, event.input):
+        if session.executing and not event.client.only_reads(event.tool, event.input):
             watching.before_writing(session)
             is_watched = tracking.before_call(session, event)
             if event.paths_written and not is_watched:  # makes earlier runs out of date, even if no result follows
@@ -130,6 +130,10 @@ def _before_tool(session: Session, event: Event) -> Answer:
     except (Outage, Refused):
         pass  # the gate has answered, and a lost report does not change that
     return _passed(session, event)
+
+
+def _closes_work_by_shell(command: str) -> bool:
+    return "tidepool" in command and any(tool in command for tool in _CLOSES_WORK)
 
 
 def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:

@@ -59,6 +59,7 @@ def saved() -> dict[str, dict[str, Any]]:
 
     `url` and `token`; `user`, the clients connected in the user's settings; `clients`, those that version 0.1.0
     connected in the folder's own; and, if `connect` registered the agent, `local` and the server's `data` folder.
+    `share_code` says whether patches are sent, and `share_chosen` that the user said so.
     """
     try:
         with open(connections_file(), "rb") as file:

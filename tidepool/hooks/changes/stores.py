@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import time
 
+from tidepool.hooks import memory as memories
 from tidepool.hooks.memory import Memory, checksum
 from tidepool.protocol import limits
 
@@ -21,12 +23,19 @@ def roots_of(plan: str) -> list[str]:
     return [root for fact in memory.facts("root-") if (root := memory[fact])]
 
 
+def all_roots() -> list[str]:
+    entries = os.scandir(memories.root()) if os.path.isdir(memories.root()) else ()
+    stores = [Memory("snapshots", "", folder=entry.path) for entry in entries if entry.name.startswith("snapshots-")]
+    return [root for store in stores if (root := store["root"])]
+
+
 def plans_in(root: str) -> list[str]:
     store = of_checkout(root)
     return [plan for fact in store.facts("plan-") if (plan := store[fact])]
 
 
 def add(plan: str, root: str) -> None:
+    of_checkout(root)["root"] = root
     of_checkout(root)[f"plan-{checksum(plan)}"] = plan
     of_plan(plan)[f"root-{checksum(root)}"] = root
 
@@ -42,9 +51,7 @@ def forget_plan(plan: str) -> None:
 
 def forget_checkout(root: str) -> None:
     for plan in plans_in(root):
-        for other in roots_of(plan):
-            of_checkout(other).forget()
-        of_plan(plan).forget()
+        forget_plan(plan)
     of_checkout(root).forget()
 
 

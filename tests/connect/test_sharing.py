@@ -1,0 +1,60 @@
+"""Code leaves the machine only by choice."""
+
+import json
+
+import pytest
+
+from tests.connect.test_commands import Machine
+from tests.support.checkouts import new_checkout
+from tests.support.hooks import Hook
+from tests.support.working import Work
+
+
+@pytest.fixture
+def machine(tmp_path, live_agent, server):
+    """The server's own."""
+    machine = Machine(tmp_path, live_agent)
+    machine.env |= {"TIDEPOOL_DATA": str(server.data)}
+    machine.file = machine.home / ".config/tidepool/connections.json"
+    return machine
+
+
+def shares(machine, *options, **env):
+    ran = machine.run("connect", "claude", *options, **env)
+    assert ran.returncode == 0, ran.stderr
+    saved = json.loads(machine.file.read_text())[str(machine.project)]["share_code"]
+    assert ("Code is shared" if saved else "Code stays on this machine") in ran.stdout
+    return saved
+
+
+def test_registering_the_agent_here_shares_until_the_user_says_no(machine, server):
+    assert shares(machine, "--url", server.url) and shares(machine)
+    assert not shares(machine, "--no-share-code")
+    assert not shares(machine, "--agent", "registered-again")
+
+
+def test_with_a_token_it_takes_the_option_which_holds_for_that_server(machine, server):
+    assert not shares(machine, "--url", server.url, TIDEPOOL_TOKEN=machine.agent.token) and not shares(machine)
+    assert shares(machine, "--share-code") and shares(machine)
+    assert not shares(
+        machine, "--url", server.url.replace("127.0.0.1", "localhost"), TIDEPOOL_TOKEN=machine.agent.token
+    )
+
+
+@pytest.mark.parametrize("is_here", [True, False])
+def test_an_earlier_connection_shares_once_repeated_if_its_agent_is_here(machine, tmp_path, is_here):
+    earlier = {"url": machine.agent.url, "token": machine.agent.token, "clients": {"claude": []}}
+    machine.write({machine.file: json.dumps({str(machine.project): earlier})})
+    assert shares(machine, **({} if is_here else {"TIDEPOOL_DATA": str(tmp_path / "none")})) == is_here
+
+
+def test_disconnecting_deletes_that_repositorys_snapshots(machine, live_reviewer, tmp_path):
+    work = Work(Hook("claude", machine.project, machine.home, machine.agent, "one"), live_reviewer)
+    machine.connect("claude")
+    assert work.run("echo x > c.py") == {"c.py": "+x"}
+    machine.project = new_checkout(tmp_path / "other")
+    machine.connect("claude")
+    machine.project = work.hook.project
+    assert work.stored()
+    machine.run("disconnect", "claude")
+    assert machine.file.exists() and work.stored() == []
