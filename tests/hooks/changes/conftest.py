@@ -14,7 +14,7 @@ def hook_of(hook_of):
     def of(*arguments, **options):
         def respond(raw):
             with patch.dict(os.environ, hook.env, clear=True):
-                return main.respond(hook.client, lambda: raw)
+                return main.respond(hook.client, lambda: raw)[0]
 
         hook = hook_of(*arguments, **options)
         hook.start_with, hook.answer = respond, lambda answer: answer

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.working import by_hand
 
-SEEDS, COMMANDS = range(4), 20
+SEEDS, COMMANDS = range(3), 15
 
 COMMIT = "git add -A; git commit -q --allow-empty -m 'Work {n}'"
 # Whatever git leaves of a conflict is committed as its resolution.

@@ -10,6 +10,7 @@ from tidepool.hooks.changes import stores
 from tidepool.hooks.changes.calls import Call, Calls, stamp
 from tidepool.hooks.memory import checksum
 from tidepool.protocol import limits
+from tidepool.protocol.failures import Outage, Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -154,8 +155,11 @@ def _look(session: Session, root: str, deadline: float, *, closing: bool) -> boo
     except git.TooSlow:
         store["slow"] = " ".join([*slow[-1:], str(time.time())])
         problem = _TOO_SLOW
-    except (git.GitFailed, OSError) as error:
-        problem = f"Changes in the folder are not known, since git could not read it ({error})."
+    except (Outage, Refused):
+        raise
+    except Exception as error:  # whatever keeps the diff from being known must not stop the agent as well
+        cause = git.readable_name(str(error) or repr(error))[:300]
+        problem = f"The latest changes are not known, since the checkout could not be read ({cause})."
         if not places.top_of(root):
             Calls(store).drop_ended(Calls(store).noted())
             problem = "The folder is not a git checkout, so the files that commands changed are not known."
