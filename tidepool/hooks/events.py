@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 
 # Starts every message to a model. Some clients send such a message back as a prompt, and this tells it from the user's.
 PREFIX = "[Tidepool] "
+WINDOWS = os.name == "nt"
 
 
 class Event:
     project = ""  # the folder that the client was started in, for clients whose `cwd` can change
     subagent = ""
     tool = ""
+    in_posix_shell = False  # the client is set to use one, even on Windows
     succeeded: bool | None = None  # after a shell command; None if the client does not know
     may_not_have_run = False  # the client reports a failure that may have come before the command started
     output = ""  # of that command; it stays on this machine
@@ -63,6 +65,14 @@ class Event:
     @property
     def command(self) -> str:
         return next(iter(self._texts(self.client.shells)), "")
+
+    @property
+    def in_powershell(self) -> bool:
+        client = self.client
+        if self.tool in client.powershell_tools:
+            return True
+        by_default = WINDOWS and client.powershell_on_windows and not self.in_posix_shell
+        return by_default and self.tool in client.shells
 
     @property
     def paths_written(self) -> list[str]:

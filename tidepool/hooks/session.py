@@ -75,6 +75,8 @@ class Session:
             "plan_mode": self.plan_mode,
             "continues": self.memory["continues"],
         }
+        if event.in_powershell:
+            self._origin["shell"] = "powershell"
         if cleared_at := self.memory["cleared_at"]:
             self._origin |= {"cleared": True, "cleared_seconds_ago": max(0, time.time() - float(cleared_at))}
 

@@ -34,6 +34,7 @@ class _AnyClient(Description):
     writes = _merged(client.writes for client in _CLIENTS)
     patches = _merged(client.patches for client in _CLIENTS)
     shells = _merged(client.shells for client in _CLIENTS)
+    powershell_tools = tuple(tool for client in _CLIENTS for tool in client.powershell_tools)
     # Copilot CLI's `sql` and OpenCode's `execute` are confined. Anyone else's could do anything.
     harmless = tuple(tool for client in _CLIENTS for tool in client.harmless if tool not in ("sql", "execute"))
     writes_unless = {tool: rule for client in _CLIENTS for tool, rule in client.writes_unless.items()}

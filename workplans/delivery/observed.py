@@ -11,7 +11,7 @@ from workplans.events.log import record
 from workplans.evidence import checks, commands
 from workplans.models import Checkout, Plan
 from workplans.sessions.origins import Origin
-from workplans.shell import why_not_read_only
+from workplans.shell import as_bash, why_not_read_only
 from workplans.support.arguments import Arguments
 from workplans.support.database import writing
 from workplans.support.paths import Workspace, is_outside
@@ -38,6 +38,7 @@ def note_watched(plan: Plan) -> None:
 def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandResult) -> str | None:
     """Only the plan's checks and `git stash` are stored. Returns any advice for the model."""
     command = mask_secrets(report.command) if len(report.command) <= commands.LONGEST_COMMAND else ""
+    command = as_bash(command, origin.shell)
     verifications = {*plan.steps.exclude(verification="").values_list("verification", flat=True), *checks.own(plan)}
     folder, root = origin.workspace.locate("."), origin.checkout
     if not origin.root and plan.root:  # a bare `cwd` may be any folder of the project
@@ -45,7 +46,7 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
     found = commands.Wanted(verifications).in_line(command, folder, root)
     if not found:
         # With no git to say what changed, a command that could have written is taken to have.
-        if not report.checkout_watched and why_not_read_only(report.command):
+        if not report.checkout_watched and why_not_read_only(as_bash(report.command, origin.shell)):
             _note_unseen_write(plan)
         return None
 

@@ -12,7 +12,7 @@ from tidepool.protocol import controls, limits, toolnames
 from tidepool.protocol.clients import Description, patch_paths
 from tidepool.protocol.secrets import mask_secrets
 from workplans.sessions.origins import Origin
-from workplans.shell import effects_of
+from workplans.shell import as_bash, effects_of
 from workplans.shell.effects import Effect
 from workplans.shell.operands import paths_removed
 from workplans.shell.values import ANY
@@ -68,8 +68,14 @@ class Call(Origin):
 
     @cached_property
     def commands(self) -> list[str]:
-        given = [self.input[name] for name in self.tools.shells.get(self.tool, ()) if name in self.input]
-        return [_command_line(command) for command in given]
+        """Each as a line of bash."""
+        shell = "powershell" if self.tool in self.tools.powershell_tools else self.shell
+        # An argument list is run as it is, by no shell.
+        return [as_bash(_command_line(each), shell if isinstance(each, str) else "bash") for each in self._given]
+
+    @property
+    def _given(self) -> list[Any]:
+        return [self.input[name] for name in self.tools.shells.get(self.tool, ()) if name in self.input]
 
     @cached_property
     def effects(self) -> list[list[Effect]]:
@@ -137,7 +143,7 @@ class Call(Origin):
     def target(self) -> str:
         """What the call is aimed at, for the record."""
         paths = self.paths_read if self.kind is Kind.READ else self.paths_written
-        target = "\n".join(self.commands) or ", ".join(self.workspace.locate(path) for path in paths)
+        target = "\n".join(map(_command_line, self._given)) or ", ".join(self.workspace.locate(path) for path in paths)
         return shortened(mask_secrets(target), 2000)
 
     def only_plan_files(self, paths: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -22,6 +22,7 @@ class Origin(ToolArguments):
     continues: Id = Field("", description="The session that this one took over from, by a clear or a fork.")
     cleared: bool = Field(False, description="It took over from a session, but the client did not say which.")
     cleared_seconds_ago: Seconds = Field(0, description="When. A session that has ended since may be the one.")
+    shell: Literal["bash", "powershell"] = Field("bash", description="The language of a command.")
     plan_mode: bool = Field(False, description="The client's own plan mode is on.")
     links: dict[str, FilePath] | None = Field(
         None,

@@ -1,11 +1,18 @@
 """What a shell command would do, worked out without running it. docs/shell.md describes the parts."""
 
+import shlex
+
 from workplans.shell.effects import Effect
 from workplans.shell.judge import Objection, first_objection
 from workplans.shell.walk import effects_of
 from workplans.shell.writes import paths_written
 
-__all__ = ["Objection", "effects_of", "why_not_read_only", "written_paths"]
+__all__ = ["Objection", "as_bash", "effects_of", "why_not_read_only", "written_paths"]
+
+
+def as_bash(command: str, shell: str) -> str:
+    """A bash line that does what the command does in this shell. The other functions take only bash."""
+    return f"pwsh -Command {shlex.quote(command)}" if shell == "powershell" and command.strip() else command
 
 
 def why_not_read_only(command: str, effects: list[Effect] | None = None) -> Objection | None:

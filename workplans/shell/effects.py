@@ -1,10 +1,13 @@
 """What a command line would do, as a flat list. The judge, the write finder and the evidence read only this."""
 
 import posixpath
+import re
 from enum import IntEnum
 from typing import NamedTuple
 
 from workplans.shell.values import is_known
+
+DRIVE = re.compile(r"[A-Za-z]:[/\\]")
 
 
 class Status(IntEnum):
@@ -76,6 +79,6 @@ Effect = Run | Write | Read | Setting | Function | Doubt
 
 
 def locate(folder: str, path: str) -> str:
-    joined = path if path.startswith("~") else posixpath.join(folder, path)
+    joined = path if path.startswith("~") or DRIVE.match(path) else posixpath.join(folder, path)
     # `..` after `~` or an unknown folder must not cancel it.
     return posixpath.normpath(joined) if is_known(joined) and not joined.startswith("~") else joined

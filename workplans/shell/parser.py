@@ -261,15 +261,18 @@ def _syntax_tree(script: str) -> Node:
     """Keeps tree-sitter-bash away from the inputs that crash it or slow it down."""
     if len(script) > MAX_LENGTH:
         raise Unproven(f"The command is longer than {MAX_LENGTH:,} characters: split it up.")
-    source = _copy_for_parser(script)
+    return timed_tree(BASH, _copy_for_parser(script))
+
+
+def timed_tree(language: tree_sitter.Language, source: bytes) -> Node:
     if len(source) <= SHORT:
-        return tree_sitter.Parser(BASH).parse(source).root_node
+        return tree_sitter.Parser(language).parse(source).root_node
     deadline = time.thread_time() + MAX_PARSE_SECONDS
 
     def read(offset: int, _point: object) -> bytes:
         return source[offset : offset + SHORT] if time.thread_time() < deadline else b""
 
-    tree = tree_sitter.Parser(BASH).parse(read)
+    tree = tree_sitter.Parser(language).parse(read)
     if time.thread_time() >= deadline:
         raise Unproven("The command takes too long to parse: split it up.")
     return tree.root_node

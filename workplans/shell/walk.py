@@ -310,7 +310,11 @@ class Walk:
             for command in filter(None, wrapped.commands):
                 self.budget.spend(len(command))
                 outputs.append(self.program(command, {}, context))
-            if wrapped.script:
+            if wrapped.script and wrapped.in_powershell:
+                from workplans.shell.powershell.walk import Script as PowerShell  # Its grammar takes time to load.
+
+                PowerShell(self, wrapped.script).follow(context._replace(document="", negated=False))
+            elif wrapped.script:
                 self.shell = Shell(self.shell.folder, self.shell.exported).after_set(wrapped.options)
                 self.expand.variables = Variables(self.budget, inherits=True, arguments=wrapped.arguments)
                 document = "" if wrapped.script == context.document else context.document

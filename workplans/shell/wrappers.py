@@ -26,6 +26,9 @@ FIND_COMMANDS = {"-exec", "-execdir"}
 FD_COMMANDS = {"-x", "--exec", "-X", "--exec-batch"}
 FD_PLACEHOLDER = re.compile(r"\{(?:|/|//|\.|/\.)\}")
 LAUNCHER_NAMES = {name.split()[0] for name in LAUNCHERS}
+POWERSHELL_START = re.compile(
+    r"(?i)(-(nop(rofile)?|nol(ogo)?|noni(nteractive)?|(ep|executionpolicy) [a-z]+) )*-c(om(mand)?)? (?=\s*[^-\s])"
+)
 FLAGS_FIRST = Options.of(in_order=True)
 
 
@@ -33,6 +36,7 @@ FLAGS_FIRST = Options.of(in_order=True)
 class Wrapped:
     commands: list[list[str]] = field(default_factory=list)
     script: str | None = None
+    in_powershell: bool = False  # The language of the script.
     arguments: str = ANY  # What is known of the script's `$@`.
     options: list[str] = field(default_factory=list)  # The script's shell options, as `set` takes them.
     settings: dict[str, str] = field(default_factory=dict)
@@ -122,6 +126,16 @@ def _shell(wrapped: Wrapped, name: str, arguments: list[str], _stdin: str) -> No
         raise Unproven(f"{quote(found[0].strip())} means something else to `sh`: use `bash -c`.")
 
 
+def _powershell(wrapped: Wrapped, name: str, arguments: list[str], _stdin: str) -> None:
+    line = " ".join(arguments)  # As PowerShell joins all that follows `-Command`.
+    start = POWERSHELL_START.match(line)
+    if not start or arguments[: start[0].count(" ")] != start[0].split():
+        raise Unproven(f"{quote(name, *arguments[:2])} can't be checked: give the commands with `-NoProfile -Command`.")
+    wrapped.script, wrapped.in_powershell = line[start.end() :], True
+    if not is_known(line):
+        raise unresolved(wrapped.script, name)
+
+
 def _xargs(wrapped: Wrapped, name: str, arguments: list[str], stdin: str) -> None:
     call = _call(wrapped, name, arguments)
     wrapped.indirect = True
@@ -188,4 +202,4 @@ def _fd(wrapped: Wrapped, name: str, arguments: list[str], stdin: str) -> None:
 
 # By the `then` field of the program's rule.
 WRAPPERS: dict[str, Callable[[Wrapped, str, list[str], str], None]]
-WRAPPERS = {"command": _prefix, "shell": _shell, "xargs": _xargs, "find": _find, "fd": _fd}
+WRAPPERS = {"command": _prefix, "shell": _shell, "powershell": _powershell, "xargs": _xargs, "find": _find, "fd": _fd}

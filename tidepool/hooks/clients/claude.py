@@ -30,7 +30,7 @@ class ClientAdapter(CommandAdapter):
 
     def result_matters(self) -> bool:
         if self.name == "PostToolUseFailure":
-            return self.tool == "Bash"
+            return self.tool in ("Bash", "PowerShell")
         if self.tool in ("TaskCreate", "TaskUpdate"):
             return mapping(self.payload, "tool_response").get("success") is not False
         return self.tool == "ExitPlanMode" or super().result_matters()
@@ -58,7 +58,7 @@ class ClientAdapter(CommandAdapter):
                 event.task = _task(event.input.get("taskId"), event.input)
             case _, "Write" | "Edit" if text(event.input, "file_path").endswith(".md"):
                 event.plans_folder = _plans_folder(self.client, event.project or event.cwd)
-            case "after", "Bash":
+            case "after", "Bash" | "PowerShell":
                 event.succeeded = self._succeeded(response)
                 event.may_not_have_run = self.name != "PostToolUse" and not self._has_exit_code()
                 event.output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
@@ -88,6 +88,9 @@ class ClientAdapter(CommandAdapter):
 
     def _succeeded(self, response: dict[str, Any]) -> bool | None:
         if self.payload.get("is_interrupt") or response.get("interrupted") or "backgroundTaskId" in response:
+            return None
+        # It gives the status of the last program that PowerShell ran, even if a later one was not found.
+        if self.tool == "PowerShell" and "is not recognized as" in text(response, "stdout") + text(response, "stderr"):
             return None
         # An exit status that Claude Code can explain, such as grep's 1, comes as a success.
         return self.name == "PostToolUse" and not response.get("returnCodeInterpretation")

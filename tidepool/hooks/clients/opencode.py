@@ -50,6 +50,7 @@ class ClientAdapter(Adapter):
         if not self.tool:
             return None if event.subagent or (self.kind == "prompt" and not self._is_typed()) else event
         event.tool, event.input = self.tool, mapping(self.input, "args") or mapping(self.output, "args")
+        event.in_posix_shell = os.environ.get("SHELL", "").lower().removesuffix(".exe").endswith(("bash", "zsh"))
         data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         event.plans_folder = os.path.join(data_home, "opencode", "plans")  # where it keeps them outside git
         match event.kind, self.tool:

@@ -38,6 +38,8 @@ class Description:
     writes: Fields = {}  # the paths that it changes
     patches: Fields = {}  # a patch
     shells: Fields = {}  # a command
+    powershell_tools: tuple[str, ...] = ()  # those of `shells` that always take PowerShell
+    powershell_on_windows = False  # all of them do there, though its events don't say so
     harmless: tuple[str, ...] = ()  # tools that touch no file of the project
     # Tools listed as reading or harmless that write unless this field has one of these values. None is for no value.
     writes_unless: dict[str, tuple[str, tuple[str | None, ...]]] = {}

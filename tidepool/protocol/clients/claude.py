@@ -22,9 +22,9 @@ class Client(Description):
         "Edit": ("file_path",),
         "NotebookEdit": ("notebook_path",),
         **dict.fromkeys(("EnterWorktree", "ExitWorktree", "CronCreate", "CronDelete"), ()),
-        "PowerShell": (),  # the gate reads only POSIX shell commands
     }
-    shells = {"Bash": ("command",), "Monitor": ("command",)}
+    shells = {"Bash": ("command",), "Monitor": ("command",), "PowerShell": ("command",)}
+    powershell_tools = ("PowerShell",)
     # Not Skill, whose inline commands bypass the hook. It stays unknown, for an admin to judge.
     harmless = (
         *("EnterPlanMode", "ExitPlanMode", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList"),
@@ -51,8 +51,10 @@ class Client(Description):
         "SessionEnd": "end",
     }
     matchers = {
-        "PostToolUse": "^(Bash|Write|Edit|NotebookEdit|ExitPlanMode|TaskCreate|TaskUpdate|mcp__tidepool__plan_.*)$",
-        "PostToolUseFailure": "Bash",
+        "PostToolUse": (
+            "^(Bash|PowerShell|Write|Edit|NotebookEdit|ExitPlanMode|TaskCreate|TaskUpdate|mcp__tidepool__plan_.*)$"
+        ),
+        "PostToolUseFailure": "Bash|PowerShell",
     }
     hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}
     list_items = {("permissions", "allow"): "mcp__tidepool"}

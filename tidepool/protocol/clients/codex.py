@@ -28,6 +28,7 @@ class Client(Description):
     writes = {"write_stdin": ()}
     patches = {"apply_patch": ("command",)}
     shells = {"Bash": ("command",), "exec_command": ("cmd", "command")}
+    powershell_on_windows = True
     harmless = (
         *(namespace + name for namespace, names in _NAMESPACES.items() for name in names),
         *_NAMESPACES["collaboration"],

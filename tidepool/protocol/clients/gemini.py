@@ -16,6 +16,7 @@ class Client(Description):
     }
     writes = {"write_file": ("path", "file_path"), "replace": ("file_path",)}
     shells = {"run_shell_command": ("command",)}
+    powershell_on_windows = True
     harmless = (
         *("enter_plan_mode", "exit_plan_mode", "write_todos", "invoke_agent", "complete_task"),
         *("ask_user", "update_topic", "activate_skill"),

@@ -17,6 +17,7 @@ class Client(Description):
     patches = {"apply_patch": ("patchText",)}
     shells = {"bash": ("command",)}
     # `invalid` tells the model of a malformed call. `execute` only calls MCP tools, and the hook sees each of them.
+    powershell_on_windows = True
     harmless = ("todowrite", "task", "question", "skill", "invalid", "execute")
     session_variable = "TIDEPOOL_SESSION"  # set by Tidepool's plugin
     own_prefix = "tidepool_"
