@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workplans.delivery.checks import outcomes
+from workplans.evidence.commands import Wanted
 from workplans.shell import as_bash, why_not_read_only, written_paths
 
 
@@ -89,25 +89,25 @@ def test_written_paths(script, paths):
 
 
 @pytest.mark.parametrize(
-    ("check", "script", "result"),
+    ("check", "script", "shown"),
     [
         ("pytest -q", "pytest -q", True),
         ("pytest tests/a.py", "cd api; $env:CI = '1'; .\\.venv\\Scripts\\python.exe -m pytest tests\\a.py", True),
         ("pytest tests\\a.py", "pytest tests\\a.py", True),
         ("npm test", "npm.cmd test && echo done", True),
         ("pytest", "pytest 2>&1 | Select-Object -Last 5", True),
-        ("pytest", "pytest | Select-Object -First 5", None),
-        ("pytest", "pytest | findstr passed", None),
-        ("pytest", "pytest; echo done", None),
-        ("pytest", "pytest || echo failed", None),
-        ("pytest", "gci || pytest", None),
-        ("pytest", "if ($a) { exit }; pytest", None),
-        ("Invoke-Pester", "Invoke-Pester", None),
-        ("Test-Path a", "Test-Path a", None),
+        ("pytest", "pytest | Select-Object -First 5", False),
+        ("pytest", "pytest | findstr passed", False),
+        ("pytest", "pytest; echo done", False),
+        ("pytest", "pytest || echo failed", False),
+        ("pytest", "gci || pytest", False),
+        ("pytest", "if ($a) { exit }; pytest", False),
+        ("Invoke-Pester", "Invoke-Pester", False),
+        ("Test-Path a", "Test-Path a", False),
     ],
 )
-def test_what_a_successful_line_shows(check, script, result):
-    assert list(outcomes(check, line(script), True).values()) == [result]
+def test_what_a_successful_line_shows(check, script, shown):
+    assert [seen.is_shown for seen in Wanted([check]).in_line(line(script))] == [shown]
 
 
 PIECES = [*"'\"`$(){}[]@#;|&,.=<> \n-%?", "gci", "ni b", "$a", "if", "@'\n", "\n'@", "é", "1"]

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from workplans.shell import effects_of
+from workplans.shell import as_bash, effects_of
 from workplans.shell.effects import Doubt, Run, Status, locate
 from workplans.shell.programs import RULES, base_name
 from workplans.shell.values import MANY, is_known
@@ -26,6 +26,8 @@ _NOT_A_COMMAND_AFTER = re.compile(
 _A_FILE_OR_A_VALUE = re.compile(r"\d.*|-.*|(?!\./)\S*\.\w{1,5}")
 _LEAD_IN = re.compile(r"(?i)^(run:?|\$) +")
 _EXPECTATION = re.compile(r"(?i)[,;]? (should |must |still )?(pass(es)?|succeeds?|is green|exits? (with )?0)\.?$")
+# A check that is written for PowerShell, as `pytest tests\unit` is: bash would drop the backslash.
+_FOR_WINDOWS = re.compile(r"""\$env:|[^'"]*([\w.]\\[A-Za-z_]|\.\\\.)""")
 _SETUP = ("cd", "pushd", "popd", "set", "export")
 # With other options, as in `uv run --python 3.9`, a launcher makes it another check.
 _PLAIN_LAUNCHERS = {"uv run", "poetry run", "pdm run", "bundle exec", "python -m", "npx", "exec", "nohup", "eval"}
@@ -145,7 +147,7 @@ def _traps_with_exit(words: list[str]) -> bool:
 
 
 def _checks_in(line: str) -> list[Command]:
-    pipelines, is_whole = _pipelines(line)
+    pipelines, is_whole = _pipelines(as_bash(line, "powershell") if _FOR_WINDOWS.match(line) else line)
     if not is_whole:  # it is then one check, which only the very same text runs
         return [Command(((line,),))]
     return [

@@ -145,7 +145,7 @@ class ClientAdapter(Adapter):
                 event.kind = "start"
             case "after", "sql":
                 event.todos, event.subagent = state.todos(), ""
-            case "after", "bash":
+            case "after", "bash" | "powershell":
                 event.output, _, footer = self.result.rpartition("<shellId: ")
                 code = footer.rstrip().removesuffix(">").partition(_EXIT_CODE)[2]
                 event.succeeded = code == "0" if code.lstrip("-").isdecimal() else None

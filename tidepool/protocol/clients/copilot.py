@@ -27,10 +27,10 @@ class Client(Description):
     writes = {
         **dict.fromkeys(("create", "edit", "str_replace_editor"), ("path",)),
         **dict.fromkeys((f"write_{shell}" for shell in _SHELLS), ()),  # these type into a running program
-        "powershell": (),  # the gate reads only POSIX shell commands
     }
     patches = {"apply_patch": ("input", "patch")}
-    shells = {"bash": ("command",)}
+    shells = dict.fromkeys(_SHELLS, ("command",))
+    powershell_tools = ("powershell",)
     harmless = (
         *(f"{verb}_{shell}" for verb in ("read", "list", "stop") for shell in _SHELLS),
         *("task", "read_agent", "write_agent", "list_agents", "read_inbox", "send_inbox", "task_complete"),
@@ -67,7 +67,7 @@ class Client(Description):
         "sessionEnd": "end",
     }
     matchers = {
-        "postToolUse": "^(bash|create|edit|str_replace_editor|apply_patch|sql|exit_plan_mode|tidepool-plan_.*)$"
+        "postToolUse": "^(bash|powershell|create|edit|str_replace_editor|apply_patch|sql|exit_plan_mode|tidepool-plan_.*)$"
     }
     mcp_files = ("mcp-config.json",)
     mcp_section = "mcpServers"

@@ -147,7 +147,7 @@ def check_program(name: str, words: list[str], arguments: list[Argument]) -> Non
         if MANGLED.fullmatch(word):
             raise Unproven(f"Windows PowerShell passes {quote(word)} on wrongly: leave out its quotes or last `\\`.")
     for argument in arguments:
-        if argument.is_block or re.match(r"""-(?!-)[^'"]*[.$]|-(?!-)\w*:""", argument.written):
+        if argument.is_block or re.match(r"""-(?!-)[^'"]*[.$[]|-(?!-)\w*:""", argument.written):
             raise Unproven(f"PowerShell may split or change {quote(argument.written)}: put it in quotes.")
         if argument.joined not in ("", ","):
             raise Unproven(f"PowerShell may join or split the list at {quote(argument.written)}: put it in quotes.")

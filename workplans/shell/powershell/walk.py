@@ -208,6 +208,14 @@ class Script:
         self.walk.note([cmdlet.name, *(path(each.value) for each in arguments)], context, "builtin")
         for words in cmdlet.equivalents(bound):
             self.walk.note(words, INSIDE, "builtin")
+        values = {name: " ".join(each.value for each in given) for name, given in bound.items()}
+        if cmdlet.name == "Invoke-Expression":
+            if not is_known(script := values.get("Command", ANY)):
+                raise unclear(cmdlet.name)
+            self.subexpression(script)
+        elif cmdlet.name == "Start-Process" and values.get("FilePath"):
+            given = f"{values.get('ArgumentList', '')} {values.get('Args', '')}".split()
+            self.walk.program([*program_words(values["FilePath"], []), *given], {}, INSIDE)
 
     def assignment(self, node: Node, context: Context) -> None:
         target, operator, given = node.children

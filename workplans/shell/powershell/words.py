@@ -39,6 +39,8 @@ class Expander(NamedTuple):
             return self.string(written)
         if written[0] == "@" or written == "--%":
             raise Unproven(f"{quote(written)} passes arguments that can't be checked: write them out, in quotes.")
+        if re.match(r"""\]|\.[$'"]""", written):  # The first sign is an argument of its own, and the rest is another.
+            raise unclear(written)
         if found := MEMBERS.match(written):
             if found.end() == len(written):
                 return OBJECT if found["members"] else self.variable(found["name"])
