@@ -62,12 +62,14 @@ class Client(Description):
         "sessionStart": "start",
         "userPromptSubmitted": "prompt",
         "preToolUse": "before",
-        "postToolUse": "after",
+        "postToolUse": ("after"),
         "agentStop": "stop",
         "sessionEnd": "end",
     }
     matchers = {
-        "postToolUse": "^(bash|powershell|create|edit|str_replace_editor|apply_patch|sql|exit_plan_mode|tidepool-plan_.*)$"
+        "postToolUse": (
+            "^(bash|powershell|create|edit|str_replace_editor|apply_patch|sql|exit_plan_mode|tidepool-plan_.*)$"
+        )
     }
     mcp_files = ("mcp-config.json",)
     mcp_section = "mcpServers"

@@ -109,9 +109,8 @@ class Script:
             self.assign(parts[2], OBJECT)
         elif node.type == "flow_control_statement":
             self.may_have_left |= not FAILS.fullmatch(self.source(node))
-        elif len(parts) == 3 and parts[1].endswith(("replace", "split")) and parts[1][0] == "-":
-            if values[2] == OBJECT:
-                raise Unproven(f"{quote(parts[2])} could be a script block: put it in double quotes.")
+        elif len(parts) == 3 and re.fullmatch("-[ci]?(replace|split)", parts[1]) and values[2] == OBJECT:
+            raise Unproven(f"{quote(parts[2])} could be a script block: put it in double quotes.")
         # Any script block in one of these is written out, and has been followed.
         is_literal = re.match("hash_|array_literal|key_", node.type) and OBJECT not in values
         return ANY if is_literal or node.type == "script_block_expression" else OBJECT
