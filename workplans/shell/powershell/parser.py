@@ -133,4 +133,6 @@ def _filling(kind: str | None, written: str) -> str:
             return f"'{'x' * (len(written) - 2)}'"
         case "end" if written == ";":  # After a space, the grammar may take it for an argument.
             return "\n"
+        case "other":  # It takes `1..5` for a command, and a sum is followed just as a range is.
+            return re.sub(r"(?<=\d)\.\.", "+ ", written)
     return written.replace("\r", " ")
