@@ -135,8 +135,8 @@ def test_each_block_takes_its_own_direction():
         ("li", "rtl"),
         ("code", "ltr"),
         ("bdi", "ltr"),
-        ("li", "auto"),
-        ("p", "auto"),
+        ("li", "ltr"),
+        ("p", "ltr"),
     ]
 
 

@@ -119,7 +119,7 @@ def test_a_new_goal_is_not_passed_off_as_that_of_the_old_steps(browser, agent, k
     assert "changed its goal" not in browser.get(f"/plans/{key}/").text
     agent.call("plan_enter", goal="Drop the table").ok()
     update = browser.get(f"/plans/{key}/?seen=1", headers=HTMX).text
-    assert 'written for <q dir="auto">Add rate limiting</q>' in update and "<title>Drop the table" in update
+    assert 'written for <q dir="ltr">Add rate limiting</q>' in update and "<title>Drop the table" in update
     assert browser.post(f"/plans/{key}/decision/", APPROVAL).status_code == 409
     agent.call("plan_exit", plan=PLAN).ok()
     assert browser.post(f"/plans/{key}/decision/", APPROVAL).status_code == 409
@@ -139,7 +139,7 @@ def test_many_overlaps_share_one_row_and_each_has_its_link(browser, agent, key):
     others = [agent.submit(session=f"session-{number}") for number in range(5)]
     page = browser.get(f"/plans/{key}/").text
     assert page.count("<strong>Overlap") == 1 and "2 more open plans" in page
-    assert all(f'href="/plans/{other}/"><bdi>' in page for other in others)
+    assert all(f'href="/plans/{other}/"><bdi dir="ltr">' in page for other in others)
 
 
 def test_a_large_document_is_rendered_once(browser, agent):

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from workplans.markdown.direction import direction
 from workplans.markdown.escaping import reveal
 from workplans.support.text import shortened
 
@@ -61,11 +62,12 @@ def text(value: str, length: int | None = None, *, code: bool = False) -> str:
     revealed = reveal(shortened(value, length) if length else value)
     if code:
         return format_html('<code class="stored" dir="ltr">{}</code>', revealed)
-    return format_html('<span class="stored" dir="auto">{}</span>', revealed)
+    return format_html('<span class="stored" dir="{}">{}</span>', direction(value), revealed)
 
 
 def link(row: models.Model, label: str | None = None) -> SafeString:
-    return format_html('<a href="{}"><bdi>{}</bdi></a>', page_of(row), reveal(label or str(row)))
+    label = label or str(row)
+    return format_html('<a href="{}"><bdi dir="{}">{}</bdi></a>', page_of(row), direction(label), reveal(label))
 
 
 def page_of(row: models.Model) -> str:

@@ -6,12 +6,10 @@ from itertools import count
 
 from django.utils.safestring import SafeString
 
-from tidepool.protocol.hidden import RIGHT_TO_LEFT, replace_hidden
+from tidepool.protocol.hidden import replace_hidden
 
 MAX_MARKS = 1000  # Later ones are plain text: a million elements would freeze the browser.
 
-_RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT}]")
-_CODE_OR_LETTER = re.compile(r"`[^`]*`|([^\W\d_])")
 # A whole run of ASCII that has a slash, or starts like `.env` or `--flag`. A last full stop is not part of it.
 _PATH = re.compile(r"(?<![\w./~@*:-])((?=[\w.~@*:-]*+/|(?:\.|--?)[a-z])[\w./~@*:-]*[\w/*])", re.ASCII | re.IGNORECASE)
 _LONGEST_TEXT = 20_000
@@ -28,18 +26,6 @@ def reveal(text: str) -> SafeString:
         return f'<span class="hidden-char">{html}</span>' if next(marks) < MAX_MARKS else f"[{html}]"
 
     return SafeString(replace_hidden(escape(text), mark))
-
-
-def has_right_to_left(text: str) -> bool:
-    return not text.isascii() and _RIGHT_TO_LEFT.search(text) is not None
-
-
-def starts_right_to_left(markdown: str) -> bool:
-    """What a browser concludes for dir="auto": the first letter outside code decides."""
-    if not has_right_to_left(markdown):
-        return False
-    letters = (found[1] for found in _CODE_OR_LETTER.finditer(markdown) if found[1])
-    return has_right_to_left(next(letters, ""))
 
 
 def isolate_paths(text: str) -> str:

@@ -9,7 +9,8 @@ from urllib.parse import unquote
 from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.token import Token
 
-from workplans.markdown.escaping import has_right_to_left, isolate_paths, reveal
+from workplans.markdown.direction import direction, has_right_to_left
+from workplans.markdown.escaping import isolate_paths, reveal
 from workplans.markdown.parsing import Document
 
 ANCHOR_PREFIX = "md-"
@@ -21,7 +22,7 @@ _OWN_LINE = re.compile(r"\s*(?:\*\*|[^\w\s`(\"\[]|[A-Z][\w ]{0,20}:)")
 
 def normally_hidden(text: str) -> str:
     """Shows text that Markdown would hide, such as a comment or a link's title."""
-    return f'<span class="md-hidden" dir="auto">{reveal(text)}</span>'
+    return f'<span class="md-hidden" dir="{direction(text)}">{reveal(text)}</span>'
 
 
 def slug(text: str) -> str:

@@ -9,7 +9,8 @@ from markdown_it.token import Token
 
 from tidepool.protocol.hidden import visible
 from workplans.markdown.budget import MAX_HTML, OverBudget
-from workplans.markdown.escaping import has_right_to_left, isolate_paths, reveal, starts_right_to_left
+from workplans.markdown.direction import Direction, direction, has_right_to_left
+from workplans.markdown.escaping import isolate_paths, reveal
 from workplans.markdown.highlight import highlight
 from workplans.markdown.inline import ANCHOR_PREFIX, inline_html, normally_hidden, slug
 from workplans.markdown.parsing import Document, normalise_newlines, without_markup
@@ -19,7 +20,7 @@ _MAX_CODE_SPANS = 2000
 _NOTICE = "This plan is too large or too deeply nested to format. All of it is shown below as plain text."
 
 _CODE = ("fence", "code_block", "front_matter")
-_CONTAINERS = ("ul", "ol", "li", "blockquote", "table")
+_TOKENS_FOR_DIRECTION = 100
 _LANGUAGE = re.compile(r"\s*([\w+#-]*)")
 _BOXES = {" ": ("☐", "Not done"), "x": ("☑", "Done"), "~": ("◪", "Partly done"), "-": ("◪", "Partly done")}
 
@@ -42,7 +43,7 @@ def render_plan(markdown: str) -> Rendered:
         return Rendered(SafeString(writer.write()), writer.contents)
     except OverBudget:
         text = reveal(normalise_newlines(markdown))
-        plain = f'<pre class="md-plain" dir="auto">\n{text}</pre>'
+        plain = f'<pre class="md-plain">\n{text}</pre>'
         return Rendered(SafeString(f'<p class="md-notice">{_NOTICE}</p>\n{plain}'), [])
 
 
@@ -67,6 +68,7 @@ class _BlockWriter:
         self._lines = document.source.split("\n")
         self._anchors: dict[str, int] = {}
         self._surplus = ""
+        self._has_right_to_left = has_right_to_left(document.source)
         self._code = iter(highlight([_code(token) for token in self._blocks if token.type in _CODE]))
 
     def write(self) -> str:
@@ -131,13 +133,19 @@ class _BlockWriter:
                 return f" {normally_hidden('| ' + self._surplus)}</td>\n"
         return f"</{token.tag}>\n"
 
-    def _direction(self, index: int) -> str:
-        """A browser skips children that have their own `dir`, so a list's direction has to be worked out here."""
-        if self._blocks[index].tag in _CONTAINERS:
-            for token in self._blocks[index : index + 6]:
-                if token.type == "inline":
-                    return "rtl" if starts_right_to_left(token.content) else "auto"
-        return "auto"
+    def _direction(self, index: int) -> Direction:
+        """An item goes by its own words. A list, table or quote goes by as many of its words as are worth reading."""
+        if not self._has_right_to_left:
+            return "ltr"
+        self._document.budget.spend(2)
+        opener = self._blocks[index]
+        texts: list[str] = []
+        for token in self._blocks[index + 1 : index + _TOKENS_FOR_DIRECTION]:
+            if token.level <= opener.level or (texts and opener.tag == "li"):
+                break
+            if token.type == "inline":
+                texts.append(token.content[:1000])
+        return direction(" ".join(texts))
 
     def _add_heading(self, index: int, token: Token) -> str:
         text = without_markup(self._blocks[index + 1].content[:300]).replace("`", "")

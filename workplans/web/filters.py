@@ -1,8 +1,10 @@
 """The templates' filters and tags. Pass users' text through `prose`, `literal` or `plain` to mark hidden characters."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from html import unescape
 
 from django import template
 from django.conf import settings
@@ -14,6 +16,7 @@ from django.utils.safestring import SafeString
 
 from tidepool.protocol import clients, invocation, policies
 from tidepool.protocol.hidden import visible
+from workplans.markdown import direction as directions
 from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
 from workplans.models import Agent, Decision, PlanStep
@@ -25,6 +28,7 @@ from workplans.web.changes.lines import file_id
 
 register = template.Library()
 
+_TAG = re.compile(r"<[^<>]*>")
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _DATED_AFTER_DAYS = 14
 _MOST_ROWS = 50
@@ -40,6 +44,12 @@ _TODO_LOOKS = {
 def prose(text: object, most: int | None = None) -> SafeString:
     """With `most`, as one line of at most that many characters."""
     return render_text(str(text) if most is None else _one_line(str(text), most))
+
+
+@register.filter
+def direction(text: object) -> str:
+    """For the `dir` of the element that shows this text, or this HTML."""
+    return directions.direction(unescape(_TAG.sub("", text)) if isinstance(text, SafeString) else str(text))
 
 
 @register.filter

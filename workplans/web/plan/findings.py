@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 from workplans.delivery import findings
 from workplans.delivery.findings import Finding, Part
 from workplans.delivery.report import Delivery
-from workplans.web.filters import literal, prose
+from workplans.web.filters import direction, literal, prose
 
 _ICONS = {
     "cancelled": "cross",
@@ -57,9 +57,9 @@ def _html(part: Part) -> str:
         case "code":
             return format_html("<code>{}</code>", literal(part.text))
         case "quote":
-            return format_html('<q dir="auto">{}</q>', prose(part.text, _LONGEST_QUOTE))
+            return format_html('<q dir="{}">{}</q>', direction(part.text), prose(part.text, _LONGEST_QUOTE))
         case "text":
-            return format_html('<bdi class="prose">{}</bdi>', prose(part.text))
+            return format_html('<bdi class="prose" dir="{}">{}</bdi>', direction(part.text), prose(part.text))
         case "step":
             return format_html('<a href="#step-{}">{}</a>', part.text.rpartition(" ")[2], part.text)
     return format_html("{}", part.text)
