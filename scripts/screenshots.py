@@ -68,7 +68,7 @@ def _review(page: Page) -> None:
     expect_status(page, "completed")
     _shoot(page, "delivered", 800)
 
-    page.get_by_role("link", name="Review changes").click()
+    page.get_by_role("link", name="Review", exact=True).click()
     page.locator(".ln.added", has_text="Refusals").locator(".gutter").click()
     page.keyboard.type("Good idea. Add an alert for when a tier passes 5% too.")
     press(page, "Save comment")

@@ -1,6 +1,7 @@
 """A plan's changes in a real browser, beside difit on the same ones; and one more file in a very large diff."""
 
 import itertools
+import os
 import random
 import socket
 import statistics
@@ -113,9 +114,10 @@ def _serving(difit: Path, checkout: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     command = [str(difit), "HEAD", "--no-open", "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(
-        command, cwd=checkout, env=scratch_environment(checkout), stdout=subprocess.DEVNULL
-    ) as process:
+    # Unless its input is a terminal, it expects a diff there.
+    ends = os.openpty()
+    env = scratch_environment(checkout)
+    with subprocess.Popen(command, cwd=checkout, env=env, stdin=ends[1], stdout=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
@@ -124,6 +126,8 @@ def _serving(difit: Path, checkout: Path) -> Iterator[str]:
             yield f"http://127.0.0.1:{port}/"
         finally:
             process.kill()
+            for end in ends:
+                os.close(end)
 
 
 def _opened(context: BrowserContext, address: str) -> float:

@@ -60,6 +60,13 @@ def test_the_code_is_coloured_marked_and_laid_side_by_side(page, key):
     expect(page.get_by_role("button", name="Side by side")).to_have_attribute("aria-pressed", "true")
 
 
+def test_a_draft_fits_the_narrowest_phone(page, done):
+    page.set_viewport_size({"width": 320, "height": 640})
+    visit(page, f"/plans/{done}/changes/")
+    begin_comment(page, "setup.py", "x = 1", "x" * 300)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
 def test_a_tick_survives_a_reload_and_lapses_when_the_file_changes(page, key, live_agent):
     visit(page, f"/plans/{key}/changes/")
     page.keyboard.press("j")
@@ -115,6 +122,8 @@ def test_a_round_by_keyboard_then_the_next_opens_on_what_changed(page, done, liv
 def test_accept_is_for_the_diff_that_was_seen(page, done, live_agent, live_reviewer, tail):
     visit(page, f"/plans/{done}/{tail}")
     amend(live_agent, live_reviewer, done)
+    expect(page.locator("#moved-on")).to_be_visible()
+    page.locator('a[href^="#file-"], #delivery a[href^="#step-"]').first.click()
     for come_back in (lambda: None, page.reload, lambda: (page.goto("/agents/"), page.go_back())):
         come_back()
         expect(page.locator("#moved-on")).to_be_visible()
@@ -124,7 +133,7 @@ def test_accept_is_for_the_diff_that_was_seen(page, done, live_agent, live_revie
     if tail:
         press(page, "Show what is new")
     else:
-        page.get_by_role("link", name="Review changes").click()
+        page.get_by_role("link", name="Review", exact=True).click()
         expect(line(page, "x = 2")).to_be_visible()
         page.go_back()
     expect(page.locator("#moved-on")).to_be_hidden()

@@ -225,7 +225,7 @@ class ChangesPage:
 
     @cached_property
     def comments(self) -> list[LineComment]:
-        return [LineComment(comment) for comment in self.plan.comments.exclude(path="")]
+        return [LineComment(comment) for comment in self.plan.comments.exclude(path="").prefetch_related("replies")]
 
     @property
     def other_comments(self) -> list[LineComment]:
