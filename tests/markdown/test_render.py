@@ -136,7 +136,7 @@ def test_each_block_takes_its_own_direction():
         ("code", "ltr"),
         ("bdi", "ltr"),
         ("li", "ltr"),
-        ("p", "ltr"),
+        ("p", "rtl"),
     ]
 
 
