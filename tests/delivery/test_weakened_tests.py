@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.patches import changed
-from workplans.delivery import diff, weakened_tests
+from workplans.delivery import diff, findings, report, weakened_tests
 from workplans.models import Plan
 
 TEST = "def test_a():\n    assert f()\n"
@@ -41,6 +41,11 @@ def kinds(agent, reviewer):
 )
 def test_what_is_pointed_out(kinds, path, before, after, expected):
     assert kinds({path: (before, after)}) == expected
+
+
+def test_the_report_has_it_too(kinds):
+    kinds({"tests/test_a.py": (TEST, "x = 1\n")})
+    assert "tests/test_a.py lost test_a." in [finding.text for finding in findings.of(report.of(Plan.objects.get()))]
 
 
 def test_a_test_that_moved_to_another_file_is_not(kinds):

@@ -52,10 +52,9 @@ class Part:
 
     @classmethod
     def of(cls, path: str, patch: str, number: int, whole_lines: bool = False) -> "Part":
-        *read, lines = [[], *islice(_parts(patch), number + 1)]
-        if len(read) <= number:
-            lines = []
-        rows = sum(1 + line.ends_bare for part in (*read, lines) for line in part)
+        read = list(islice(_parts(patch), number + 1))
+        lines = read[number] if number < len(read) else []
+        rows = sum(1 + line.ends_bare for part in read for line in part)
         return cls(path, number, lines, patch.count("\n") - rows if lines else 0, whole_lines)
 
     @property
@@ -110,7 +109,8 @@ def _parts(patch: str) -> Iterator[list[Line]]:
     next_line = 1
     for sign, old, new, text in patches.rows(patch):
         if sign == "\\":
-            part[-1].ends_bare = True
+            for last in part[-1:]:
+                last.ends_bare = True
             continue
         if len(part) >= PART_LINES * (1 if sign in " @" else 2):
             yield part

@@ -10,6 +10,7 @@ from django.http import QueryDict
 
 from workplans.accounts import access
 from workplans.delivery import diff, weakened_tests
+from workplans.delivery.diff import File
 from workplans.delivery.weakened_tests import Weakening
 from workplans.events.actors import PersonActor
 from workplans.models import Comment, Decision, FileChange, Plan, PlanStep
@@ -70,7 +71,7 @@ class LineComment:
 
 @dataclass
 class ShownFile:
-    file: diff.File
+    file: File
     comments: list[LineComment]
     weakenings: list[Weakening]
     first_part: Part | None = None
@@ -174,7 +175,7 @@ class ChangesPage:
         return {"added": added if counted else None, "removed": removed}
 
     @cached_property
-    def paging(self) -> "Page[diff.File]":
+    def paging(self) -> "Page[File]":
         words = self.search.casefold()
         found = [file for file in self.diff.files if words in file.path.casefold()]
         found.sort(key=lambda file: (file.planned is not False, file.path.split("/")[:-1]))
