@@ -23,6 +23,7 @@ def test_a_clear_with_no_sure_link_is_never_no_exceptions(page, live_agent, live
     plan_id = Conversation(live_agent, "one", client="codex").submit()
     Conversation(live_agent, "two", client="codex").report("start")
     live_reviewer.decide(plan_id, "approve").ok()
+    Conversation(live_agent, "one", client="codex").report("changed")
     page.goto(f"/plans/{plan_id}/")
     expect(page.locator("#no-exceptions")).to_be_visible()
     Conversation(live_agent, "three", client="codex", cleared=True).report("start")

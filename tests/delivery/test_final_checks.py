@@ -165,6 +165,14 @@ def test_a_run_speaks_only_for_the_files_that_it_ran_on(start, passed, said):
     assert [text[: len(said)] for text in work.exceptions] == [said]
 
 
+def test_without_git_a_line_that_edits_and_checks_puts_other_runs_out_of_date(start):
+    work = start(("a.py", "pytest"), ("a.py", "ruff check"))
+    work.run("pytest", checkout_watched=False)
+    work.run("sed -i s/a/b/ a.py && ruff check", checkout_watched=False)
+    work.run("ruff check > /tmp/log", checkout_watched=False)
+    assert work.checks == {"pytest": "reported", "ruff check": "observed"}
+
+
 def test_a_run_stands_when_an_edit_is_undone_or_a_report_repeated(start):
     work = start(("a.py", "pytest"))
     work.change(edit("a.py"))

@@ -148,7 +148,7 @@ def test_a_cancelled_plan_says_who_and_why(reviewer, start):
         ("no git", "No hook watched the checkout with git"),
         ("gap", "Git took too long."),
         ("no files", "No files could be read out of this Markdown plan"),
-        ("cleared", "was cleared, and its client did not say which"),
+        ("cleared", "was cleared, and Claude Code did not say which"),
     ],
 )
 def test_what_could_not_be_seen_is_not_known_and_says_why(agent, start, browser, blindness, why):

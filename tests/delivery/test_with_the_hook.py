@@ -2,6 +2,7 @@
 
 from tests.support.checkouts import new_checkout
 from tests.support.hooks import Hook, context
+from tests.support.visitors import signed_in
 from tests.support.working import Work
 
 CHECK = "grep -q third a.py"
@@ -18,6 +19,9 @@ def test_a_round_of_review(server, live_agent, live_reviewer, tmp_path):
         return server.run("plans", work.id, *options, TIDEPOOL_TOKEN=live_reviewer.token, FORCE_COLOR="")
 
     work.run("echo 'third = 0' >> a.py")
+    work.run("touch needle.txt")
+    assert work.id in signed_in(server, live_reviewer.name).get("/history/?file=needle").text
+    work.run("rm needle.txt")
     work.run(CHECK)
     work.run("git stash")
     work.run(CHECK, fails=True)
@@ -37,6 +41,6 @@ def test_a_round_of_review(server, live_agent, live_reviewer, tmp_path):
     diff = printed("--diff")
     assert diff.stdout == "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1,2 @@\n first = 1\n+third = 3\n"
     assert "No code for .env" in diff.stderr
-    assert "accepted" in printed().stdout
+    assert all(words in printed().stdout for words in ("accepted", "Unplanned file: .env was created"))
     assert printed("--diff", "--markdown").returncode == 2
     assert server.run("audit", "verify").returncode == 0

@@ -38,7 +38,7 @@ def progress(plan: Json) -> str:
     return "{done}/{total}".format_map(plan["progress"]) if plan["progress"]["total"] else "-"
 
 
-def show_plan(out: Console, plan: Json) -> None:
+def show_plan(out: Console, plan: Json, exceptions: list[Json]) -> None:
     say(out, "", plain(plan["goal"], "bold"))
     facts = [plan["id"], plan["agent"], f"revision {plan['revision']}", plan["guard"], *_REVIEW.get(plan["review"], ())]
     say(out, "", Text.assemble(status(plan), " ", one_line("· " + " · ".join(facts), "dim")))
@@ -47,20 +47,24 @@ def show_plan(out: Console, plan: Json) -> None:
         filled = _BAR_CELLS * plan["progress"]["done"] // plan["progress"]["total"]
         bar = Text.assemble(("━" * filled, "green"), ("─" * (_BAR_CELLS - filled), "dim"), f" {progress(plan)} steps")
         show(out, [Text(), bar])
+        unreported = {each["step_id"] for each in exceptions if each["kind"] == "unreported_step"}
         with out:  # one write for all of them
             for step in plan["steps"]:
-                _show_step(out, step, len(str(plan["steps"][-1]["id"])))
+                _show_step(out, step, step["id"] in unreported, len(str(plan["steps"][-1]["id"])))
     if plan["checks"] and plan["status"] == statuses.COMPLETED:
         show(out, [Text(), Text("Checks, against the final files", "bold")])
         for check in plan["checks"]:
             evidence = one_line(check["evidence"], _EVIDENCE_STYLES.get(check["evidence"], ""))
             say(out, Text.assemble("  ", evidence, ": "), plain(check["command"]))
-    if deviations := [
-        each for each in plan["deviations"] if each["kind"] == "modification" or each["status"] != "withdrawn"
-    ]:
-        show(out, [Text(), Text("Deviations", "bold")])
-        for deviation in deviations:
-            say(out, "  ", _deviation(deviation))
+    if exceptions:
+        show(out, [Text(), Text("Exceptions", "bold")])
+        for each in exceptions:
+            say(out, "  ", Text.assemble(one_line(f"{each['title']}:", "dim"), " ", one_line(each["text"])))
+    if pending := [each for each in plan["deviations"] if each["status"] == "pending"]:
+        show(out, [Text(), Text("Changes that wait for a person", "bold")])
+        for change in pending:
+            files = f" ({', '.join(change['files'])})" if change["files"] else ""
+            say(out, f"  Step {change['step_id']}: ", one_line(change["description"] + files))
     if plan["decision"] or plan["comments"]:
         out.line()
         show_feedback(out, plan)
@@ -97,10 +101,12 @@ def show_feedback(out: Console, plan: Json, indent: str = "") -> None:
             )
 
 
-def _show_step(out: Console, step: Json, digits: int) -> None:
-    lead = Text.assemble(_STEP_MARKS[step["status"]], f" {step['id']:>{digits}}. ")
+def _show_step(out: Console, step: Json, is_unreported: bool, digits: int) -> None:
+    lead = Text.assemble(_STEP_MARKS["pending" if is_unreported else step["status"]], f" {step['id']:>{digits}}. ")
     body = Text.assemble(plain(step["description"]))
-    if step["status"] == "skipped":
+    if is_unreported:
+        body.append(" (not reported)", "dim")
+    elif step["status"] == "skipped":
         body.append(" (skipped)", "red")
     elif step["depends_on"]:
         body.append(f" (after {', '.join(map(str, step['depends_on']))})", "dim")
@@ -113,11 +119,3 @@ def _show_step(out: Console, step: Json, digits: int) -> None:
     if step["verification_result"]:
         evidence = one_line(step["evidence"], _EVIDENCE_STYLES.get(step["evidence"], ""))
         say(out, Text.assemble(indent, evidence, ": "), plain(step["verification_result"]))
-
-
-def _deviation(deviation: Json) -> Text:
-    step = f" (step {deviation['step_id']})" if deviation["step_id"] is not None else ""
-    state = f", {deviation['status']}" if deviation["kind"] == "modification" else ""
-    label = one_line(f"{deviation['kind'].replace('_', ' ')}{step}{state}:", "dim")
-    files = [path for path in deviation["files"] if path not in deviation["description"]]
-    return Text.assemble(label, " ", one_line(deviation["description"] + (f" ({', '.join(files)})" if files else "")))

@@ -42,7 +42,8 @@ def plans(
             return diff_text.show(client.get(f"{address}/changes"))
         if markdown:
             return click.echo(client.get(f"{address}/report")["markdown"].encode(), nl=False)
-        return plan_text.show_plan(terminal.console(), client.get(address))
+        plan = client.get(address)
+        return plan_text.show_plan(terminal.console(), plan, client.get(f"{address}/report")["exceptions"])
     filters = {name: value for name, value in {"status": status, "agent": agent, "q": search}.items() if value}
     query = urlencode({**filters, "limit": min(limit + 1, _LARGEST_PAGE)}, errors="replace")
     found = list(islice(client.each("plans", query), limit + 1))

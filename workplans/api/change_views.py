@@ -45,6 +45,7 @@ class FindingObject(TypedDict):
     kind: str
     title: str
     text: str
+    step_id: int | None
 
 
 class ReportObject(TypedDict):
@@ -101,7 +102,8 @@ class ReportView(Endpoint):
             delivery = report.of(access.get_plan(self.actor, plan_id))
             answer: ReportObject = {
                 "exceptions": [
-                    {"kind": one.kind, "title": one.title, "text": one.text} for one in findings.of(delivery)
+                    {"kind": one.kind, "title": one.title, "text": one.text, "step_id": one.step_id}
+                    for one in findings.of(delivery)
                 ],
                 "markdown": report_markdown.write(delivery),
             }

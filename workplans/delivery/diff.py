@@ -12,6 +12,9 @@ from workplans.support.database import batches
 from workplans.support.errors import Invalid
 from workplans.support.text import shortened
 
+_NO_GIT = "No hook watched the checkout with git, so files that commands changed are not known."
+_NO_HOOK = "No hook has watched the checkout, and the agent has sent no diff."
+_NOTHING_YET = "No hook has reported on the checkout yet, and the agent has sent no diff."
 _UNDONE: dict[str, str] = {FileChange.Status.ADDED: "deleted", FileChange.Status.DELETED: "added"}
 
 
@@ -167,11 +170,7 @@ def _missing(plan: Plan, checkouts: list[Checkout]) -> list[str]:
     missing = [sentence for checkout in checkouts for sentence in checkout.missing]
     sources = {checkout.source for checkout in checkouts}
     if not (missing or plan.checkout_watched or Checkout.Source.POSTED in sources):
-        missing.append(
-            "No hook watched the checkout with git, so files that commands changed are not known."
-            if sources
-            else "No hook has watched the checkout, and the agent has sent no diff."
-        )
+        missing.append(_NO_GIT if sources else _NOTHING_YET if plan.is_open else _NO_HOOK)
     if not all(checkout.settled for checkout in checkouts):
         missing.append("Only a part of the last report of changes has arrived.")
     if any(checkout.overflowed for checkout in checkouts):

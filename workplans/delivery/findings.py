@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from tidepool.protocol import statuses
+from tidepool.protocol.clients import NAMES, describe
 from workplans.delivery import weakened_tests
 from workplans.delivery.report import Delivery
 from workplans.evidence import checks
@@ -38,6 +39,12 @@ class Finding:
     @property
     def text(self) -> str:
         return "".join(f"“{text}”" if form == "quote" else text for form, text in self.parts)
+
+    @property
+    def step_id(self) -> int | None:
+        """The step that it is about, if there is just one."""
+        steps = [int(text.rpartition(" ")[2]) for form, text in self.parts if form == "step"]
+        return steps[0] if len(steps) == 1 else None
 
 
 Piece = str | Part | list[Part]
@@ -199,9 +206,10 @@ def _unknown(delivery: Delivery) -> Iterator[Finding]:
         reasons.append("The plan is advisory: its writes were not gated, so some may have come before the approval.")
     if reasons:
         yield _finding("not_known", "Not known", *[piece for reason in reasons for piece in (" ", reason)][1:])
-    if tracking.possible_successors(plan):
+    if successors := tracking.possible_successors(plan):
+        client = describe(successors[0].client).title if successors[0].client in NAMES else "its client"
         words = (
-            "A conversation in this checkout was cleared, and its client did not say which. If the new one went on "
+            f"A conversation in this checkout was cleared, and {client} did not say which. If the new one went on "
             "with this plan, its work is missing here."
         )
         yield _finding("maybe_continued", "Not known", words)

@@ -11,7 +11,7 @@ from workplans.events.log import record
 from workplans.evidence import checks, commands
 from workplans.models import Checkout, Plan
 from workplans.sessions.origins import Origin
-from workplans.shell import as_bash, why_not_read_only
+from workplans.shell import as_bash, why_not_read_only, written_paths
 from workplans.support.arguments import Arguments
 from workplans.support.database import writing
 from workplans.support.paths import Workspace, is_outside
@@ -50,6 +50,10 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
             _note_unseen_write(plan)
         return None
 
+    if not report.checkout_watched and not all(
+        is_outside(origin.workspace.locate(path)) for path in written_paths(command)
+    ):
+        _note_unseen_write(plan)  # as in `sed -i … && ruff check`
     succeeded = report.succeeded
     if succeeded and commands.is_trimmed(command):  # the exit status is then `tail`'s
         succeeded = report.output_says_passed

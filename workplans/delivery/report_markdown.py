@@ -83,10 +83,11 @@ def _steps(delivery: Delivery) -> str:
 
     # Exceptions name steps by their ids, which a numbered list could show only if they run from 1.
     is_numbered = all(step.number == place for place, step in enumerate(delivery.steps, 1))
-    return _lines(
+    listed = _lines(
         f"{step.number}. {line(step)}" if is_numbered else f"- Step {step.number}: {line(step)}"
         for step in delivery.steps
     )
+    return f"The approved steps:\n\n{listed}" if listed and delivery.plan.approved_at else listed
 
 
 def _files(delivery: Delivery) -> str:

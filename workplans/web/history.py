@@ -24,7 +24,7 @@ class Filters(forms.Form):
     before = forms.IntegerField(label="Page", required=False, min_value=0, max_value=2**63 - 1)
 
 
-@for_people("GET")
+@for_people("GET", may_write=True)
 def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     filters = Filters(request.GET)
     found = []

@@ -30,8 +30,10 @@ class HtmxRequest(HttpRequest):
     htmx: HtmxDetails
 
 
-def for_people(*methods: str) -> Callable[[View], View]:
-    """The view needs sign-in, and takes the person as its second argument. A GET reads one snapshot."""
+def for_people(*methods: str, may_write: bool = False) -> Callable[[View], View]:
+    """The view needs sign-in, and takes the person as its second argument. A GET reads one snapshot,
+    unless it `may_write`, as a search does to bring its index up to date.
+    """
 
     def decorate(view: View) -> View:
         @never_cache
@@ -40,7 +42,7 @@ def for_people(*methods: str) -> Callable[[View], View]:
         @wraps(view)
         def signed_in(request: HtmxRequest, **path: Any) -> HttpResponse:
             if isinstance(request.user, User):
-                with nullcontext() if request.method == "POST" else snapshot():
+                with nullcontext() if may_write or request.method == "POST" else snapshot():
                     return view(request, PersonActor(request.user, "web"), **path)
             if request.htmx:
                 raise Unauthenticated("You have been signed out. Reload the page and sign in; your drafts are kept.")
