@@ -50,6 +50,8 @@ class ClientAdapter(CommandAdapter):
                 event.plans_folder = _plans_folder(self.client, event.project or event.cwd)
             case "after", "ExitPlanMode":  # the person may have edited the plan in the client's own dialog
                 event.plan_returned = text(response, "plan")
+            case "before", "Workflow" if "isolation" in text(event.input, "script"):
+                event.input = {**event.input, "isolation": "in its script"}
             case "before", "TodoWrite":
                 event.todos = todo_list(event.input, "todos", "content")
             case "after", "TaskCreate":  # only the result gives the new task's id
