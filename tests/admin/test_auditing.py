@@ -30,7 +30,7 @@ def test_from_a_files_name_to_the_text_that_was_approved(file, site, agent, othe
     [plan] = found.context["cl"].result_list
     assert f'ana</bdi></a>, <time class="nowrap">{plan.approved_at:%Y-%m-%d %H:%M:%S}' in found.text
     page = follow(site, found, plan_id)
-    for expected in ("Keep the old flag.", "Add the bucket", "unplanned.txt was", "plan.submitted"):
+    for expected in ("Keep the old flag.", "Add the bucket", "asked to write unplanned.txt", "plan.submitted"):
         assert expected in page.text
     revision = follow(site, page, "Revision 1")
     assert PLAN["approach"] in revision.text
