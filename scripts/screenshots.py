@@ -69,7 +69,7 @@ def _review(page: Page) -> None:
     _shoot(page, "delivered", 800)
 
     page.get_by_role("link", name="Review", exact=True).click()
-    page.locator(".ln.added", has_text="Refusals").locator(".gutter").click()
+    page.locator(".ln.added", has_text="api_refusals_total").locator(".gutter").click()
     page.keyboard.type("Good idea. Add an alert for when a tier passes 5% too.")
     press(page, "Save comment")
     expect(page.locator(".comment")).to_be_visible()
@@ -90,7 +90,7 @@ def _shoot(page: Page, name: str, height: int) -> None:
     page.mouse.move(0, 0)
     page.evaluate("scrollTo(0, 0)")
     if name == "changes":
-        expect(page.locator(".file").nth(1).locator(".kn").first).to_be_visible()  # its colours come after it
+        expect(page.locator(".added .s2").first).to_be_visible()  # its colours come after it
     page.emulate_media(color_scheme="dark")
     page.screenshot(path=IMAGES / f"{name}-dark.png")
     page.emulate_media(color_scheme="light")
