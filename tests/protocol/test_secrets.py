@@ -71,6 +71,7 @@ def test_secrets_in_code_are_masked(path, line, masked):
     [
         ("a.py", "connect(token=token, password=args.password, secret=value2, api_key=None)"),
         ("a.py", "token=token"),
+        ("a.py", 'SECRET = "secret"'),
         ("a.py", 'API_TOKEN = os.environ["API_TOKEN"]'),
         ("a.py", "API_TOKEN: Final = read()"),
         ("a.py", 'if token == "abc123" or password != "abc123":'),

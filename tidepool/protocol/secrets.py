@@ -4,8 +4,7 @@ import re
 
 MASK = "[masked]"
 
-_SECRET_FILE = re.compile(
-    r"""(?ix) (?:^|/) (?:
+_SECRET_FILE = r"""(?ix) (?:^|/) (?:
         \.env (?:[._-][^/]*)? | [^/]*\.env | \.envrc | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|s3cfg)
         | \.dev\.vars | \.git-credentials | \.docker/config\.json | \.kube/config | kubeconfig
         | \.ssh/[^/]+ | \.gnupg/.+
@@ -14,12 +13,9 @@ _SECRET_FILE = re.compile(
         | (?:[^/]*[._-])? (?:secrets?|credentials) \.(?:json|ya?ml|toml|ini|txt|properties)
         | \.?(?:secrets?|credentials) | (?:client_secret|service[_-]?account)[^/]*\.json
     )\Z"""
-)
-_TEMPLATE_FILE = re.compile(r"(?i)[._-](?:example|sample|template|dist)(?:\.\w+)?\Z")
+_TEMPLATE_FILE = r"(?i)[._-](?:example|sample|template|dist)(?:\.\w+)?\Z"
 # In these languages a value without quotes is a name or an expression.
-_PROGRAM_FILE = re.compile(
-    r"(?i)\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|dart|cs|[ch](?:pp)?|cc|exs?|lua|tf|sql)\Z"
-)
+_PROGRAM_FILE = r"(?i)\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|dart|cs|[ch](?:pp)?|cc|exs?|lua|tf|sql)\Z"
 
 _SECRET_WORD = r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)[_-]?key|credentials)"
 
@@ -62,7 +58,7 @@ _NO_SECRET = (
 
 
 def is_secret_file(path: str) -> bool:
-    return bool(_SECRET_FILE.search(path)) and not _TEMPLATE_FILE.search(path)
+    return bool(re.search(_SECRET_FILE, path)) and not re.search(_TEMPLATE_FILE, path)
 
 
 def mask_secrets(text: str) -> str:
@@ -72,7 +68,7 @@ def mask_secrets(text: str) -> str:
 
 def mask_code(text: str, path: str) -> str:
     """For a file's contents. Every line stays a line, and names and expressions are left for the reviewer to read."""
-    is_program = bool(_PROGRAM_FILE.search(path))
+    is_program = bool(re.search(_PROGRAM_FILE, path))
 
     def masked(found: re.Match[str]) -> str:
         part = "quoted" if found["quote"] else "bare"
@@ -80,7 +76,8 @@ def mask_code(text: str, path: str) -> str:
         # A parser has tokens too, and `credentials: "include"` is an option.
         is_word = name.lower() in ("token", "credentials") and not name.isupper() and re.fullmatch(r"\D{,19}", value)
         is_random = found["sign"] == "=" and re.search(r"\d[A-Za-z]+\d|\d{3}", value) and not re.search("[_.]", value)
-        if is_word or re.match(_NO_SECRET, value) or (part == "bare" and is_program and not is_random):
+        is_code = value.lower() == name.lower() or (part == "bare" and is_program and not is_random)
+        if is_word or is_code or re.match(_NO_SECRET, value):
             return found[0]
         return text[found.start() : found.start(part)] + MASK + text[found.end(part) : found.end()]
 

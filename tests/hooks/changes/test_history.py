@@ -91,6 +91,14 @@ def test_with_no_reflog_the_plans_commits_still_count(start, checkout):
     assert "no reflog" in work.diff["missing"][0]
 
 
+def test_a_plan_keeps_its_diff_in_the_conversation_that_takes_it_over(start, hook_of):
+    work = start()
+    work.run(EDIT)
+    work.hook = hook_of("claude", session="two")
+    work.hook.call("plan_status", plan_id=work.id, full=True)
+    assert work.run("echo x >> a.py") == OWN | {"a.py": "+more +x"}
+
+
 def test_a_worktree_that_the_plan_makes_is_watched(start):
     work = start()
     assert work.run(f"git worktree add ../side; cd ../side; {EDIT}") == OWN
@@ -98,6 +106,18 @@ def test_a_worktree_that_the_plan_makes_is_watched(start):
     assert work.run("git merge side; git worktree remove ../side") == OWN
     assert work.run("git checkout main -- a.py") == {"shared.txt": "-2 +mine"}
     assert work.diff["complete"]
+
+
+def test_a_worktree_may_start_from_a_commit_of_the_same_call(start):
+    work = start()
+    work.run(f"{EDIT}; git commit -am Mine; git worktree add ../side; cd ../side; echo x >> a.py; git commit -am More")
+    assert work.run("git merge side") == OWN | {"a.py": "+more +x"}
+
+
+def test_or_be_merged_by_the_call_that_made_it(start):
+    command = f"git worktree add ../side; (cd ../side; {EDIT}; git commit -am Mine); git merge side"
+    work = start()
+    assert work.run(command) == work.run("git worktree remove ../side") == OWN
 
 
 @pytest.mark.parametrize("copy", ["git worktree add ../copy", "git clone . ../copy"])

@@ -6,9 +6,9 @@ hooks or remotes, and borrows only the settings that say what a file's contents 
 
 from __future__ import annotations
 
-import hashlib
 import os
 import subprocess
+import threading
 import time
 import zlib
 
@@ -68,6 +68,24 @@ class Git:
     def ours(self, *arguments: str, given: str = "", allow: int = 0) -> str:
         return decoded(self.ours_raw(*arguments, given=given, allow=allow))
 
+    def ours_at_once(self, *commands: tuple[str, ...]) -> list[str]:
+        results: dict[tuple[str, ...], str | GitFailed] = {}
+
+        def run(command: tuple[str, ...]) -> None:
+            try:
+                results[command] = self.ours(*command)
+            except GitFailed as failure:
+                results[command] = failure
+
+        threads = [threading.Thread(target=run, args=[command]) for command in commands]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        if failures := [result for result in results.values() if isinstance(result, GitFailed)]:
+            raise failures[0]
+        return [str(results[command]) for command in commands]
+
     def ours_raw(self, *arguments: str, given: str = "", allow: int = 0) -> bytes:
         borrowed = [*self._objects[1:], os.path.join(self.facts["common"], "objects")]
         quoted = ('"' + path.replace("\\", "\\\\").replace('"', '\\"') + '"' for path in borrowed)
@@ -115,6 +133,8 @@ class Git:
         return {entry: self._blobs[each] if each else b"" for entry, each in ids.items()}
 
     def id_of(self, content: bytes, kind: str = "blob") -> str:
+        import hashlib  # slow to import, and most looks find no change
+
         return hashlib.new(str(self.facts["hash"]), _as_object(content, kind)).hexdigest()
 
     def borrow(self, content: bytes) -> str:

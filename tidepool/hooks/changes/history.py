@@ -110,7 +110,7 @@ class History:
         by_hand = bool(re.match(_BY_HAND, move.message))
         if is_written_here(move):
             view = self.without_the_plan(move.previous if "(amend)" in move.message else parent)
-        elif not (by_hand or self._known()):
+        elif not (by_hand or self.known()):
             return  # git made it alone, from commits that hold none of the plan's work
         elif len(move.parents) > 1 and re.match(_MERGED, move.message):
             view = self.without_the_plan(parent)
@@ -141,7 +141,7 @@ class History:
 
     def branches_elsewhere(self, head: str) -> dict[str, View]:
         """The local branches that end in the plan's work and are not part of `head`."""
-        if not (head and (known := self._known())):
+        if not (head and (known := self.known())):
             return {}
         listing = ("for-each-ref", f"--no-merged={head}", "--format=%(objectname) %(refname:short)", "refs/heads")
         tips = (row.split(" ", 1) for row in self._git.theirs(*listing).splitlines())
@@ -154,12 +154,13 @@ class History:
         merged = {path: carry(self._git, before[path], after[path], onto[path], marking=True) for path in paths}
         return View(head, ours.instead | merged)
 
-    def _known(self) -> list[str]:
+    def known(self) -> list[str]:
+        """The commits that were made under the plan."""
         return [fact.removeprefix("commit-") for fact in self._memory.facts("commit-")]
 
     def _latest_known(self, commit: str) -> list[str]:
         """Of the commits with the plan's work that lead up to this one, those that no other of them follows."""
-        if not (commit and (known := self._known())):
+        if not (commit and (known := self.known())):
             return []
         rows = self._git.theirs("cat-file", "--batch-check=%(objectname)", given=lines(known)).splitlines()
         here = {row for row in rows if " " not in row}
@@ -176,7 +177,7 @@ class History:
         rows = (row.partition(" ") for row in log.split("\n"))
         found = {commit: rest for commit, _, rest in rows if rest.startswith(f"{author}\0")}
         if len(found) > 1:
-            paths, known = self._paths_of(move.commit), self._known()
+            paths, known = self._paths_of(move.commit), self.known()
             alike = [commit for commit, rest in found.items() if f"{rest}\n".endswith(f"\0{subject}")] or list(found)
             return max(alike, key=lambda commit: (self._paths_of(commit) == paths, commit in known))
         return next(iter(found), "")

@@ -29,8 +29,8 @@ class Ledger:
 
     def take(self, look: Look, own: set[str], commands: list[str]) -> None:
         """`own` are the changed files that the plan answers for, and `commands` those that ran meanwhile."""
-        is_first = "begun" not in self._facts
-        self._facts["begun"] = True
+        if has_learnt := self._facts.get("commits_known") != len(self._history.known()):
+            self._take_in_other_checkouts(look)
         now = {path: new for path, (_, new) in look.changes.items()}
         earlier = {path: self._files.get(path, [old])[0] for path, (old, _) in look.changes.items()}
         base = earlier | {
@@ -39,20 +39,37 @@ class Ledger:
             if path not in own
         }
         submodules = [path for path in own if now[path].startswith(SUBMODULE)]
-        if is_first or look.moves or look.before != look.after or submodules or "stash" in " ".join(commands):
+        stash_ran = "stash" in " ".join(commands)
+        if has_learnt or look.moves or look.before != look.after or submodules or stash_ran:
             self._follow_commits(look, base, bool(commands))
-            old = View(look.before["head"], {}) if is_first else self._history.at(look.before)
-            by_git = self._follow_git(look, old, earlier, now, "stash" in " ".join(commands))
+            old, new = self._history.at(look.before), self._history.at(look.after)
+            self._facts["view"] = self._history.without_the_plan(look.after["head"])
+            self._facts["commits_known"] = len(self._history.known())
+            by_git = self._follow_git(look, old, new, earlier, now, stash_ran)
             base |= {path: entry for path, entry in by_git.items() if path in own or path not in look.changes}
-            base |= self._moved_by_others(look, by_git, own, now)
+            base |= self._moved_by_others(look, new, by_git, own, now)
             # `git submodule update` only catches up with a commit that is already checked out.
-            clean = self._history.entries(self._history.at(look.after), submodules)
+            clean = self._history.entries(new, submodules)
             base |= {path: entry for path, entry in clean.items() if entry == now[path]}
             self._note_work_elsewhere(look)
         for path, entry in base.items():
-            self._files[path] = [entry, now[path]]
-            if entry == now[path]:
-                del self._files[path]
+            self._put(path, entry, now[path])
+
+    def _put(self, path: str, base: str, now: str) -> None:
+        self._files[path] = [base, now]
+        if base == now:
+            del self._files[path]
+
+    def _take_in_other_checkouts(self, look: Look) -> None:
+        """The commit that was checked out here may hold work that the plan did in another checkout."""
+        old = View(*self._facts.get("view", (look.before["head"], {})))
+        new = self._history.without_the_plan(old.commit)
+        paths = {*old.instead, *new.instead}
+        before, after = self._history.entries(old, paths), self._history.entries(new, paths)
+        for path, entry in self._working(paths).items():
+            stood = look.changes[path][0] if path in look.changes else entry
+            base = self._files.get(path, [stood])[0]
+            self._put(path, carry(self._git, before[path], after[path], onto=base), stood)
 
     def _follow_commits(self, look: Look, base: Entries, in_a_call: bool) -> None:
         history, head = self._history, look.after["head"]
@@ -78,10 +95,9 @@ class Ledger:
         """A commit that follows a reset to an earlier one takes the place of those between."""
         return bool(move.after_reset and is_written_here(move) and is_behind(self._git, move.previous, old_head))
 
-    def _follow_git(self, look: Look, old: View, earlier: Entries, now: Entries, stash_ran: bool) -> Entries:
+    def _follow_git(self, look: Look, old: View, new: View, earlier: Entries, now: Entries, stash_ran: bool) -> Entries:
         """The baseline of each file that a stash or a move of HEAD touched. Adds those that it needs to `now`."""
         git, history = self._git, self._history
-        new = history.at(look.after)
         paths = history.differing(old, new) & {*earlier, *self._files, *new.instead}
         before, after, committed = (history.entries(view, paths) for view in (old, new, View(new.commit, {})))
         moved = {path for path in paths if before[path] != after[path]}
@@ -117,13 +133,13 @@ class Ledger:
             del self._stashed[stash]
         return {path: base[path] for path in touched}
 
-    def _moved_by_others(self, look: Look, by_git: Entries, own: set[str], now: Entries) -> Entries:
+    def _moved_by_others(self, look: Look, new: View, by_git: Entries, own: set[str], now: Entries) -> Entries:
         """When another conversation checks out or stashes, the plan's work goes and comes back with it."""
         theirs = [path for path in by_git if path in look.changes and path not in own]
         stashed = {path for held in self._stashed.values() for path in held}
         stashing = look.before["stashes"] != look.after["stashes"]
         committed = self._history.entries(View(look.after["head"], {}), theirs)
-        clean = self._history.entries(self._history.at(look.after), theirs)
+        clean = self._history.entries(new, theirs)
         return {
             path: clean[path] if now[path] == committed[path] else by_git[path]
             for path in theirs

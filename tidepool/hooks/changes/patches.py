@@ -17,15 +17,19 @@ if TYPE_CHECKING:
 # By path: the name that a renamed file had, the entry without the plan, and the entry now.
 Files = dict[str, list[str]]
 
+# Masking more than this at once would outlast the hook's time.
+_MOST_BYTES_MASKED = 32 * 1024 * 1024
+_LONGEST_IN_JSON = limits.BODY_BYTES * 3 // 4
 _HUNK = r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@"
 
 
 def with_renames(git: Git, ledger: dict[str, list[str]], facts: dict[str, Any]) -> Files:
     deleted = {path: old for path, (old, new) in ledger.items() if not new}
     added = {path: new for path, (old, new) in ledger.items() if not old}
-    question = git.id_of(json.dumps([deleted, added], sort_keys=True).encode())
-    if facts.get("renames_of") != question:
-        facts["renames_of"], facts["renames"] = question, _renames(git, deleted, added) if deleted and added else {}
+    if not (deleted and added):
+        facts["renames_of"], facts["renames"] = "", {}
+    elif facts.get("renames_of") != (question := git.id_of(json.dumps([deleted, added], sort_keys=True).encode())):
+        facts["renames_of"], facts["renames"] = question, _renames(git, deleted, added)
     files = {path: ["", old, new] for path, (old, new) in ledger.items()}
     for path, old_path in facts["renames"].items():
         files[path] = [old_path, files.pop(old_path)[1], added[path]]
@@ -68,17 +72,16 @@ def describe(git: Git, snapshot: Snapshot, files: Files, *, sharing: bool) -> di
             file["withheld"] = "binary"
         else:
             comparable[path] = (before, after)
+    room = _MOST_BYTES_MASKED
     for path, hunks in _compare(git, comparable).items():
-        file = described[path]
+        file, (before, after) = described[path], comparable[path]
         file |= {"added": hunks.count(b"\n+"), "removed": hunks.count(b"\n-")}
-        if not sharing:
-            file["withheld"] = "not_shared"
-        elif len(hunks) > limits.PATCH_BYTES or len(json.dumps(patch := _masked(hunks, *comparable[path], path))) > (
-            limits.BODY_BYTES * 3 // 4
-        ):
-            file["withheld"] = "too_large"
-        else:
-            file["patch"] = patch
+        if sharing and len(hunks) <= limits.PATCH_BYTES and (size := len(before) + len(after)) <= room:
+            room -= size
+            if len(json.dumps(patch := _masked(hunks, before, after, path))) <= _LONGEST_IN_JSON:
+                file["patch"] = patch
+        if "patch" not in file:
+            file["withheld"] = "too_large" if sharing else "not_shared"
     return described
 
 

@@ -46,7 +46,7 @@ class Repository:
         """The first look starts from the commit that was checked out at `since`. `named` are words of the calls."""
         git, facts, started = self.git, self.facts, time.time()
         inside = git.top + os.sep
-        self._snapshot.secrets.learn(path.removeprefix(inside) for path in named)
+        self._snapshot.secrets.learn(path.removeprefix(inside) for path in named if os.path.isfile(path))
         before = facts.get("position")
         if before and self._stamps() == facts["stamps"]:
             look = Look(self._snapshot.next(False, facts["looked_at"]), before, before, [])

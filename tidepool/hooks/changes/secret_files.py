@@ -26,8 +26,8 @@ class SecretFiles:
 
     def learn(self, paths: Iterable[str]) -> None:
         """Note what the secret files among these hold now."""
-        for path in filter(self.__contains__, list(paths)):
-            if os.path.isfile(full := os.path.join(self._top, path)):
+        for path in list(paths):
+            if path in self and os.path.isfile(full := os.path.join(self._top, path)):
                 self.add(path, read(full, _READ_BYTES))
 
     def learn_again(self) -> None:

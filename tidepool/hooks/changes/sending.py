@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 
@@ -11,6 +10,7 @@ from tidepool.hooks.changes import stores
 from tidepool.hooks.changes.calls import stamp
 from tidepool.hooks.changes.checkout import Checkout, sent_from
 from tidepool.hooks.changes.git import SUBMODULE, readable_name
+from tidepool.hooks.memory import checksum
 from tidepool.protocol import limits
 
 TYPE_CHECKING = False
@@ -105,7 +105,7 @@ def _differences(
                 files[name] = {
                     "path": readable_name(name),
                     "status": "added" if not before else "modified" if now else "deleted",
-                    "after": now and hashlib.sha1(now.encode(), usedforsecurity=False).hexdigest(),
+                    "after": now and checksum(now),
                     "withheld": "ignored" if places.is_in(path, checkout.root) else "outside",
                 }
     files |= {name: _restored(name) for name in sent if name not in versions}

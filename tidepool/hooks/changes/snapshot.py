@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import shutil
 import stat
 from itertools import pairwise
 
-from tidepool.hooks.changes.git import SUBMODULE, Entries, Git, encoded, is_binary, lines, raw_changes, read, split
+from tidepool.hooks.changes.git import (
+    SUBMODULE,
+    Entries,
+    Git,
+    encoded,
+    is_binary,
+    lines,
+    raw_changes,
+    read,
+    split,
+    write,
+)
 from tidepool.hooks.changes.secret_files import SecretFiles
 from tidepool.protocol import limits
 
@@ -34,6 +43,7 @@ class Snapshot:
         # Why the contents of an id were not kept.
         self.unkept: dict[str, str] = git.facts.setdefault("unkept", {})
         self._is_draft = False
+        self._gone: set[str] = set()  # git calls a file deleted also if a link has replaced its folder
 
     def first(self, start: str) -> Changes:
         """How the files differ from the commit `start`."""
@@ -91,10 +101,13 @@ class Snapshot:
 
     def _suspects(self) -> Entries:
         """The files that may have changed, each with its entry at the last look."""
-        differing = self._git.ours("diff-files", "-z", "--ignore-submodules=dirty", "--", self._scope)
+        differing, others = self._git.ours_at_once(
+            ("diff-files", "-z", "--ignore-submodules=dirty", "--", self._scope),
+            ("ls-files", "-z", "--others", "--exclude-standard", "--", self._scope),
+        )
         changes = raw_changes(differing)
         self._gone = {path for path, (old, new) in changes.items() if old and not new}
-        untracked = [path.removesuffix("/") for path in self._list("--others", "--exclude-standard")]
+        untracked = [path.removesuffix("/") for path in split(others)]
         return dict.fromkeys(untracked, "") | {path: old for path, (old, _) in changes.items()}
 
     def _follow_sparse_checkout(self, suspects: Entries) -> Entries:
@@ -222,11 +235,11 @@ class Snapshot:
         for leftover in filter(os.path.exists, (git.index, f"{git.index}.lock")):
             os.remove(leftover)
         if os.path.exists(index):  # a repository has no index before its first `git add`
-            shutil.copy2(index, git.index)
+            _copy(index, git.index)
         if (folder := os.path.dirname(index)) != git.folder:
             for name in os.listdir(folder):
                 if name.startswith("sharedindex."):
-                    shutil.copy2(os.path.join(folder, name), git.folder)
+                    _copy(os.path.join(folder, name), os.path.join(git.folder, name))
 
     def _list(self, *options: str) -> list[str]:
         return split(self._git.ours("ls-files", "-z", *options, "--", self._scope))
@@ -235,8 +248,17 @@ class Snapshot:
         return os.path.join(self._git.top, path)
 
 
+def _copy(source: str, target: str) -> None:
+    """With its time, by which git knows which entries of an index it can trust."""
+    with open(source, "rb") as file:
+        write(target, file.read())
+        os.utime(target, ns=(os.fstat(file.fileno()).st_mtime_ns,) * 2)
+
+
 def _lfs_pointer(path: str) -> bytes:
     """What Git LFS commits in a file's place."""
+    import hashlib
+
     with open(path, "rb") as file:
         digest, size = hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
     return f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {size}\n".encode() if size else b""

@@ -54,12 +54,12 @@ def after_call(session: Session, event: Event) -> bool:
     call.writes = dict.fromkeys(call.writes, "not known")
     call = earlier or call
     call.end = time.time()
-    if "worktree" in call.command and call.start:
-        _adopt_worktrees(call)
+    made_one = "worktree" in call.command and call.start and _adopt_worktrees(call)
     roots = _checkouts(session, call)
     for root in roots:
         Calls(stores.of_checkout(root)).put(call)
-    return bool(session.executing) and _look_at(session, roots, closing=False)
+    # A new worktree may start from a commit that this very call made.
+    return bool(session.executing) and _look_at(session, [session.root, *roots] if made_one else roots, closing=False)
 
 
 def settle(session: Session) -> None:
@@ -96,10 +96,12 @@ def _worktrees(root: str) -> dict[str, float]:
     return found
 
 
-def _adopt_worktrees(call: Call) -> None:
-    for root, added_at in _worktrees(call.home).items():
-        if call.could_change(root, added_at):
-            stores.of_plan(call.plan)[f"made-{checksum(root)}"] = root
+def _adopt_worktrees(call: Call) -> bool:
+    added = [root for root, added_at in _worktrees(call.home).items() if call.could_change(root, added_at)]
+    for root in added:
+        stores.add(call.plan, root)
+        stores.of_plan(call.plan)[f"made-{checksum(root)}"] = root
+    return bool(added)
 
 
 def _history_stamp(root: str) -> str:
@@ -150,7 +152,8 @@ def _look(session: Session, root: str, deadline: float, *, closing: bool) -> boo
                 with suppress(git.TooSlow), checkout.opened(other, time.monotonic() + _TURN_SECONDS) as earlier:
                     sending.hand_on(session, earlier, opened, plan)
             memory[trouble] = store["slow"] = ""
-            opened.sweep()
+            with suppress(git.TooSlow):
+                opened.sweep()
         return True
     except git.TooSlow:
         store["slow"] = " ".join([*slow[-1:], str(time.time())])
