@@ -7,15 +7,22 @@ from pathlib import Path
 from tidepool.connect.documents import JsonDocument, Keys, TomlDocument
 
 _FOLDERS = {
-    "linux": {"claude": "/etc/claude-code", "codex": "/etc/codex", "gemini": "/etc/gemini-cli"},
+    "linux": {
+        "claude": "/etc/claude-code",
+        "codex": "/etc/codex",
+        "copilot": "/etc/github-copilot",
+        "gemini": "/etc/gemini-cli",
+    },
     "darwin": {
         "claude": "/Library/Application Support/ClaudeCode",
         "codex": "/etc/codex",
+        "copilot": "/Library/Application Support/GitHubCopilot",
         "gemini": "/Library/Application Support/GeminiCli",
     },
     "win32": {
         "claude": "C:/Program Files/ClaudeCode",
         "codex": "C:/ProgramData/OpenAI/Codex",
+        "copilot": "C:/Program Files/GitHubCopilot",
         "gemini": "C:/ProgramData/gemini-cli",
     },
 }
@@ -24,6 +31,7 @@ FOLDERS = _FOLDERS.get(sys.platform, _FOLDERS["linux"])
 _SWITCHES: dict[str, dict[Keys, bool]] = {
     "claude": {("disableAllHooks",): True, ("allowManagedHooksOnly",): True, ("strictPluginOnlyCustomization",): True},
     "codex": {("allow_managed_hooks_only",): True, ("features", "hooks"): False},
+    "copilot": {("allowManagedHooksOnly",): True},
     "gemini": {("hooksConfig", "enabled"): False},
 }
 
@@ -53,5 +61,6 @@ def _files(client: str) -> list[Path]:
             folder / "managed-settings.json",
         ],
         "codex": [folder / "requirements.toml", folder / "managed_config.toml"],
+        "copilot": [folder / "managed-settings.json"],
         "gemini": [Path(os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or folder / "settings.json")],
     }.get(client, [])
