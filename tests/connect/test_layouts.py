@@ -33,6 +33,17 @@ LAYOUTS = {
     ),
     "separate": ("git clone --separate-git-dir kept main one; git -C one worktree add ../two", "one", "one two"),
     "nested": ("git clone main main/in; git -C main/in worktree add ../../out", "main", "main/in out"),
+    "submodule": (
+        "git clone main lib; git -C main -c protocol.file.allow=always submodule add ../lib; "
+        "git -C main/lib worktree add ../../out",
+        "main",
+        "main/lib out",
+    ),
+    "moved": (
+        "git -C main worktree add ../a; git -C main worktree add ../b; git -C main worktree move ../a ../one; mv b two",
+        "main",
+        "one two",
+    ),
     "dotfiles": ('git init "$HOME"; mkdir "$HOME/notes"; ln -s "$HOME/notes" notes', "notes", "notes"),
 }
 RELEASED = "sh -c '[ ! -f ~/.config/tidepool/launch ] || . ~/.config/tidepool/launch' tidepool hook claude --gate; exit"
@@ -104,6 +115,7 @@ def test_a_hook_left_in_the_project_answers_once_and_connect_removes_it(machine)
         ("claude", "managed-settings.json", '{"disableAllHooks": true}'),
         ("claude", "managed-settings.d/10.json", '{"allowManagedHooksOnly": true}'),
         ("codex", "requirements.toml", "[features]\nhooks = false"),
+        ("copilot", "managed-settings.json", '{"allowManagedHooksOnly": true}'),
         ("gemini", "settings.json", '{"hooksConfig": {"enabled": false}}'),
     ],
 )

@@ -3,7 +3,7 @@
 import os
 import socket
 
-from tidepool.hooks import credentials, memory, places, running
+from tidepool.hooks import credentials, memory, repositories, running
 from tidepool.protocol.clients import NAMES, describe
 
 
@@ -34,4 +34,4 @@ def place() -> dict[str, str]:
 
 def checkout() -> str:
     folder = os.path.realpath(os.getcwd())
-    return os.path.realpath(credentials.locate(folder)[0] or places.top_of(folder) or folder)
+    return os.path.realpath(credentials.locate(folder)[0] or repositories.top_of(folder) or folder)

@@ -6,7 +6,7 @@ import json
 import socket
 import time
 
-from tidepool.hooks import controls, credentials, lineage, memory, places, server, watching
+from tidepool.hooks import controls, credentials, lineage, memory, places, repositories, server, watching
 from tidepool.hooks.changes import stores
 from tidepool.hooks.events import PREFIX
 from tidepool.protocol import limits, statuses
@@ -71,7 +71,7 @@ class Session:
             "cwd": cwd,
             "client": event.client.name,
             "machine": machine,
-            "branch": places.branch_of(self.root),
+            "branch": repositories.branch_of(self.root),
             "plan_mode": self.plan_mode,
             "continues": self.memory["continues"],
         }

@@ -8,7 +8,7 @@ import os
 import time
 from contextlib import closing, contextmanager
 
-from tidepool.hooks import places
+from tidepool.hooks import places, repositories
 from tidepool.hooks.changes import stores
 from tidepool.hooks.changes.calls import Call, stamp
 from tidepool.hooks.changes.git import Git, GitFailed, TooSlow, read, write
@@ -64,7 +64,7 @@ class Checkout:
         )
 
     def look(self, calls: list[Call], claims: Claims) -> None:
-        if not (top := places.top_of(self.root)):
+        if not (top := repositories.top_of(self.root)):
             raise GitFailed("it is not a git checkout")
         calls = [call for call in calls if call.plan in self.plans]
         named = {path for call in calls for path in call.named}

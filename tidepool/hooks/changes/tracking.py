@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from tidepool.hooks import places
+from tidepool.hooks import places, repositories
 from tidepool.hooks.changes import stores
 from tidepool.hooks.changes.calls import Call, Calls, stamp
 from tidepool.hooks.memory import checksum
@@ -86,9 +86,8 @@ def _checkouts(session: Session, call: Call) -> list[str]:
 def _worktrees(root: str) -> dict[str, float]:
     """The project's folder in each worktree of its repository, with the time when that was added."""
     found = {}
-    if top := places.top_of(root):
-        git = places.git_folder(top)
-        listed = os.path.join(git, places.first_line(os.path.join(git, "commondir")), "worktrees")
+    if top := repositories.top_of(root):
+        listed = os.path.join(repositories.shared_git_folder(top), "worktrees")
         for entry in os.scandir(listed) if os.path.isdir(listed) else ():
             if pointer := places.first_line(file := os.path.join(entry.path, "gitdir")):
                 folder = os.path.join(entry.path, os.path.dirname(pointer), os.path.relpath(root, top))
@@ -105,7 +104,7 @@ def _adopt_worktrees(call: Call) -> bool:
 
 
 def _history_stamp(root: str) -> str:
-    git = places.git_folder(top) if (top := places.top_of(root)) else ""
+    git = repositories.git_folder(top) if (top := repositories.top_of(root)) else ""
     return git and " ".join(stamp(os.path.join(git, name)) for name in ("HEAD", "logs/HEAD", "logs/refs/stash"))
 
 
@@ -163,7 +162,7 @@ def _look(session: Session, root: str, deadline: float, *, closing: bool) -> boo
     except Exception as error:  # whatever keeps the diff from being known must not stop the agent as well
         cause = git.readable_name(str(error) or repr(error))[:300]
         problem = f"The latest changes are not known, since the checkout could not be read ({cause})."
-        if not places.top_of(root):
+        if not repositories.top_of(root):
             Calls(store).drop_ended(Calls(store).noted())
             problem = "The folder is not a git checkout, so the files that commands changed are not known."
     if memory[trouble] != problem:

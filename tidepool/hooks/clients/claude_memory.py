@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from tidepool.hooks.places import real_path, top_of
+from tidepool.hooks.places import is_in, real_path
+from tidepool.hooks.repositories import git_folder, repository_of, top_of
 from tidepool.protocol.clients import Description
 
 # Claude Code cuts a longer folder name here, and adds a hash of its own.
@@ -20,13 +21,13 @@ def is_note(client: Description, path: str, project: str) -> bool:
     checkout = top_of(project) or project
     moved = _moved_folder(client, project)
     if os.path.isabs(moved):  # a project's settings can name any folder, and its own files must stay held
-        return _is_in(path, real_path(moved)) and not _is_in(path, checkout)
+        return is_in(path, real_path(moved)) and not is_in(path, checkout)
     projects = real_path(os.path.join(os.path.dirname(client.user_settings_file()), "projects"))
-    name = _folder_name(_main_checkout(checkout))
+    name = _folder_name(repository_of(checkout) if _is_worktree(checkout) else checkout)  # all worktrees share one
     if len(name) > _LONGEST_NAME and path.startswith(os.path.join(projects, f"{name[:_LONGEST_NAME]}-")):
         name = os.path.relpath(path, projects).partition(os.sep)[0]
     folder = os.path.join(projects, name, "memory")
-    return _is_in(path, folder) or (_is_in(path, real_path(folder)) and not _is_in(path, checkout))
+    return is_in(path, folder) or (is_in(path, real_path(folder)) and not is_in(path, checkout))
 
 
 def _moved_folder(client: Description, project: str) -> str:
@@ -39,22 +40,10 @@ def _moved_folder(client: Description, project: str) -> str:
     return ""
 
 
-def _main_checkout(checkout: str) -> str:
-    """All worktrees of a repository share one memory."""
-    try:
-        with open(os.path.join(checkout, ".git"), encoding="utf-8") as pointer:
-            git = os.path.join(checkout, pointer.read().strip().removeprefix("gitdir: "))
-        with open(os.path.join(git, "commondir"), encoding="utf-8") as pointer:
-            common = real_path(pointer.read().strip(), git)
-    except (OSError, ValueError):
-        return checkout
-    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
-
-
 def _folder_name(checkout: str) -> str:
     """Each UTF-16 unit other than an ASCII letter or digit becomes a dash."""
     return "".join(each if each.isascii() and each.isalnum() else "-" * (1 + (each > "\uffff")) for each in checkout)
 
 
-def _is_in(path: str, folder: str) -> bool:
-    return path.startswith(os.path.join(folder, ""))
+def _is_worktree(checkout: str) -> bool:
+    return os.path.exists(os.path.join(git_folder(checkout) or checkout, "commondir"))
