@@ -1,8 +1,10 @@
 """A conversation that continues another continues its plan."""
 
+from datetime import timedelta
 from unittest import mock
 
 import pytest
+from django.utils import timezone
 
 from tests.support.callers import PLAN
 from tests.support.cast import new_agent
@@ -84,6 +86,37 @@ def test_a_clear_with_no_link_continues_the_only_session_that_it_could(agent, re
     closed = Conversation(agent, "closed")
     closed.report("start"), closed.report("end")
     assert Conversation(agent, "second", cleared=True).report("start")["plan"]["id"] == plan_id
+
+
+def test_a_guessed_link_says_so_and_is_undone_when_the_first_session_speaks_again(reviewer):
+    agent = new_agent("careful", strict=True)
+    first, second = Conversation(agent, "first"), Conversation(agent, "second", cleared=True)
+    plan_id = first.submit()
+    reviewer.decide(plan_id, "approve").ok()
+    assert "That is a guess" in second.report("start")["briefing"]
+    first.report("news")  # from a hook that was still waiting
+    third = Conversation(agent, "third", continues="second")
+    assert third.write("api/app.py")["allow"]
+
+    assert first.write("api/app.py")["allow"]
+    assert not third.write("api/app.py")["allow"] and not second.write("api/app.py")["allow"]
+    assert "plan.maybe_continued" in actions(plan_id)
+
+
+def test_a_session_that_has_spoken_since_the_clear_is_not_guessed(agent, reviewer, first):
+    plan_id = first.submit()
+    Session.objects.update(created_at=timezone.now() - timedelta(hours=1))
+    started = Conversation(agent, "second", cleared=True, cleared_seconds_ago=60).report("start")
+    assert (started["plan"], started["held"]) == (None, True) and plan_id in started["briefing"]
+
+
+def test_a_sure_link_stays_when_the_first_session_is_resumed(agent, reviewer, first):
+    plan_id = first.report("plan", markdown="# a\n\n1. Go\n")["plan"]["id"]
+    reviewer.decide(plan_id, "approve").ok()
+    second = Conversation(agent, "second", cleared=True)
+    second.report("start"), second.report("prompt", markdown="# a\n\n1. Go")
+    first.report("start")
+    assert second.report("state")["plan"]["id"] == plan_id
 
 
 def test_with_several_that_it_could_be_it_is_held_by_each_and_freed_by_none(reviewer):

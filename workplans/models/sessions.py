@@ -43,3 +43,8 @@ class Session(models.Model):
 
     def __str__(self) -> str:
         return self.key or "(no session)"
+
+    @property
+    def has_guessed_its_plan(self) -> bool:
+        """It began with a clear that was only taken to be of this plan's session."""
+        return self.plan_id in self.possible_plans

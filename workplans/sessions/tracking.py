@@ -16,6 +16,8 @@ from workplans.support import database
 
 # A session that never said that it ended, and has been silent for this long, is taken to be gone.
 GONE_AFTER = timedelta(hours=24)
+# A hook of a conversation that has been cleared may still be on its way for this long.
+_LAST_WORDS = timedelta(seconds=5)
 
 
 def find(agent: Agent, key: str) -> Session:
@@ -29,13 +31,15 @@ def own_plan(agent: Agent, key: str) -> Plan | None:
     return find(agent, key).plan
 
 
-def arrive(actor: AgentActor, origin: Origin) -> Session:
+def arrive(actor: AgentActor, origin: Origin, *, reopens: bool = True) -> Session:
     """The session that a gated call comes from, brought up to date.
 
     It is right even if the database can't be written just now, since its hold must not depend on that.
     """
     session = find(actor.agent, origin.session)
     if origin.session == PROBE_SESSION:  # a check of the set-up says nothing about the agent's own calls
+        return session
+    if session.state == Session.State.CONTINUED and not reopens:
         return session
     place = _place(origin, session)
     unchanged = all(getattr(session, name) == value for name, value in place.items())
@@ -63,32 +67,38 @@ def _place(origin: Origin, session: Session) -> dict[str, str]:
 
 def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentActor], None]:
     """Change the session in memory. Returns what stores that."""
-    is_new = session.seen_at is None
+    is_new, is_back = session.seen_at is None, session.state == Session.State.CONTINUED
     for name, value in _place(origin, session).items():
         setattr(session, name, value)
     session.state, session.seen_at = Session.State.OPEN, timezone.now()
 
-    earlier: list[Session] = []
+    earlier: Session | None = None
+    doubtful: list[Session] = []
     if session.key and not (session.continues_id or session.plan_id):
         if origin.continues and origin.continues != session.key:
-            earlier = [find(agent, origin.continues)]
+            earlier = find(agent, origin.continues)
         elif origin.cleared and is_new:
-            earlier = _could_have_been_cleared(session, origin)
-    if len(earlier) == 1:
-        _inherit(session, earlier[0])
-    elif earlier:
-        session.possible_plans = sorted({plan for one in earlier for plan in _plans_to_pass_on(one)})
+            doubtful = _could_have_been_cleared(session, origin)
+            if len(doubtful) == 1 and not _outlasted_the_clear(doubtful[0], origin):
+                earlier = doubtful[0]
+    if earlier:
+        _inherit(session, earlier)
+    if doubtful:
+        session.possible_plans = sorted({plan for one in doubtful for plan in _plans_to_pass_on(one)})
 
     def store(actor: AgentActor) -> None:
-        if len(earlier) == 1:
-            earlier[0].state = Session.State.CONTINUED
-            earlier[0].save()
+        if earlier:
+            earlier.state = Session.State.CONTINUED
+            earlier.save()
         session.save()
-        if len(earlier) == 1:
-            earlier[0].questions.filter(collected_at=None).update(session=session)
-        if len(earlier) == 1 and session.plan:
-            record(actor, "plan.continued", session.plan, session=session.key, continues=earlier[0].key)
-        elif earlier:
+        if earlier:
+            earlier.questions.filter(collected_at=None).update(session=session)
+        if is_back and session.plan and session.plan.is_open:
+            _undo_guesses(actor, session, session.plan)
+        if earlier and session.plan:
+            detail = {"session": session.key, "continues": earlier.key, "guessed": session.has_guessed_its_plan}
+            record(actor, "plan.continued", session.plan, **detail)
+        elif doubtful:
             for plan in Plan.objects.filter(pk__in=session.possible_plans, agent=agent).open():
                 record(actor, "plan.maybe_continued", plan, session=session.key)
         if session.plan and session.plan.is_open:
@@ -98,19 +108,37 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
 
 
 def _could_have_been_cleared(session: Session, origin: Origin) -> list[Session]:
-    """The other open sessions of that client in that checkout. If there is only one, it is the one.
+    """The other open sessions of that client in that checkout. If there is only one, it is taken to be the one.
 
     Codex tells of a clear only at the next prompt, and by then it may have ended the session that was cleared.
     """
-    now = timezone.now()
-    cleared_at = now - timedelta(seconds=min(origin.cleared_seconds_ago, GONE_AFTER.total_seconds()))
-    was_open = Q(state=Session.State.OPEN) | Q(state=Session.State.ENDED, seen_at__gt=cleared_at)
+    was_open = Q(state=Session.State.OPEN) | Q(state=Session.State.ENDED, seen_at__gt=_cleared_at(origin))
     return list(
         Session.objects.select_related("plan")
-        .filter(was_open, agent=session.agent_id, seen_at__gt=now - GONE_AFTER)
+        .filter(was_open, agent=session.agent_id, seen_at__gt=timezone.now() - GONE_AFTER)
         .filter(client=session.client, machine=session.machine, root=session.root)
         .exclude(key=session.key)
     )
+
+
+def _cleared_at(origin: Origin) -> datetime:
+    return timezone.now() - timedelta(seconds=min(origin.cleared_seconds_ago, GONE_AFTER.total_seconds()))
+
+
+def _outlasted_the_clear(other: Session, origin: Origin) -> bool:
+    """It was there before the clear and has spoken since, so another one was cleared."""
+    cleared_at, seen_at = _cleared_at(origin), other.seen_at or other.created_at
+    return other.state == Session.State.OPEN and other.created_at < cleared_at < seen_at - _LAST_WORDS
+
+
+def _undo_guesses(actor: AgentActor, back: Session, plan: Plan) -> None:
+    """A session that was taken to be cleared is back. Its plan may still hold the later ones, but frees none."""
+    for later in plan.sessions.filter(pk__gt=back.pk):
+        if later.has_guessed_its_plan:
+            later.plan, later.inherited, later.continues = None, False, None
+            later.save()
+            later.questions.filter(plan=plan, collected_at=None).update(session=back)
+            record(actor, "plan.maybe_continued", plan, session=later.key)
 
 
 def _inherit(session: Session, earlier: Session) -> None:

@@ -32,7 +32,9 @@ def compose(standing: Standing, news: str, *, introducing: bool) -> str:
         _INTRODUCTION if introducing else "",
         INSTRUCTIONS if introducing and tools_of(standing.session.client).hides_mcp_instructions else "",
         _policy(agent) if introducing else "",
-        _inheritance(plan) if plan and standing.session.inherited else "",
+        _inheritance(plan, guessed=standing.session.has_guessed_its_plan)
+        if plan and standing.session.inherited
+        else "",
         news,
         _WHOLE_TEXT if plan and plan.is_open and plan.revision else "",
         _open_steps(plan) if plan and plan.is_open else "",
@@ -50,9 +52,10 @@ def _policy(agent: Agent) -> str:
     return f"Changing more than {agent.plan_after} files for one prompt needs a plan." if agent.plan_after else ""
 
 
-def _inheritance(plan: Plan) -> str:
+def _inheritance(plan: Plan, *, guessed: bool) -> str:
     leaving = " If the user asks for other work, plan_enter leaves it." if plan.status == statuses.EXECUTING else ""
-    return f"This conversation continues an earlier one, and has its plan.{leaving}"
+    guess = " That is a guess, since the client doesn't say which one was cleared: tell the user." if guessed else ""
+    return f"This conversation continues an earlier one, and has its plan.{guess}{leaving}"
 
 
 def _open_steps(plan: Plan) -> str:

@@ -52,7 +52,8 @@ def implement(actor: AgentActor, report: Report) -> None:
             revision = revisions.current(plan)
             if revision and revision.content["markdown"].split() == report.markdown.split():
                 session = find(actor.agent, report.session)
-                if session.plan != plan and (session.inherited or joining.may_leave(session)):
+                is_settled = session.plan == plan and not session.has_guessed_its_plan
+                if not is_settled and (session.inherited or joining.may_leave(session)):
                     bind(actor, report.session, plan, inherited=True)
                     record(actor, "plan.continued", plan, session=report.session)
                 return

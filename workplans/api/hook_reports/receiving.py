@@ -52,8 +52,10 @@ def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
 
 
 def _answer(actor: AgentActor, report: Report) -> HookAnswer:
-    is_ending = report.event == "end"
-    standing = _standing(actor, report) if is_ending else Standing(actor.agent, tracking.arrive(actor, report))
+    if report.event == "end":
+        standing = _standing(actor, report)
+    else:  # a hook that still waits for a cleared conversation does not show that it is back
+        standing = Standing(actor.agent, tracking.arrive(actor, report, reopens=report.event in ("start", "prompt")))
     if take_in := _CHANGING_THE_SESSION.get(report.event):
         take_in(actor, report)
         standing = _standing(actor, report)
