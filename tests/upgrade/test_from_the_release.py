@@ -168,7 +168,7 @@ def test_the_old_backup_restores(upgrade, team, tmp_path):
 
 def finish(team, session):
     agent = team.builder
-    assert agent.gate("write_file", session, path="api/limits.py")["allow"]
+    assert agent.gate("write_file", session, path="notes.txt")["allow"]  # no plan that still waits names it
     for step in agent.call("plan_approve", session=session)["plan"]["steps"]:
         agent.call("plan_step_complete", step_id=step["id"], verification_result="Passed.", session=session).ok()
     done = agent.call("plan_complete", summary="Done.", session=session)["plan"]
