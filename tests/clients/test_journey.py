@@ -113,6 +113,7 @@ def test_subfolders_and_worktrees_are_held_and_other_folders_untouched(stage):
 
     def free():
         assert "plan_enter" not in stage.model.requests[0]
+        assert "was started outside" in (yield do.shell(f"cd '{main}' && echo x > held.txt"))
         yield do.write("free.txt", "x" * 100_000 + "\n")  # more than a pipe holds
 
     if stage.client == "claude":

@@ -1,7 +1,7 @@
 """The two scripts in the user's home that the clients' settings start, and the commands that start them.
 
-`connected` says, without Python, whether the working folder is connected. Only then does `launch` start the hook.
-So whatever breaks, other folders are left alone.
+`connected` says, without Python, whether the working folder is connected. Only then, or for a call that names a
+connected checkout, does `launch` start the hook. So whatever breaks, other folders are left alone.
 """
 
 import compileall
@@ -13,7 +13,9 @@ from pathlib import Path
 
 import tidepool
 from tidepool.connect.documents import write_whole
+from tidepool.hooks import controls
 from tidepool.hooks.credentials import config_folder
+from tidepool.protocol.clients import FOLDER_FIELDS, NAMES, describe
 
 WINDOWS = os.name == "nt"
 # Not under XDG_CONFIG_HOME, which clients drop from what they start.
@@ -75,8 +77,7 @@ def install(folders: Collection[str]) -> None:
         "broken": _BROKEN,
     }
     write_whole(launch, _SCRIPT.format_map({name: shlex.quote(value) for name, value in values.items()}), private=True)
-    listed = shlex.join(Path(folder).as_posix() for folder in folders)
-    write_whole(connected, (_PACKAGE / "connect/connected.sh").read_text().replace("FOLDERS", listed), private=True)
+    write_whole(connected, _filter_script(folders), private=True)
     if WINDOWS:
         values = {name: value.replace("%", "%%") for name, value in values.items()}
         tests = (f'if /i "%HERE:~0,{len(each) + 1}%"=="{each.replace("%", "%%")}\\" goto refuse' for each in folders)
@@ -84,6 +85,22 @@ def install(folders: Collection[str]) -> None:
         write_whole(launch.with_suffix(".cmd"), script.replace("\n", "\r\n"), private=True)
     for folder in ("hooks", "protocol"):  # not every installer compiles them, and the hook must start quickly
         compileall.compile_dir(_PACKAGE / folder, quiet=2)
+
+
+def _filter_script(folders: Collection[str]) -> str:
+    clients = [describe(name) for name in NAMES]
+    paths = {field for client in clients for fields in client.writes.values() for field in fields}
+    commands = {field for client in clients for fields in client.shells.values() for field in fields}
+    values = {
+        "PATH_FIELDS": " | ".join(f",{field}" for field in sorted({*paths, *FOLDER_FIELDS})),
+        "COMMAND_FIELDS": " | ".join(f",{field}" for field in sorted(commands)),
+        "MOST_WORDS": str(controls.MOST_WORDS),
+        "FOLDERS": shlex.join(Path(folder).as_posix() for folder in folders),
+    }
+    script = (_PACKAGE / "connect/connected.sh").read_text()
+    for name, value in values.items():
+        script = script.replace(name, value)
+    return script
 
 
 def uninstall() -> None:

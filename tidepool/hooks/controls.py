@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from tidepool.hooks.events import Event
 
-_MOST_WORDS = 200
+MOST_WORDS = 200
 _LONGEST_PATH = 255
 _SEPARATORS = {ord(mark): " " for mark in "\"'`;&|<>()="}
 # The text that a search looks for, or a commit's message.
@@ -50,7 +50,7 @@ def own_places(event: Event) -> dict[str, Any]:
 
 def links(event: Event, cwd: str) -> dict[str, str]:
     """What the call's words mean if they are paths. The gate asks for any others, which costs a second request."""
-    return places.links([cwd, *_possible_paths(event, cwd)], cwd)
+    return places.links([cwd, *possible_paths(event, cwd)], cwd)
 
 
 def objection(event: Event, root: str) -> str:
@@ -63,7 +63,7 @@ def objection(event: Event, root: str) -> str:
     folders += [os.path.join(folder, name) for folder in own["folders"] for name in controls.DATA_FILES]
     command = re.sub(_MENTION, "", event.command)
     written = [os.path.join(event.cwd, path) for path in event.paths_written]
-    paths = _both_spellings([*_possible_paths(event, event.cwd), *written])
+    paths = _both_spellings([*possible_paths(event, event.cwd), *written])
     manages = own["sources"] and re.search(r"manage\.py +(?!test|check|makemigrations)\w", command)
     found = (
         controls.command_in(command)
@@ -81,32 +81,33 @@ def objection(event: Event, root: str) -> str:
     )
 
 
-def _possible_paths(event: Event, cwd: str) -> list[str]:
+def possible_paths(event: Event, cwd: str) -> list[str]:
     """Absolute, and cut off where a glob starts."""
-    command = event.command[: _MOST_WORDS * _LONGEST_PATH]
+    command = event.command[: MOST_WORDS * _LONGEST_PATH].replace("${HOME}", "~").replace("$HOME", "~")
     read: list[Any] = [event.input.get(field) for field in event.client.reads.get(event.tool, ())]
-    words = [
-        *command.translate(_SEPARATORS).split()[:_MOST_WORDS],
-        *command.split('"')[1::2],
-        *command.split("'")[1::2],
-    ]
-    words += [word for value in read for word in (value if isinstance(value, list) else [value])]
-    paths, before = [], ""
-    for word in words[: 2 * _MOST_WORDS]:
-        if isinstance(word, str) and word.isprintable() and len(word) <= _LONGEST_PATH and word[:1] != "-":
-            start = word.partition("*")[0].partition("?")[0].partition("{")[0]
-            fixed = word if start == word else os.path.dirname(start)
-            paths.append(os.path.normpath(os.path.join(cwd, os.path.expanduser(fixed))))
-            cwd = paths[-1] if before == "cd" else cwd
-        before = word
-    return paths
+    whole = [*command.split('"')[1::2], *command.split("'")[1::2]]  # which may have spaces in them
+    whole += [word for value in read for word in (value if isinstance(value, list) else [value])]
+    paths, before, folder = [], "", cwd
+    for word in filter(_may_be_a_path, command.translate(_SEPARATORS).split()[:MOST_WORDS]):
+        paths.append(_fixed_part(word, folder))
+        folder, before = paths[-1] if before == "cd" else folder, word
+    starts = dict.fromkeys((cwd, folder))
+    return paths + [_fixed_part(word, start) for word in filter(_may_be_a_path, whole[:MOST_WORDS]) for start in starts]
+
+
+def _may_be_a_path(word: object) -> bool:
+    return isinstance(word, str) and word.isprintable() and len(word) <= _LONGEST_PATH and word[:1] != "-"
+
+
+def _fixed_part(word: str, cwd: str) -> str:
+    start = word.partition("*")[0].partition("?")[0].partition("{")[0]
+    return os.path.normpath(os.path.join(cwd, os.path.expanduser(word if start == word else os.path.dirname(start))))
 
 
 def _sources(event: Event) -> list[str]:
     """Another Django project has a manage.py too, and may even be called tidepool."""
-    paths = _possible_paths(event, event.cwd)
-    in_folder = [os.path.join(event.cwd, value) for value in map(event.input.get, ("workdir", "dir_path")) if value]
-    folders = {event.cwd, *in_folder, *paths, *map(os.path.dirname, paths)}
+    paths = possible_paths(event, event.cwd)
+    folders = {event.cwd, *paths, *map(os.path.dirname, paths)}
     marks = ("manage.py", "tidepool/settings.py", "workplans")
     return _both_spellings([top for top in folders if all(os.path.exists(os.path.join(top, mark)) for mark in marks)])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tidepool.hooks import controls, memory, places, plan_files, reporting, running, verdicts, waiting, watching
+from tidepool.hooks import controls, memory, places, plan_files, reporting, running, verdicts, visits, waiting, watching
 from tidepool.hooks.changes import tracking
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer, Event
@@ -29,9 +29,10 @@ def handle(event: Event) -> Answer:
 
 def _handle(event: Event) -> Answer:
     session = Session.of(event)
+    refusal = visits.objection(event, session)
     if session is None:
-        return Answer()
-    answer = _answer(session, event)
+        return Answer(block=refusal)
+    answer = Answer(block=refusal) if refusal else _answer(session, event)
     answer.once_printed = session.note_printed
     if event.kind == "before":
         verdicts.note(session, event, verdicts.REFUSED if answer.block else verdicts.PASSED)
@@ -116,7 +117,8 @@ def _before_tool(session: Session, event: Event) -> Answer:
     if event.plan_files:
         return _passed(session, event)
     if refusal := session.gate(event):
-        return Answer(block=f"{PREFIX}{refusal} {event.hint}".rstrip())
+        hint = event.hint if session.has_tools else visits.way_in(event, session.root)
+        return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
     try:
         if event.todos is not None:
             session.report("todos", todos=event.todos, subagent=event.subagent)

@@ -57,6 +57,11 @@ class Event:
         # Asked during a wait, for a client that leaves its hook running when the person interrupts.
         self.is_interrupted: Callable[[], bool] = lambda: False
 
+    def run_in(self, folder: str) -> None:
+        """For a shell tool that is given a folder, which may be empty."""
+        if folder:
+            self.project, self.cwd = self.cwd, os.path.join(self.cwd, folder)
+
     @property
     def own_tool(self) -> str:
         """Tidepool's name for the tool, if it is one of Tidepool's."""

@@ -29,9 +29,8 @@ def main(argv: list[str]) -> int:
         asked = argv == ["--help"]
         print(usage, file=sys.stdout if asked else sys.stderr, flush=True)
         return 0 if asked else 2
-    if "--if-connected" in argv and not _is_connected():
-        _read_stdin()
-        print("{}", flush=True)
+    if "--visiting" in argv or ("--if-connected" in argv and not _is_connected()):
+        print(json.dumps(_reply_to_a_visitor(argv[0])), flush=True)
         return 0
     reply, answer = respond(argv[0], _read_stdin, "user" if "--user" in argv else "project")
     print(output := json.dumps(reply), flush=True)
@@ -43,6 +42,18 @@ def main(argv: list[str]) -> int:
 def _is_connected() -> bool:
     """Only Windows asks here. Elsewhere a shell script has, before Python starts."""
     return any(credentials.locate(folder)[0] for folder in (".", os.environ.get("CLAUDE_PROJECT_DIR", ".")))
+
+
+def _reply_to_a_visitor(client: str) -> dict[str, Any]:
+    """In a folder that is not connected, only a gate's refusal blocks a call, and never a fault of the hook's."""
+    from tidepool.hooks import visits
+
+    try:
+        adapter = adapter_for(client, _decoded(within(READING_SECONDS, _read_stdin)))
+        event = adapter.event() if adapter.kind == "before" else None
+        return adapter.reply(Answer(block=visits.objection(event, None))) if event else {}
+    except Exception:
+        return {}
 
 
 def respond(client: str, read: Callable[[], bytes], source: str = "project") -> tuple[dict[str, Any], Answer]:

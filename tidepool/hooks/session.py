@@ -41,42 +41,56 @@ class Session:
         self.plan_mode = False
         self.shares_code = False  # whether the contents of files may be sent to the server
         self.evident_writes: list[str] = []  # of the command that the gate has just passed
+        self.has_tools = True  # not if the client was started in a folder that is not connected
         self.left_behind: list[str] = []  # conversations that the person has just left, to resume this one
 
     @classmethod
     def of(cls, event: Event) -> Session | None:
         """None in a folder that this user has not connected, such as a teammate's copy."""
         root, connection = credentials.locate(event.project or event.cwd)
+        has_tools = True
         if event.project and event.project != event.cwd:
             # A worktree has a root of its own. Going into another project does not make it another agent.
             current_root, current = credentials.locate(event.cwd)
             if current and current == (connection or current):
-                root, connection = current_root, current
+                root, connection, has_tools = current_root, current, bool(connection)
         url, token = credentials.with_environment(connection)
         if not token:
             return None
         session = cls(event.session, places.real_path(root or event.project or event.cwd), url, token)
-        session.shares_code = credentials.shares_code(connection)
+        session.shares_code, session.has_tools = credentials.shares_code(connection), has_tools
+        session._follow(event)
+        return session
+
+    @classmethod
+    def visiting(cls, event: Event, root: str, connection: dict[str, Any]) -> Session:
+        """For one call into a checkout that is not the conversation's. What is learnt there is kept apart."""
+        url, token = credentials.with_environment(connection)
+        session = cls(event.session, root, url, token or "")
+        session.memory = memory.Memory("visit", f"{event.session} {root}")
         session._place(event)
+        session._origin["visiting"] = True
         return session
 
     def _place(self, event: Event) -> None:
         """Where the event comes from. Every request says all of it, so no lost report can lose any."""
-        machine = socket.gethostname()
-        self.left_behind = lineage.follow(event, machine, self.root)
-        self.plan_mode = self._in_plan_mode(event)
         cwd = places.real_path(event.cwd)
         self._links = places.links(event.paths_written, cwd)
         self._origin |= {
             "cwd": cwd,
             "client": event.client.name,
-            "machine": machine,
+            "machine": socket.gethostname(),
             "branch": repositories.branch_of(self.root),
-            "plan_mode": self.plan_mode,
-            "continues": self.memory["continues"],
         }
         if event.in_powershell:
             self._origin["shell"] = "powershell"
+
+    def _follow(self, event: Event) -> None:
+        """Its place, its mode, and the conversation that it took over from."""
+        self._place(event)
+        self.left_behind = lineage.follow(event, self._origin["machine"], self.root)
+        self.plan_mode = self._in_plan_mode(event)
+        self._origin |= {"plan_mode": self.plan_mode, "continues": self.memory["continues"]}
         if cleared_at := self.memory["cleared_at"]:
             self._origin |= {"cleared": True, "cleared_seconds_ago": max(0, time.time() - float(cleared_at))}
 

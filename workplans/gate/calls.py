@@ -4,21 +4,23 @@ import posixpath
 import shlex
 from enum import Enum
 from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from tidepool.protocol import controls, limits, toolnames
-from tidepool.protocol.clients import Description, patch_paths
+from tidepool.protocol.clients import FOLDER_FIELDS, Description, patch_paths
 from tidepool.protocol.secrets import mask_secrets
 from workplans.sessions.origins import Origin
 from workplans.shell import as_bash, effects_of
-from workplans.shell.effects import Effect
+from workplans.shell.effects import Effect, Run, locate
 from workplans.shell.operands import paths_removed
-from workplans.shell.values import ANY
+from workplans.shell.programs import base_name
+from workplans.shell.values import ANY, is_known
 from workplans.shell.writes import paths_written
 from workplans.support.arguments import Arguments, FilePath, FilePaths, Text, Unpacked
-from workplans.support.paths import is_absolute, normalised
+from workplans.support.paths import is_absolute, is_outside, normalised
 from workplans.support.text import shortened
 
 
@@ -31,7 +33,6 @@ class Kind(Enum):
 
 
 _SCRATCH_FOLDERS = ("/tmp/", "/dev/", "/var/folders/", "/private/tmp/", "/private/var/folders/")
-_FOLDER_FIELDS = ("workdir", "dir_path")
 # Unless the caller says what one of these holds, it is some unknown folder that ends in the usual way.
 _USUAL_VARIABLES = {name: f"{ANY}/{usual}" for name, usual in controls.FOLDER_VARIABLES.items()}
 
@@ -50,6 +51,7 @@ class Call(Origin):
     tool: Annotated[Text, Field(max_length=limits.ID_CHARACTERS)] = Field(description="The tool's name.")
     input: Annotated[dict[str, Any], Unpacked] = Field({}, description="Its arguments: only paths and commands matter.")
     own_places: OwnPlaces = OwnPlaces()
+    visiting: bool = Field(False, description="The session was started elsewhere. Only what it does in `root` counts.")
 
     @property
     def tools(self) -> Description:
@@ -87,7 +89,7 @@ class Call(Origin):
 
     def in_shell(self, path: str) -> str:
         """A command's path, from the call's `cwd`: some shell tools take a folder to run in."""
-        folder = "".join(f"{folder}/" for folder in self._strings(_FOLDER_FIELDS)[:1])
+        folder = "".join(f"{folder}/" for folder in self._strings(FOLDER_FIELDS)[:1])
         return path if is_absolute(path) else folder + path
 
     @cached_property
@@ -124,6 +126,16 @@ class Call(Origin):
             path: normalised(posixpath.join(start, parts[path][1])) for path, start in zip(parts, real, strict=True)
         }
 
+    @property
+    def reaches_the_checkout(self) -> bool:
+        """Whether it evidently writes there, or runs a program there."""
+        runs = [effect for effects in self.effects for effect in effects if isinstance(effect, Run)]
+        named = [folder for run in runs for folder in _folders_of(run) if is_known(folder)]
+        folders = [self.workspace.absolute(self.in_shell(folder or ".")) for folder in named]
+        return not all(
+            is_outside(self.workspace.locate(path)) for path in self.files_written + self.real_paths(folders)
+        )
+
     def is_scratch(self, located: str) -> bool:
         """A command's output, sent to a temporary file outside the project."""
         return self.kind is Kind.SHELL and located.startswith(_SCRATCH_FOLDERS)
@@ -153,6 +165,12 @@ class Call(Origin):
         values = [self.input.get(name) for name in fields]
         flat = [item for value in values for item in (value if isinstance(value, list) else [value])]
         return [item for item in flat if isinstance(item, str) and item.strip()]
+
+
+def _folders_of(run: Run) -> list[str]:
+    """Where it starts, and where `git -C` or `make -C` goes from there."""
+    pairs = pairwise(run.words) if base_name(run.words[0]) in ("git", "make") else ()
+    return [run.folder, *(locate(run.folder, word) for option, word in pairs if option == "-C")]
 
 
 def _command_line(command: Any) -> str:

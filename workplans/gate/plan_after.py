@@ -11,7 +11,7 @@ from workplans.support.paths import is_absolute
 def objection(standing: Standing, call: Call) -> str | None:
     """For a session with no plan. The files of a call that passes are counted, so this is asked last."""
     agent = standing.agent
-    if not (agent.plan_after and call.paths_written):
+    if call.visiting or not (agent.plan_after and call.paths_written):  # a visitor's prompts are not reported
         return None
     located = map(call.workspace.locate, call.files_written)
     files = {path for path in located if not (call.checkout and is_absolute(path))}

@@ -29,7 +29,11 @@ class Objection(NamedTuple):
 
 
 def check(actor: AgentActor, call: Call) -> Verdict:
-    standing = Standing(actor.agent, tracking.arrive(actor, call))
+    # A visitor's hook reports nothing else, so it is not listed as a session of this checkout.
+    session = tracking.find(actor.agent, call.session) if call.visiting else tracking.arrive(actor, call)
+    standing = Standing(actor.agent, session)
+    if call.visiting and not call.reaches_the_checkout:
+        return {"allow": True, "reason": "", **standing.described()}
     objection = _own_controls(standing, call) or hold_on(standing, call) or _admit(actor, standing, call)
     if call.session != PROBE_SESSION:
         tracking.heard_from(actor.agent, standing.plan)

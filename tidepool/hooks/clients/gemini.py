@@ -51,6 +51,8 @@ class ClientAdapter(CommandAdapter):
                 event.kind = "start"
             case _, "write_file" | "replace" if plans:
                 _place_plan_file(event, plans, in_plan_mode=bool(remembered["plan_mode"]))
+            case "before", "run_shell_command":
+                event.run_in(text(event.input, "dir_path"))
             case "after", "run_shell_command":
                 event.may_not_have_run = bool(mapping(self.payload, "tool_response").get("error"))
                 event.succeeded, event.output = _succeeded(result), result.partition("Output: ")[2]

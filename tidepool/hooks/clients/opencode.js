@@ -1,5 +1,5 @@
 // Written by `tidepool connect opencode`; `tidepool disconnect opencode` removes it.
-// It hands each event to `tidepool hook opencode`, and does nothing in a folder that is not connected.
+// It hands each event to `tidepool hook opencode`, if the folder is connected or a call reaches into one that is.
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -7,6 +7,7 @@ import { join } from "node:path";
 
 const windows = process.platform === "win32";
 const launcher = join(homedir(), ".config", "tidepool", windows ? "launch.cmd" : "launch");
+const filter = join(homedir(), ".config", "tidepool", "connected");
 const headless = process.argv.includes("run");
 // A server has many users' sessions. Anywhere else, a new session replaces the one on the screen.
 const shared = ["serve", "web", "acp"].some((command) => process.argv.includes(command));
@@ -16,17 +17,17 @@ const BRIEFING_AGE = "That was so when it was written. Tool results since then a
 function isConnected(cwd) {
   if (windows) return existsSync(launcher); // there the launcher itself looks at the folder
   return new Promise((resolve) => {
-    const child = spawn("sh", [join(homedir(), ".config", "tidepool", "connected")], { cwd, stdio: "ignore" });
+    const child = spawn("sh", [filter], { cwd, stdio: "ignore" });
     child.on("error", () => resolve(false));
     child.on("close", (status) => resolve(status === 0));
   });
 }
 
-function runHook(payload, signal) {
+function runHook(payload, signal, script = [launcher, "hook", "opencode", "--user"]) {
   return new Promise((resolve, reject) => {
     const child = windows
       ? spawn(`"${launcher}" hook opencode --user`, { shell: true, signal, cwd: payload.directory })
-      : spawn("sh", [launcher, "hook", "opencode", "--user"], { signal });
+      : spawn("sh", script, { signal, cwd: script[0] === filter ? payload.directory : undefined });
     const output = [];
     child.stdout.on("data", (chunk) => output.push(chunk));
     child.stderr.resume();
@@ -40,8 +41,20 @@ function runHook(payload, signal) {
   }).then(JSON.parse);
 }
 
+// The filter prints nothing unless the call names a connected checkout.
+function visitorsHooks(directory) {
+  if (!existsSync(filter)) return {};
+  return {
+    "tool.execute.before": async (input, output) => {
+      const script = [filter, "hook", "opencode", "--gate"];
+      const { reason } = await runHook({ input, output, directory }, undefined, script).catch(() => ({}));
+      if (reason) throw new Error(reason);
+    },
+  };
+}
+
 export const Tidepool = async ({ directory, worktree, project, client }) => {
-  if (!(await isConnected(directory))) return {};
+  if (!(await isConnected(directory))) return visitorsHooks(directory);
   process.env.TIDEPOOL_PLUGIN_IN = String(process.pid); // a copy of this plugin in the project then stands back
   const briefings = new Map(); // by session: a promise of what its system prompt gets
   const waits = new Map(); // by session: what ends its running hooks

@@ -61,8 +61,8 @@ class ClientAdapter(Adapter):
                 event.kind = "start"
             case "before", "todowrite":
                 event.todos = todo_list(event.input, "todos", "content")
-            case "before", "bash" if text(event.input, "workdir"):
-                event.project, event.cwd = event.cwd, os.path.join(event.cwd, event.input["workdir"])
+            case "before", "bash":
+                event.run_in(text(event.input, "workdir"))
             case "after", "bash":
                 code = mapping(self.output, "metadata").get("exit")
                 event.succeeded = code == 0 if isinstance(code, int) else None

@@ -24,6 +24,8 @@ VARIABLES = ("TIDEPOOL_URL", "TIDEPOOL_TOKEN")
 WAITING_MESSAGE = "Tidepool: waiting, if a person has to decide"
 # In an MCP entry, `connect` replaces these with the command that starts Tidepool's server, or with a part of it.
 COMMAND, PROGRAM, ARGUMENTS = "<command>", "<program>", "<arguments>"
+# Where a shell tool is given a folder to run in.
+FOLDER_FIELDS = ("workdir", "dir_path")
 
 _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
