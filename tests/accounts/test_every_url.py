@@ -74,7 +74,7 @@ ROWS = [
     ("/api/v1/plans/{plan}/hand-over", {"agent": "{agent}"}, REVIEWER_API),
     ("/plans/{plan}/read-only/", {"tool": "lookup"}, (302, 302, 302, 404, 403, 403)),
     ("/agents/{agent}/", None, PROJECT_PAGE),
-    ("/agents/{agent}/todos/", None, PROJECT_PAGE),
+    ("/plans/{plan}/todos/", None, PROJECT_PAGE),
     ("/agents/{agent}/todos/", {"content": "More"}, REVIEWER_FORM),
     ("/agents/{agent}/read-only/", {"tool": "lookup"}, (302, 302, 302, 404, 403, 403)),
     ("/add-agent/", None, ADMIN_PAGE),

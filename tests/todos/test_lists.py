@@ -6,8 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.states import everything_stored
-from workplans.events.actors import AgentActor, PersonActor
-from workplans.models import Agent, Event, TodoItem
+from workplans.events.actors import PersonActor
+from workplans.models import Event, TodoItem
 from workplans.support.errors import Forbidden
 from workplans.todos import lists, store
 
@@ -110,18 +110,6 @@ def test_a_bad_list_changes_nothing(todos, place, agent):
     assert everything_stored() == before
 
 
-def test_another_session_is_shown_the_list_first(agent):
-    write(agent, *map(item, range(5)), session="a")
-    answer = write(agent, item("x"), item("y"), session="b")
-    assert (answer.status, answer.code, len(answer["todos"])) == (409, "stale_list", 5)
-    assert stored(agent, "status", session="a") == [("pending",)] * 5
-    write(agent, *answer["todos"], item("x"), session="b").ok()
-    assert write(agent, item(0), session="a").code == "stale_list"
-    agent.call("todo_read")
-    write(agent, item(0, "completed")).ok()
-    write(agent, item("fresh"), session="c").ok()
-
-
 def test_a_persons_addition_is_not_overwritten(agent, reviewer, viewer):
     write(agent, item(1))
     with pytest.raises(Forbidden):
@@ -130,15 +118,6 @@ def test_a_persons_addition_is_not_overwritten(agent, reviewer, viewer):
     agent.call("todo_read", peek=True)
     answer = write(agent, item(1, "completed"))
     assert (answer.code, answer["todos"][1]["content"]) == ("stale_list", "Update the changelog")
-
-
-def test_a_native_list_touches_only_its_sessions_items(agent):
-    write(agent, item(1, "in_progress"), session="a")
-    actor = AgentActor(Agent.objects.get(), "hook")
-    lists.write_own(actor, "b", [item("1", content="Mine"), item("2")])
-    lists.write_own(actor, "b", [{"content": "Mine", "status": "completed"}])
-    assert stored(agent, "content", "status") == [("Task 1", "in_progress"), ("Mine", "completed")]
-    assert write(agent, item(9), session="b").code == "stale_list"
 
 
 def test_the_oldest_completed_items_make_room(agent):

@@ -1,5 +1,6 @@
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -26,7 +27,7 @@ _NONE: Lists = {"Todos": []}
 def todos(watch: bool, agent: str | None) -> None:
     """Show the todo list: ✓ done, ▶ in progress, ○ pending, ✗ dropped.
 
-    A person's token shows the list of each agent in their projects.
+    Each conversation has its own box. A person's token shows the list of each agent in their projects.
     """
     source, out = _Source(Client.for_this_folder(), agent), terminal.console()
     if not watch:
@@ -47,17 +48,17 @@ class _Source:
         if not self._is_person:
             try:
                 # A peek doesn't count as the agent having seen the list, or as a sign of life from it.
-                return {"Todos": self._client.call("todo_read", peek=True)["todos"]}
+                return _by_session("Todos", self._client.call("todo_read", peek=True, session="")["todos"])
             except Refused as refusal:
                 if refusal.code != "agent_required":
                     raise
                 self._is_person = True
         agents = sorted(self._client.each("agents", "limit=200"), key=lambda agent: agent["name"])
         if self._agent is None:
-            return {agent["name"]: agent["todos"] for agent in agents if agent["todos"] and not agent["revoked"]}
-        if named := {agent["name"]: agent["todos"] for agent in agents if agent["name"] == self._agent}:
-            return named
-        raise ClientError(f"Your projects have no agent {self._agent!r}. Leave out --agent to see them all.")
+            shown = [agent for agent in agents if agent["todos"] and not agent["revoked"]]
+        elif not (shown := [agent for agent in agents if agent["name"] == self._agent]):
+            raise ClientError(f"Your projects have no agent {self._agent!r}. Leave out --agent to see them all.")
+        return {title: items for agent in shown for title, items in _by_session(agent["name"], agent["todos"]).items()}
 
     def follow(self) -> Iterator[tuple[Lists, str]]:
         """The lists, and a notice while they are out of date. The first reading must succeed."""
@@ -71,6 +72,20 @@ class _Source:
                 if not error.is_transient:
                     raise
                 notice = f"Offline: waiting for {self._client.url}"
+
+
+def _by_session(name: str, todos: list[Json]) -> Lists:
+    """A box for each session. Two in the same place are told apart by a number."""
+    parts: dict[tuple[str | None, str], list[Json]] = {}
+    for todo in todos:
+        parts.setdefault((todo.get("session"), todo.get("owner", "")), []).append(todo)
+    lists: Lists = {}
+    seen: Counter[str] = Counter()
+    for (_, owner), items in parts.items():
+        seen[owner] += 1
+        title = f"{name} · {owner}" if owner else name
+        lists[f"{title} #{seen[owner]}" if seen[owner] > 1 else title] = items
+    return lists or {name: []}
 
 
 def _redraw(out: Console, readings: Iterator[tuple[Lists, str]]) -> None:

@@ -121,8 +121,8 @@ def _before_tool(session: Session, event: Event) -> Answer:
         return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
     try:
         if event.todos is not None:
-            session.report("todos", todos=event.todos, subagent=event.subagent)
-        elif event.own_tool in _CLOSES_WORK or _closes_work_by_shell(event.command):
+            return reporting.report_todos(session, event)
+        if event.own_tool in _CLOSES_WORK or _closes_work_by_shell(event.command):
             tracking.settle(session)
         if session.executing and not event.client.only_reads(event.tool, event.input):
             watching.before_writing(session)

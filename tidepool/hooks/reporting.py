@@ -9,7 +9,7 @@ from tidepool.hooks.changes import tracking
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.places import real_path
 from tidepool.hooks.session import Session
-from tidepool.protocol.failures import Outage
+from tidepool.protocol.failures import Outage, Refused
 
 _TAIL_CHARACTERS = 2000
 _COLOUR = r"\x1b\[[\d;]*m"
@@ -19,12 +19,8 @@ _PASSED = r"(?m)\b[1-9]\d* (passed|passing)\b|^(OK\b|ok +\t|# fail 0|All checks 
 
 
 def report_call(session: Session, event: Event) -> Answer:
-    if event.task is not None:
-        session.report("task", **event.task)
-        return Answer()
-    if event.todos is not None:  # in a client whose list can be read only once it has changed
-        session.report("todos", todos=event.todos, subagent=event.subagent)
-        return Answer()
+    if event.task is not None or event.todos is not None:  # some lists can be read only once they have changed
+        return report_todos(session, event)
     verdict = verdicts.take(session, event)
     if event.may_not_have_run and verdict != verdicts.PASSED:
         return Answer()
@@ -36,6 +32,19 @@ def report_call(session: Session, event: Event) -> Answer:
             paths = [real_path(path, event.cwd) for path in event.paths_written]
             verdicts.keep_for_later(session, {**what, "paths": paths, "verdict": verdict})
         raise
+
+
+def report_todos(session: Session, event: Event) -> Answer:
+    """The client's own list goes ahead whatever the server says, so a refusal has to be passed on."""
+    try:
+        if event.task is not None:
+            session.report("task", **event.task)
+        else:
+            session.report("todos", todos=event.todos, subagent=event.subagent)
+    except Refused as refusal:
+        said = f"{PREFIX}This todo list was not saved for the person who supervises you. {refusal}"
+        return Answer(context=said, notice=said)
+    return Answer()
 
 
 def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:

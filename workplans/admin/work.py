@@ -50,7 +50,7 @@ class CommandRunAdmin(OfPlanAdmin):
 
 @admin.register(TodoItem)
 class TodoAdmin(RecordAdmin):
-    list_display = ["content", "agent", "status", "dropped", "priority", "updated_at"]
+    list_display = ["content", "agent", "session", "status", "dropped", "priority", "updated_at"]
     list_select_related = ["agent"]
     list_filter = ["status", "dropped", "priority", "agent"]
     search_fields = ["content", "agent__name"]

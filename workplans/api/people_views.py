@@ -24,7 +24,7 @@ from workplans.plans.arguments import (
     ModificationDecisionArguments,
 )
 from workplans.support.arguments import one_of
-from workplans.todos import store
+from workplans.todos import owners, store
 
 PlanStatus = Literal[statuses.ALL]  # type: ignore[valid-type]
 
@@ -200,5 +200,5 @@ class EventListView(Endpoint):
 
 
 def _with_todos(agents: Sequence[Agent]) -> list[AgentObject]:
-    lists = store.load_many(agents)
-    return [objects.agent_object(agent, list(lists[agent.pk].todos.values())) for agent in agents]
+    lists = owners.whole_lists(store.load_many(agents))
+    return [objects.agent_object(agent, lists[agent.pk]) for agent in agents]

@@ -114,7 +114,7 @@ TOOLS = {
         ),
         Tool(
             "todo_read",
-            "Your todo list. It outlives sessions, and a person may add to it.",
+            "Your todo list. It outlives sessions, and a person may add to it. An item with an `owner` is not yours.",
             ReadArguments,
             lists.read,
             TodoAnswer,

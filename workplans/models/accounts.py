@@ -82,9 +82,8 @@ class Agent(models.Model):
     window_start = models.BigIntegerField(default=0, editable=False)
     window_calls = models.IntegerField(default=0, editable=False)
 
-    # A random value that changes with the todo list, and the session known to have seen that version.
+    # A random value that changes with the todo list.
     todos_stamp = models.CharField(max_length=32, default="", editable=False)
-    todos_seen_by = models.TextField(null=True, editable=False)  # noqa: DJ001 ("" is the sessionless caller)
 
     objects = InProjects.as_manager()
 

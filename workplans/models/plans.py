@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from tidepool.protocol import limits, statuses
 from workplans.models.accounts import Agent, InProjects, Project
+from workplans.models.places import InTerminal
 from workplans.support.text import shortened
 
 STATUS_CHOICES = [(status, status.replace("_", " ").capitalize()) for status in statuses.ALL]
@@ -28,7 +29,7 @@ class PlanQuerySet(InProjects["Plan"]):
         return self.filter(pk__in=pending).order_by("ended_at", "pk")
 
 
-class Plan(models.Model):
+class Plan(InTerminal):
     class Review(models.TextChoices):
         PENDING = "pending"
         ACCEPTED = "accepted"

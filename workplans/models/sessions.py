@@ -3,10 +3,11 @@ from django.utils import timezone
 
 from tidepool.protocol import limits
 from workplans.models.accounts import Agent
+from workplans.models.places import InTerminal
 from workplans.models.plans import Plan
 
 
-class Session(models.Model):
+class Session(InTerminal):
     """One conversation of an agent. Callers that name no session share the one whose key is empty."""
 
     class State(models.TextChoices):
@@ -22,10 +23,8 @@ class Session(models.Model):
     seen_at = models.DateTimeField(null=True, blank=True, help_text="When a call of it last came through the gate.")
 
     # Where it runs, as its hook last said.
-    client = models.CharField(max_length=32, blank=True)
     machine = models.CharField(max_length=limits.ID_CHARACTERS, blank=True)
     root = models.TextField("checkout", blank=True)
-    branch = models.TextField(blank=True)
 
     plan = models.ForeignKey(Plan, models.PROTECT, null=True, blank=True, related_name="sessions")
     inherited = models.BooleanField(default=False, help_text="The plan came from the session that it continues.")
@@ -35,7 +34,9 @@ class Session(models.Model):
     changed_files = models.JSONField(
         default=list, blank=True, help_text="What it has changed with no plan since the last prompt, for `plan_after`."
     )
-    todos_stamp = models.CharField(max_length=32, blank=True, help_text="The todo list that it last saw.")
+    todos_seen_at = models.FloatField(
+        null=True, blank=True, help_text="It has been shown others' todos up to this Unix time."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_session_per_key")]

@@ -26,11 +26,13 @@ class TodoItem(models.Model):
     # Text, because a timestamp that the agent gave comes back as it was given.
     created_at = models.TextField()
     updated_at = models.TextField()
-    session = models.TextField(null=True, help_text="The session that wrote it; none for a person.")  # noqa: DJ001
+    session = models.TextField(null=True, help_text="The session that has it; none for a person.")  # noqa: DJ001
+    subagent = models.TextField(blank=True, default="", help_text="Whose list it is on, if not the session's own.")
+    written_at = models.FloatField(default=0, help_text="When its writer last changed it, as Unix time.")
 
     class Meta:
         ordering = ["position"]
-        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_todo_per_key")]
+        constraints = [models.UniqueConstraint(fields=["agent", "session", "subagent", "key"], name="one_todo_per_id")]
 
     def __str__(self) -> str:
         return shortened(self.content, 60)

@@ -1,5 +1,6 @@
 """Keeping a session's row true: where it runs, which session it continues, and which plan it is on."""
 
+import secrets
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
@@ -93,6 +94,8 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
         session.save()
         if earlier:
             earlier.questions.filter(collected_at=None).update(session=session)
+        if earlier and not doubtful:  # on a guess, they could be taken from a conversation that is still at work
+            _pass_on_todos(actor, earlier, session)
         if is_back and session.plan and session.plan.is_open:
             _undo_guesses(actor, session, session.plan)
         if earlier and session.plan:
@@ -147,6 +150,15 @@ def _inherit(session: Session, earlier: Session) -> None:
         session.plan, session.inherited = earlier.plan, True
 
 
+def _pass_on_todos(actor: AgentActor, earlier: Session, session: Session) -> None:
+    """Unless the later one has a list already, whose ids could be the same."""
+    todos = actor.agent.todos
+    if not todos.filter(session=session.key).exists() and todos.filter(session=earlier.key).update(session=session.key):
+        Agent.objects.filter(pk=actor.agent.pk).update(todos_stamp=secrets.token_hex(12))
+        actor.agent.refresh_from_db(fields=["todos_stamp"])
+        record(actor, "todos.inherited", actor.agent, session=session.key, continues=earlier.key)
+
+
 def _plans_to_pass_on(session: Session) -> list[int]:
     own = [session.plan.pk] if session.plan and session.plan.is_open else []
     return [*own, *session.possible_plans]
@@ -176,6 +188,8 @@ def _follow(plan: Plan, session: Session, *, moving: bool) -> None:
     now: dict[str, object] = {"gated": all(at for key, at in seen.items() if key or len(seen) == 1)}
     if session.root and (moving or not plan.root):
         now |= {"root": session.root, "machine": session.machine}
+    if session.client and now.get("root", plan.root) == session.root:
+        now |= {"client": session.client, "branch": session.branch}
     if any(getattr(plan, name) != value for name, value in now.items()):
         for name, value in now.items():
             setattr(plan, name, value)
@@ -186,9 +200,12 @@ def end(actor: AgentActor, key: str) -> None:
     """Its plan stays as it is, so that the conversation can be resumed, or the plan taken up in another."""
     with database.writing(actor.agent.pk):
         session = find(actor.agent, key)
-        if session.pk and session.state == Session.State.OPEN:
+        has_todos = actor.agent.todos.filter(session=key).exists()
+        if (session.pk or has_todos) and session.state == Session.State.OPEN:
             session.state, session.seen_at = Session.State.ENDED, timezone.now()
-            session.save(update_fields=["state", "seen_at"])
+            session.save()
+            if has_todos:
+                record(actor, "todos.left", actor.agent, session=key)
             if session.plan and session.plan.is_open:
                 record(actor, "session.ended", session.plan, session=key)
 

@@ -42,6 +42,9 @@ class Todo(TypedDict):
     created_at: str
     updated_at: str
     dropped: bool
+    # Only on an item that is not the caller's own.
+    session: NotRequired[str | None]
+    owner: NotRequired[str]
 
 
 class TodoAnswer(TypedDict):

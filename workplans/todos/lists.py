@@ -1,9 +1,10 @@
-"""Reading and changing an agent's todo list."""
+"""Reading and changing an agent's todo list. A writer that is alone on it needs no query about sessions."""
 
 from collections.abc import Sequence
 
 from django.utils import timezone
 
+from tidepool.protocol import limits
 from workplans.accounts import access
 from workplans.accounts.rate_limit import changing_call
 from workplans.events.actors import Actor, AgentActor, PersonActor
@@ -11,53 +12,39 @@ from workplans.events.log import record
 from workplans.models import Agent, Session
 from workplans.sessions.tracking import heard_from
 from workplans.support import database
-from workplans.support.errors import StaleList
+from workplans.support.errors import Invalid, StaleList
 from workplans.support.text import storable, timestamp
-from workplans.todos import merging, store
+from workplans.todos import merging, owners, store
 from workplans.todos.items import Draft, ReadArguments, Todo, TodoAnswer, WriteArguments
-from workplans.todos.store import StoredList
+from workplans.todos.sharing import Outcome, View
+from workplans.todos.store import PERSON, StoredList, Writer
 
 
 def read(actor: AgentActor, arguments: ReadArguments) -> TodoAnswer:
-    agent = actor.agent
+    agent, writer = actor.agent, Writer(arguments.session)
     stored = store.load(agent)
-    if not arguments.peek:
-        if _would_be_news(agent, arguments.session, stored):
+    if stored.has_others_than(writer):
+        view = view_of(agent, stored, writer)
+        todos = view.todos()
+        if not arguments.peek and view.has_news:
             with database.writing(agent.pk):
-                _mark_seen(agent, arguments.session, stored)
+                _mark_seen(agent, view)
+    else:
+        todos = list(stored.of(writer).todos.values())
+    if not arguments.peek:
         heard_from(agent)
-    return {"todos": list(stored.todos.values()), "warnings": []}
+    return {"todos": todos, "warnings": []}
 
 
 def write(actor: AgentActor, arguments: WriteArguments) -> TodoAnswer:
-    session = arguments.session
     with changing_call(actor) as agent:
-        stored = store.load(agent)
-        todos, warnings = merging.merged(stored.todos, arguments.todos, _now())
-        if _would_be_news(agent, session, stored):
-            _mark_seen(agent, session, stored)
-            raise StaleList(
-                "Another session or a person changed this list since you last saw it, so nothing was written. "
-                "`todos` is the list as it stands: write again, with the items in it that should stay.",
-                beside={"todos": list(stored.todos.values())},
-                on_record=True,
-            )
-        todos = _replace(actor, agent, stored, todos, writer=session, seen_by=session)
-    return {"todos": todos, "warnings": warnings}
+        return _write(actor, agent, Writer(arguments.session), arguments.todos, native=False)
 
 
-def write_own(actor: AgentActor, session: str, drafts: Sequence[Draft]) -> None:
-    """Like `write`, but among the items that this session wrote. A client's own todo tool knows no others."""
+def write_native(actor: AgentActor, writer: Writer, drafts: Sequence[Draft]) -> None:
+    """The list of a client's own todo tool."""
     with changing_call(actor) as agent:
-        stored = store.load(agent)
-        own_ids = set(agent.todos.filter(session=session).values_list("key", flat=True))
-        own = {key: todo for key, todo in stored.todos.items() if key in own_ids}
-        others = {key: todo for key, todo in stored.todos.items() if key not in own_ids}
-        drafts = [{**draft, "id": None} if draft.get("id") in others else draft for draft in drafts]
-        todos, _ = merging.merged(own, drafts, _now())
-        up_to_date = not others or not _would_be_news(agent, session, stored)
-        seen_by = session if up_to_date else None
-        _replace(actor, agent, stored, [*others.values(), *todos], writer=session, seen_by=seen_by)
+        _write(actor, agent, writer, drafts, native=True)
 
 
 def add(actor: PersonActor, agent_name: str, content: str, priority: str = "medium") -> None:
@@ -69,49 +56,72 @@ def add(actor: PersonActor, agent_name: str, content: str, priority: str = "medi
     with database.writing(agent.pk):
         agent.refresh_from_db()
         stored = store.load(agent)
-        todos = [*stored.todos.values(), merging.as_todo(merging.new_id(), draft, None, _now())]
-        _replace(actor, agent, stored, todos, writer=None, seen_by=None)
+        todos = [*stored.of(PERSON).todos.values(), merging.as_todo(merging.new_id(), draft, None, _now())]
+        _save(actor, agent, stored, PERSON, Outcome({PERSON: merging.within_limit(todos)}, []))
 
 
-def _replace(
-    actor: Actor,
-    agent: Agent,
-    stored: StoredList,
-    todos: list[Todo],
-    *,
-    writer: str | None,
-    seen_by: str | None,
-) -> list[Todo]:
-    todos = merging.within_limit(todos)
-    after = store.save(agent, stored, todos, writer=writer, seen_by=seen_by)
-    if after is not stored:
-        changed = [todo for todo in todos if todo is not stored.todos.get(todo["id"])]
-        removed_open = [
-            todo for key, todo in stored.todos.items() if key not in after.todos and todo["status"] != "completed"
-        ]
-        record(
-            actor,
-            "todos.written",
-            agent,
-            session=writer,
-            total=len(todos),
-            changed=changed,
-            removed_open=removed_open,
+def view_of(agent: Agent, stored: StoredList, writer: Writer) -> View:
+    sessions = owners.sessions_of({agent.pk: stored}, also=writer.session)
+    own = sessions.get((agent.pk, writer.session or ""))
+    return View(stored, writer, owners.of(agent.pk, stored, sessions), own.todos_seen_at if own else None)
+
+
+def _write(actor: AgentActor, agent: Agent, writer: Writer, drafts: Sequence[Draft], *, native: bool) -> TodoAnswer:
+    stored = store.load(agent)
+    if not stored.has_others_than(writer):
+        todos, warnings = merging.merged(stored.of(writer).todos, drafts, _now())
+        _save(actor, agent, stored, writer, Outcome({writer: todos}, warnings))
+        return {"todos": todos, "warnings": warnings}
+
+    merging.refuse_duplicates([draft.get("id") or "" for draft in drafts])
+    view = view_of(agent, stored, writer)
+    outcome = view.written(drafts, _now(), native=native)
+    if outcome.is_stale:
+        _mark_seen(agent, view)
+        raise StaleList(
+            "Another session or a person changed this list since you last saw it, so nothing was written. "
+            "`todos` is the list as it stands: write again, with the items in it that you will do. Those of a "
+            "session that has ended are dropped if you leave them out.",
+            beside={"todos": view.todos()},
+            on_record=True,
         )
-    return todos
+    after = _save(actor, agent, stored, writer, outcome)
+    todos = View(after, writer, view.owners, view.seen_at).after_write(outcome.echoed)
+    return {"todos": todos, "warnings": outcome.warnings}
 
 
-def _would_be_news(agent: Agent, session: str, stored: StoredList) -> bool:
-    """Whether the list has open items, and has changed since this session last saw it."""
-    if agent.todos_seen_by == session and agent.todos_stamp == stored.stamp:
-        return False
-    if all(todo["status"] == "completed" for todo in stored.todos.values()):
-        return False
-    return not agent.sessions.filter(key=session, todos_stamp=stored.stamp).exists()
+def _save(actor: Actor, agent: Agent, stored: StoredList, writer: Writer, outcome: Outcome) -> StoredList:
+    before = sum(len(part.todos) for part in stored.parts.values())
+    total = before + sum(len(todos) - len(stored.of(owner).todos) for owner, todos in outcome.lists.items())
+    if total > max(before, limits.AGENT_TODOS):
+        problem = (
+            f"This agent's sessions have {before} todos, and the limit is {limits.AGENT_TODOS}, so nothing was "
+            "written. Finish or drop some. todo_write drops those that ended sessions left behind."
+        )
+        raise Invalid.at({"todos": problem})
+    after = store.save(agent, stored, writer, outcome.lists, outcome.taken)
+    if after is stored:
+        return stored
+    changed: list[Todo] = []
+    removed_open: list[Todo] = []
+    taken = set(outcome.taken.values())
+    for owner in outcome.lists:
+        old, new = stored.of(owner).todos, after.of(owner).todos
+        changed += [todo for key, todo in new.items() if todo is not old.get(key)]
+        removed_open += [
+            todo
+            for key, todo in old.items()
+            if key not in new and todo["status"] != "completed" and (owner, key) not in taken
+        ]
+    session = f"{writer.session}/{writer.subagent}" if writer.subagent else writer.session
+    record(actor, "todos.written", agent, session=session, total=total, changed=changed, removed_open=removed_open)
+    return after
 
 
-def _mark_seen(agent: Agent, session: str, stored: StoredList) -> None:
-    Session.objects.update_or_create(agent=agent, key=session, defaults={"todos_stamp": stored.stamp})
+def _mark_seen(agent: Agent, view: View) -> None:
+    # Not the time now: an item that is being written at this moment is not in the view.
+    seen_at = max(item.news_at for item in view.others.values())
+    Session.objects.update_or_create(agent=agent, key=view.writer.session, defaults={"todos_seen_at": seen_at})
 
 
 def _now() -> str:

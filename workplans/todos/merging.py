@@ -20,16 +20,16 @@ def merged(stored: Mapping[str, Todo], drafts: Sequence[Draft], now: str) -> tup
     named = set(ids)
     omitted = [todo for key, todo in stored.items() if key not in named]
     if dropped := [todo["id"] for todo in omitted if todo["status"] != "completed"]:
-        warnings.append(f"Open items that this write left out now show as dropped, not done: {_some(dropped)}.")
+        warnings.append(f"Open items that this write left out now show as dropped, not done: {some(dropped)}.")
     kept: list[Todo] = [
         todo if todo["status"] == "completed" else {**todo, "status": "completed", "dropped": True, "updated_at": now}
         for todo in omitted
     ]
-    return kept + written, warnings
+    return within_limit(kept + written), warnings
 
 
 def within_limit(todos: list[Todo]) -> list[Todo]:
-    """The list, less as many of its oldest completed items as it takes."""
+    """The list, less as many of its oldest completed items as it takes. What a write names comes last, and stays."""
     excess = len(todos) - limits.TODOS
     if excess <= 0:
         return todos
@@ -62,6 +62,12 @@ def as_todo(key: str, draft: Draft, stored: Todo | None, now: str) -> Todo:
     }
 
 
+def says_the_same(draft: Draft, todo: Todo) -> bool:
+    return (draft["content"], draft["status"]) == (todo["content"], todo["status"]) and (
+        draft.get("priority", todo["priority"]) == todo["priority"]
+    )
+
+
 def new_id() -> str:
     return f"t-{secrets.token_hex(5)}"
 
@@ -71,20 +77,20 @@ def _ids_for(drafts: Sequence[Draft], stored: Mapping[str, Todo]) -> list[str]:
     taken = set(given)
     if len(taken) == len(given) and "" not in taken:
         return given
-    _refuse_duplicates(given)
+    refuse_duplicates(given)
     unclaimed = defaultdict(list)
     for key, todo in reversed(list(stored.items())):
         if key not in taken:
-            unclaimed[_gist(todo["content"])].append(key)
+            unclaimed[gist(todo["content"])].append(key)
 
     def same_content(draft: Draft) -> str:
-        keys = unclaimed[_gist(draft["content"])]
+        keys = unclaimed[gist(draft["content"])]
         return keys.pop() if keys else new_id()
 
     return [key or same_content(draft) for key, draft in zip(given, drafts, strict=True)]
 
 
-def _refuse_duplicates(ids: list[str]) -> None:
+def refuse_duplicates(ids: list[str]) -> None:
     seen = set()
     for index, key in enumerate(ids):
         if key and key in seen:
@@ -92,7 +98,7 @@ def _refuse_duplicates(ids: list[str]) -> None:
         seen.add(key)
 
 
-def _gist(content: str) -> str:
+def gist(content: str) -> str:
     return " ".join(content.casefold().split())
 
 
@@ -103,7 +109,7 @@ def _one_in_progress(drafts: Sequence[Draft], ids: list[str]) -> tuple[Sequence[
     demoted = list(drafts)
     for index in extra:
         demoted[index] = {**drafts[index], "status": "pending"}
-    names = _some([ids[index] for index in extra])
+    names = some([ids[index] for index in extra])
     return demoted, [f"Only one item can be in_progress. The first stays so, and these are pending: {names}."]
 
 
@@ -111,5 +117,5 @@ def _all_completed(todos: Iterable[Todo]) -> bool:
     return all(todo["status"] == "completed" for todo in todos)
 
 
-def _some(ids: list[str]) -> str:
+def some(ids: list[str]) -> str:
     return ", ".join(ids[:10]) + (f" and {len(ids) - 10} more" if len(ids) > 10 else "")

@@ -22,6 +22,7 @@ from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 _PAGE = 50
 _MOST_PLANS = 10
+_MOST_LISTS = 4
 
 PolicyForm = modelform_factory(Agent, fields=list(policies.HELP))
 
@@ -39,7 +40,10 @@ def index(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     plans = defaultdict(list)
     for plan in queue.open_plans(actor).filter(agent__in=agents).order_by("pk"):
         plans[plan.agent_id].append(plan)
-    rows = [(todo_list, plans[todo_list.agent.pk]) for todo_list in todo_lists.of(agents)]
+    todos = defaultdict(list)
+    for each in todo_lists.of(agents):
+        todos[each.agent.pk].append(each)
+    rows = [(agent, todo_lists.at_a_glance(todos[agent.pk], _MOST_LISTS), plans[agent.pk]) for agent in agents]
     return show(request, actor, "agents/index.html", rows=rows, last=agents[-1] if len(found) > _PAGE else None)
 
 
@@ -72,11 +76,15 @@ def detail(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
     return _page(request, actor, name)
 
 
-@for_people("GET", "POST")
-def todo_list(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
+@for_people("GET")
+def todos_of_plan(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
+    plan = access.get_plan(actor, key)
+    return render(request, "plan/todos.html", {"plan": plan, "lists": todo_lists.of_plan(plan)})
+
+
+@for_people("POST")
+def add_todo(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
     agent = access.get_agent(actor, name)
-    if request.method != "POST":
-        return render(request, "plan/todos.html", {"list": todo_lists.of([agent])[0]})
     access.require_reviewer(actor, agent.project_id)
     content = typed(request.POST.get("content", "")).strip()
     if not content:
@@ -99,8 +107,8 @@ def _page(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
         actor,
         "agents/detail.html",
         agent=agent,
-        list=todo_lists.of([agent], limits.TODOS)[0],
-        plans=agent.plans.order_by("-pk")[:_MOST_PLANS],
+        lists=todo_lists.of([agent], limits.TODOS),
+        plans=agent.plans.prefetch_related("project").order_by("-pk")[:_MOST_PLANS],
         sessions=sessions.of_agent(agent),
         refused_calls=refused_calls.of(agent),
         can_review=access.can_review(actor.user, agent.project_id),

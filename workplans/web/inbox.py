@@ -59,4 +59,6 @@ def _todo_lists(actor: PersonActor) -> dict[str, Any]:
     )
     latest = list(with_todos.order_by(F("last_seen_at").desc(nulls_last=True))[: _MOST_LISTS + 1])
     by_name = sorted(latest[:_MOST_LISTS], key=lambda agent: agent.name)
-    return {"todo_lists": todo_lists.of(by_name), "more_lists": len(latest) > _MOST_LISTS}
+    lists = [each for each in todo_lists.of(by_name) if not each.is_over]
+    shown = todo_lists.at_a_glance(lists, _MOST_LISTS)
+    return {"todo_lists": shown, "more_lists": len(latest) > _MOST_LISTS or len(lists) > len(shown)}

@@ -20,8 +20,7 @@ class Row:
 
     @property
     def title(self) -> str:
-        client = _CLIENTS.get(self.session.client)
-        return client.title if client else self.session.client or "Unknown client"
+        return self.session.client_title or "Unknown client"
 
     @property
     def state(self) -> str:

@@ -163,11 +163,10 @@ class ScriptedAgent:
         return verdict
 
     def _write_todos(self, own: list[Json]) -> list[Json]:
-        """Items that a reviewer or another session wrote stay on the list."""
+        """It is shown what a reviewer has added, and leaves that where it is."""
         while True:
-            others = [todo for todo in self._call("todo_read")["todos"] if not todo["id"].startswith(_TODO_PREFIX)]
             try:
-                return list(self._call("todo_write", todos=[*others, *own])["todos"])
+                return list(self._call("todo_write", todos=own)["todos"])
             except Refused as refusal:
                 if refusal.code != "stale_list":
                     raise

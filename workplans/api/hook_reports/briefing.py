@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from tidepool.protocol import statuses
 from tidepool.protocol.toolnames import tools_of
 from workplans.api.tools import INSTRUCTIONS
-from workplans.models import Agent, Plan, PlanStep, TodoItem
+from workplans.models import Agent, Plan, PlanStep
 from workplans.plans import wording
 from workplans.sessions.standing import Standing
 from workplans.support.text import shortened
+from workplans.todos import lists, store
+from workplans.todos.owners import Presence
+from workplans.todos.store import Writer
 
 # With the longest `news.situation`, the whole stays under what any client cuts.
 _LIST_BYTES = 800
@@ -41,7 +44,7 @@ def compose(standing: Standing, news: str, *, introducing: bool) -> str:
         *(wording.not_its_own(doubtful, agent) for doubtful in standing.doubtful_plans[:_MOST_DOUBTFUL]),
         wording.sent_back_elsewhere(agent.pk, unattended=False).strip() if introducing else "",
         _other_plans(agent, [*standing.plans[:1], *standing.doubtful_plans[:_MOST_DOUBTFUL]]),
-        _open_todos(agent),
+        _open_todos(agent, standing.session.key),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -71,9 +74,17 @@ def _other_plans(agent: Agent, named: list[Plan]) -> str:
     )
 
 
-def _open_todos(agent: Agent) -> str:
-    todos = agent.todos.exclude(status=TodoItem.Status.COMPLETED).values_list("status", "content")
-    return _listed("Open todos (todo_read has them whole):", [f"- ({status}) {text}" for status, text in todos])
+def _open_todos(agent: Agent, session: str) -> str:
+    """Its own first. What another session is working on is left out, so that this one does not do it too."""
+    stored, writer = store.load(agent), Writer(session)
+    lines = [(todo, "") for todo in stored.of(writer).todos.values()]
+    if stored.has_others_than(writer):
+        others = lists.view_of(agent, stored, writer).others.values()
+        lines += [(item.todo, f" [{item.owner.label}]") for item in others if item.owner.presence is not Presence.LIVE]
+    return _listed(
+        "Open todos (todo_read has them whole):",
+        [f"- ({todo['status']}){whose} {todo['content']}" for todo, whose in lines if todo["status"] != "completed"],
+    )
 
 
 def _listed(heading: str, items: Sequence[str]) -> str:

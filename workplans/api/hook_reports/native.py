@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import replace
 
-from tidepool.protocol import statuses
+from tidepool.protocol import limits, statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.delivery import completing
 from workplans.events.actors import AgentActor
@@ -16,6 +16,7 @@ from workplans.sessions.tracking import bind, find
 from workplans.support.database import writing
 from workplans.todos import lists
 from workplans.todos.items import WriteArguments
+from workplans.todos.store import Writer
 
 
 def hand_over(actor: AgentActor, report: Report) -> None:
@@ -70,16 +71,14 @@ def _is_decided_repeat(plan: Plan, markdown: str) -> bool:
 
 
 def write_todos(actor: AgentActor, report: Report) -> None:
-    # A subagent's list is its own, and must not replace its parent's.
-    writer = f"{report.session}/{report.subagent}" if report.subagent else report.session
-    lists.write_own(actor, writer, report.todos)
+    lists.write_native(actor, Writer(report.session, report.subagent), report.todos)
 
 
 def change_task(actor: AgentActor, report: Report) -> None:
     """Clients number their tasks from 1 in every session, so an id is made of both."""
     key = f"task-{hashlib.sha256(report.session.encode()).hexdigest()[:8]}-{report.id}"
     with writing(actor.agent.pk):
-        own = actor.agent.todos.filter(session=report.session)
+        own = actor.agent.todos.filter(session=report.session, subagent="")
         items = {
             item.key: {"id": item.key, "content": item.content, "status": item.status, "priority": item.priority}
             for item in own
@@ -90,4 +89,6 @@ def change_task(actor: AgentActor, report: Report) -> None:
             item = items.setdefault(key, {"id": key, "status": "pending"})
             item["content"] = report.content if report.content.strip() else item["content"]
             item["status"] = report.status or item["status"]
-        lists.write_own(actor, report.session, WriteArguments.read({"todos": [*items.values()]}).todos)
+        if len(items) > limits.TODOS:  # the oldest finished task makes room
+            items.pop(next((old for old, item in items.items() if item["status"] == "completed"), ""), None)
+        lists.write_native(actor, Writer(report.session), WriteArguments.read({"todos": [*items.values()]}).todos)

@@ -260,5 +260,5 @@ class PlanPage:
         return timeline.of(self.plan, whole=self.reading.whole_timeline)
 
     @property
-    def todos(self) -> TodoList:
-        return todo_lists.of([self.plan.agent])[0]
+    def todos(self) -> list[TodoList]:
+        return todo_lists.of_plan(self.plan)
