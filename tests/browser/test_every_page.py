@@ -101,7 +101,7 @@ def test_nothing_overflows_a_phone(site):
     for name, page in site():
         page.set_viewport_size({"width": 360, "height": 740})
         widths[name] = page.evaluate("document.documentElement.scrollWidth")
-        for button in page.locator("#decision button").all():
+        for button in page.locator("#decision button:visible").all():
             box = button.bounding_box()
             assert 0 <= box["x"] <= 360 - box["width"] and box["y"] + box["height"] <= 740, name
     assert {name: width for name, width in widths.items() if width > 360} == {}
