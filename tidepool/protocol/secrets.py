@@ -15,7 +15,10 @@ _SECRET_FILE = r"""(?ix) (?:^|/) (?:
     )\Z"""
 _TEMPLATE_FILE = r"(?i)[._-](?:example|sample|template|dist)(?:\.\w+)?\Z"
 # In these languages a value without quotes is a name or an expression.
-_PROGRAM_FILE = r"(?i)\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|dart|cs|[ch](?:pp)?|cc|exs?|lua|tf|sql)\Z"
+_PROGRAM_FILE = (
+    r"(?i)\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kts?|scala|swift|dart|cs|[ch](?:pp)?|cc|exs?|lua|tf"
+    r"|sql)\Z"
+)
 
 _SECRET_WORD = r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private)[_-]?key|credentials)"
 

@@ -1,6 +1,6 @@
 """May this call run?"""
 
-from typing import NamedTuple, NotRequired
+from typing import NamedTuple, NotRequired, cast
 
 from tidepool.protocol.clients import NAMES, PROBE_SESSION
 from tidepool.protocol.secrets import mask_secrets
@@ -40,7 +40,7 @@ def check(actor: AgentActor, call: Call) -> Verdict:
         if objection:
             _note_refusal(actor, call, objection)
     reason = objection.reason if objection else ""
-    verdict: Verdict = {"allow": objection is None, "reason": reason, **standing.described()}
+    verdict = cast(Verdict, {"allow": objection is None, "reason": reason, **standing.described()})
     if call.client and call.kind is Kind.SHELL and standing.plan and not (objection or standing.is_held):
         verdict["writes"] = call.paths_written
     return verdict
