@@ -33,7 +33,7 @@ def check(actor: AgentActor, call: Call) -> Verdict:
     session = tracking.find(actor.agent, call.session) if call.visiting else tracking.arrive(actor, call)
     standing = Standing(actor.agent, session)
     if call.visiting and not call.reaches_the_checkout:
-        return {"allow": True, "reason": "", **standing.described()}
+        return cast(Verdict, {"allow": True, "reason": "", **standing.described()})
     objection = _own_controls(standing, call) or hold_on(standing, call) or _admit(actor, standing, call)
     if call.session != PROBE_SESSION:
         tracking.heard_from(actor.agent, standing.plan)
