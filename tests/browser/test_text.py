@@ -87,7 +87,7 @@ def test_spanish_and_tamil_are_shown_as_written(page, live_agent, text):
     ("plan", "selector"),
     [
         ({"summary": URDU, "approach": URDU, "steps": [{"description": URDU}]}, ".step .prose"),
-        (f"# منصوبہ\n\n1. {URDU}\n2. دوسرا قدم\n", ".markdown li:first-child"),
+        (f"# منصوبہ\n\n1. {URDU}\n2. دوسرا قدم\n", "li:first-child > .md-step > .md-step-title"),
     ],
 )
 def test_urdu_runs_right_to_left_and_its_paths_left_to_right(page, live_agent, plan, selector):

@@ -12,7 +12,7 @@ from tests.support.cast import new_agent
 from workplans.models import Comment, Plan
 from workplans.plans import decisions
 from workplans.support.errors import Unavailable
-from workplans.web.plan import page
+from workplans.web.plan import document
 
 HTMX = {"HX-Request": "true"}
 APPROVAL = {"decision": "approve", "revision": 1}
@@ -144,10 +144,10 @@ def test_many_overlaps_share_one_row_and_each_has_its_link(browser, agent, key):
 
 def test_a_large_document_is_rendered_once(browser, agent):
     key = agent.submit("# Large\n\n" + "Some *words* here.\n\n" * 3000)
-    page._render_cached.cache_clear()
+    document._render_cached.cache_clear()
     for _ in range(2):
         assert browser.get(f"/plans/{key}/").text.count("<em>words</em>") == 3000
-    assert page._render_cached.cache_info()[:2] == (1, 1)
+    assert document._render_cached.cache_info()[:2] == (1, 1)
 
 
 def test_a_refusal_made_with_no_plan_is_on_the_agents_page(browser, browser_of, admin):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from workplans.markdown import vocabulary as words
 from workplans.markdown.budget import OverBudget
+from workplans.markdown.concerns import find_concerns
 from workplans.markdown.file_names import is_test
 from workplans.markdown.front_matter import read_front_matter
 from workplans.markdown.mentions import find_files
@@ -42,6 +43,7 @@ class ReadPlan:
     tests_to_write: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
     risks: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
     headings: dict[int, str] = field(default_factory=dict, compare=False)
     """By line."""
 
@@ -68,6 +70,7 @@ def read_plan(markdown: str) -> ReadPlan:
     files_of: dict[Node | None, dict[str, None]] = defaultdict(dict)
     for mention in mentions:
         files_of[mention.step][mention.path] = None
+    concerns = find_concerns(root, title, steps)
     lines = normalise_newlines(markdown).split("\n")
     return ReadPlan(
         title=title.text.replace("`", "") if title else front.title,
@@ -87,7 +90,8 @@ def read_plan(markdown: str) -> ReadPlan:
         files_to_modify=[path for path in paths if path not in created and not is_test(path)],
         tests_to_write=[path for path in paths if is_test(path)],
         checks=find_checks(root, title),
-        risks=_risks(root, title),
+        risks=concerns["risks"],
+        questions=concerns["questions"],
         headings={node.line: node.text for node in root.walk() if node.kind == "heading"},
     )
 
@@ -97,14 +101,6 @@ def _last_line(step: Node, lines: list[str]) -> int:
     while last > step.line and not lines[last - 1].strip():
         last -= 1
     return last
-
-
-def _risks(root: Node, title: Node | None) -> list[str]:
-    """Each item, row or paragraph under the first heading about risks."""
-    headings = (node for node in root.walk() if node is not title and role(node) is Role.ASIDE)
-    section = next((node for node in headings if words.RISKS.search(node.text)), None)
-    parts = [node for node in section.walk() if node.kind in ("item", "row", "text")] if section else []
-    return [text for node in parts if (text := " — ".join(filter(None, node.cells)) or node.text)]
 
 
 def _title(root: Node) -> Node | None:

@@ -1,7 +1,8 @@
 """Plans and prose as safe HTML. No part of the text reaches the page except through `reveal`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString
@@ -14,6 +15,7 @@ from workplans.markdown.escaping import isolate_paths, reveal
 from workplans.markdown.highlight import highlight
 from workplans.markdown.inline import ANCHOR_PREFIX, inline_html, normally_hidden, slug
 from workplans.markdown.parsing import Document, normalise_newlines, without_markup
+from workplans.markdown.step_marks import StepPlace, with_steps_marked
 
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]++)`(?!`)")
 _MAX_CODE_SPANS = 2000
@@ -21,6 +23,8 @@ _NOTICE = "This plan is too large or too deeply nested to format. All of it is s
 
 _CODE = ("fence", "code_block", "front_matter")
 _TOKENS_FOR_DIRECTION = 100
+_WORDY_CELL = 24  # characters
+_AFTER_SLOT = '</ol><div class="md-step-rest">'
 _LANGUAGE = re.compile(r"\s*([\w+#-]*)")
 _BOXES = {" ": ("☐", "Not done"), "x": ("☑", "Done"), "~": ("◪", "Partly done"), "-": ("◪", "Partly done")}
 
@@ -35,12 +39,14 @@ class Heading(NamedTuple):
 class Rendered:
     html: SafeString
     contents: list[Heading]
+    slots: dict[int, int] = field(default_factory=dict)
+    """By step number, in reading order: the offset in `html` where the step's `<li>` goes."""
 
 
-def render_plan(markdown: str) -> Rendered:
+def render_plan(markdown: str, steps: Sequence[StepPlace] = ()) -> Rendered:
     try:
-        writer = _BlockWriter(Document(markdown))
-        return Rendered(SafeString(writer.write()), writer.contents)
+        writer = _BlockWriter(Document(markdown), steps)
+        return Rendered(SafeString(writer.write()), writer.contents, writer.slots)
     except OverBudget:
         text = reveal(normalise_newlines(markdown))
         plain = f'<pre class="md-plain">\n{text}</pre>'
@@ -61,10 +67,11 @@ def render_text(text: str) -> SafeString:
 
 
 class _BlockWriter:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, steps: Sequence[StepPlace]) -> None:
+        self.slots: dict[int, int] = {}
         self.contents: list[Heading] = []
         self._document = document
-        self._blocks = document.blocks
+        self._blocks = with_steps_marked(document.blocks, steps)
         self._lines = document.source.split("\n")
         self._anchors: dict[str, int] = {}
         self._surplus = ""
@@ -77,6 +84,8 @@ class _BlockWriter:
         for index, token in enumerate(self._blocks):
             parts.append(self._html(index, token))
             size += len(parts[-1])
+            if token.type == "step_slot":
+                self.slots[token.meta["number"]] = size - len(_AFTER_SLOT)
             if size > MAX_HTML:
                 raise OverBudget
         return "".join(parts)
@@ -84,6 +93,8 @@ class _BlockWriter:
     def _html(self, index: int, token: Token) -> str:
         if token.type == "inline":
             return _box(token) + "".join(inline_html(self._document, token.content))
+        if token.type.startswith("step_"):
+            return _step_part(token)
         if token.type in _CODE:
             return self._code_block(token)
         if token.type == "definition" and token.map:
@@ -114,10 +125,13 @@ class _BlockWriter:
             case "thead_open" | "tbody_open" | "tr_open":
                 self._surplus = token.meta.get("surplus", "")
                 return f"<{token.tag}>"
-            case "th_open" | "td_open" if token.attrs:
-                attributes += f' class="md-{str(token.attrs["style"]).removeprefix("text-align:")}"'
+            case "th_open" | "td_open":
+                names = [f"md-{str(style).removeprefix('text-align:')}" for style in token.attrs.values()]
+                names += ["md-wordy"] if len(self._blocks[index + 1].content) > _WORDY_CELL else []
+                attributes += f' class="{" ".join(names)}"' if names else ""
             case "list_item_open":
-                attributes += ' class="md-task"' if "box" in token.meta else ""
+                name = "md-step-item" if "step" in token.meta else "md-task" if "box" in token.meta else ""
+                attributes += f' class="{name}"' if name else ""
                 # Numbers stay as written, since the text may refer to them; `1. 1. 1.` counts on.
                 counts_on = token.info == "1" and self._blocks[index - 1].nesting < 0
                 attributes += f' value="{int(token.info)}"' if token.info and not counts_on else ""
@@ -162,6 +176,18 @@ class _BlockWriter:
 def _code(token: Token) -> tuple[str, str]:
     language = _LANGUAGE.match(token.info)
     return "yaml" if token.type == "front_matter" else language[1].lower() if language else "", token.content
+
+
+def _step_part(token: Token) -> str:
+    step = token.meta
+    if token.type == "step_slot":
+        return f'</div><ol class="md-step-slot" role="none">{_AFTER_SLOT}'
+    if token.type == "step_close":
+        return "</div></div>\n"
+    # The step's number stands in for its item's, unless the text may refer to it by another.
+    differs = step["written"] and int(step["written"]) not in (1, step["number"])
+    written = f'<span class="md-number">{int(step["written"])}.</span>' if differs else ""
+    return f'<div class="md-step" dir="{direction(step["label"])}"><div class="md-step-title">{written}'
 
 
 def _box(token: Token) -> str:

@@ -77,7 +77,19 @@ ASIDE = _any_of("""
     リスク 対象外 리스크 위험 제외
 """)
 
-RISKS = _any_of("risk* riesgo* risco* risque* risik* ryzyk* риск* סיכונים خطرات அபாய* 风险 リスク 리스크 위험")
+RISKS = _any_of("""
+    risk risks caveat* pitfalls gotchas concerns riesgo* risco* risque* risik* ryzyk* риск* סיכונים خطرات مخاطر
+    المخاطر அபாய* 风险 リスク 리스크 위험
+""")
+
+QUESTIONS = _any_of("""
+    questions open_question open_issues open_points open_decisions decisions_needed unresolved unknowns
+    clarifications_needed preguntas dudas perguntas questões dúvidas fragen pytania вопросы שאלות سوالات أسئلة
+    கேள்விகள் 待确认 待定 未决 开放问题 未解決 確認事項 質問 질문 미해결
+""")
+
+# Questions that are open no longer.
+SETTLED = _any_of("resolved answered settled decided frequently resueltas resolvidas решённые 已解决 解決済")
 
 # "Next steps" come after the plan.
 NEXT = _any_of("next próximos siguientes 次の 下一步 다음")

@@ -1,7 +1,8 @@
 // Passages of a plan: from a selection to its quote, and from a quote back to its place.
 // A step's passages are looked for in that step; any other, in the text outside the steps.
+// In a Markdown plan a `.step` holds only the state and the thread, so its words are ordinary passages.
 
-const NOT_THE_PLAN = ".thread, .unseen";
+const NOT_THE_PLAN = ".thread, .unseen, .step";
 const SPACE = /\s/g;
 
 export class Text {

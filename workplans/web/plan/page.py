@@ -1,7 +1,7 @@
 """All that a plan's page shows. Each part is fetched when the template first asks for it."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from urllib.parse import urlencode
 
 from tidepool.protocol import statuses
@@ -9,13 +9,12 @@ from workplans.accounts import access
 from workplans.delivery.report import Delivery
 from workplans.events.actors import PersonActor
 from workplans.evidence import checks
-from workplans.markdown.parsing import normalise_newlines
-from workplans.markdown.render import Heading, Rendered, render_plan
 from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
 from workplans.plans.content import Content
 from workplans.web import queue, refused_calls, todo_lists
 from workplans.web.plan import discussion, findings, graph, listed_files, overlap, steps, timeline
 from workplans.web.plan.discussion import Changes, Discussion
+from workplans.web.plan.document import PlanDocument
 from workplans.web.plan.findings import Shown
 from workplans.web.plan.reading import Reading
 from workplans.web.plan.steps import Drawing, Row
@@ -24,13 +23,7 @@ from workplans.web.refused_calls import RefusedCall
 from workplans.web.sessions import OfPlan
 from workplans.web.todo_lists import TodoList
 
-_CONTENTS_FROM_HEADINGS = 4
-_MOST_HEADINGS = 300
 _MOST_REVISIONS = 50
-_SLOW_TO_RENDER = 50_000  # characters
-
-# The cache is small, because one rendered plan may take megabytes.
-_render_cached = lru_cache(maxsize=4)(render_plan)
 
 
 @dataclass
@@ -99,18 +92,16 @@ class PlanPage:
         return str(self.content["goal"]) if self.is_outdated else self.plan.goal
 
     @cached_property
-    def document(self) -> Rendered:
-        markdown = self.content["markdown"]
-        return _render_cached(markdown) if len(markdown) > _SLOW_TO_RENDER else render_plan(markdown)
-
-    @property
-    def source(self) -> str:
-        return normalise_newlines(self.content["markdown"])
+    def written(self) -> Content:
+        """This revision as it was submitted, before any approved change."""
+        is_changed = self.same_steps_from < self.reading.revision
+        return self.plan.revisions.get(number=self.same_steps_from).content if is_changed else self.content
 
     @cached_property
-    def contents(self) -> list[Heading]:
-        headings = [heading for heading in self.document.contents if heading.level <= 3][:_MOST_HEADINGS]
-        return headings if len(headings) >= _CONTENTS_FROM_HEADINGS else []
+    def document(self) -> PlanDocument | None:
+        return (
+            PlanDocument(self.written, self.step_rows, self.reading.as_source) if self.content.get("markdown") else None
+        )
 
     @cached_property
     def revisions(self) -> list[PlanRevision]:
@@ -142,6 +133,20 @@ class PlanPage:
         asking = {request.step_number for request in self.requests if request.status == Deviation.Status.PENDING}
         running = self.plan.status == statuses.EXECUTING
         return steps.rows(self.steps, self.discussion.by_step, asking, running, self.delivery)
+
+    @cached_property
+    def changed_steps(self) -> set[int | None]:
+        """The steps of a Markdown plan that its text no longer describes, since a change to them was approved."""
+        if not self.document:
+            return set()
+        if self.is_outdated:
+            return {
+                step["id"]
+                for step, first in zip(self.content["steps"], self.written["steps"], strict=True)
+                if step != first
+            }
+        approved = (asked for asked in self.deviations if asked.status == Deviation.Status.APPROVED)
+        return {asked.step_number for asked in approved if asked.kind == Deviation.Kind.MODIFICATION}
 
     @cached_property
     def row_checksums(self) -> str:
@@ -225,6 +230,8 @@ class PlanPage:
     def needs_attention(self) -> bool:
         """After approval, the delivery report has what is unverified or got past the gate."""
         is_unguarded = not self.plan.gated and not self.sessions.is_unattended
+        if self.document and (self.document.read.risks or self.document.read.questions):
+            return True
         if self.content.get("risks") or self.sweeping_paths or self.overlaps or is_unguarded:
             return True
         return not self.plan.approved_at and bool(self.unverified or self.breaches or self.sessions.possible_successors)

@@ -17,6 +17,8 @@ class Reading:
     """The revision to show changes from: 0 for none, and None to let the page choose."""
     on_screen: bool
     """The browser already has this revision's text and changes."""
+    text_on_screen: bool
+    """It has this revision's Markdown, which an approved modification leaves as it is."""
     modifications: frozenset[int]
     """The requests that the browser is showing."""
     row_checksums: str
@@ -40,6 +42,7 @@ class Reading:
             chosen=chosen is not None,
             since=since if since is None or since < revision else 0,
             on_screen=on_screen,
+            text_on_screen=on_screen or (is_update and 0 < plan.submitted_revision <= (seen or 0) < revision),
             modifications=frozenset(filter(None, map(_number, query.getlist("asked")))) if is_update else frozenset(),
             row_checksums=query.get("rows", "") if on_screen else "",
             as_source=query.get("view") == "source",

@@ -19,6 +19,8 @@ class Row:
     comments: Sequence[Comment]
     state: str
     """The step's status, or more exactly `failed`, `unreported`, `asking` (a modification waits) or `next`."""
+    text_before: str = ""
+    """For a step that is shown in a Markdown plan's text: that text, from the step before."""
 
 
 @dataclass(frozen=True)
