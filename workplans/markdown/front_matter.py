@@ -1,10 +1,11 @@
-"""Reads the title, summary and todos of a plan's YAML front matter."""
+"""Reads the title, summary, todos and files of a plan's YAML front matter."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import yaml
 
+from workplans.markdown.file_names import as_path
 from workplans.markdown.outline import Node, clean
 
 _LONGEST = 200_000
@@ -16,6 +17,7 @@ class FrontMatter:
     title: str = ""
     summary: str = ""
     todos: list[Node] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
 
 
 def read_front_matter(root: Node) -> FrontMatter:
@@ -36,6 +38,8 @@ def read_front_matter(root: Node) -> FrontMatter:
                 front.title = clean(value)
             elif keys in (["overview"], ["summary"], ["description"]):
                 front.summary = clean(value)
+            elif keys == ["files_modified", "-"] and (path := as_path(clean(value), declared=True)):
+                front.files.append(path)
             elif keys in (["todos", "-", "content"], ["todos", "-"]) and value.strip() and not todo.text:
                 todo.text = clean(value)
                 front.todos.append(todo)

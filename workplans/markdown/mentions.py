@@ -13,6 +13,9 @@ from workplans.markdown.outline import Node, Role, numbered, role
 _FIELD = re.compile(r"([^`:：./]{1,40})[:：]")
 _SENTENCE_END = re.compile(r"[.;!?] (?=[A-Z`(])|[。；]|; ")
 _CODE = re.compile(r"`[^`]*`|(?<![\w./-])[\w-]*+(?:[./]++[\w-]++)++", re.ASCII)
+_INTRODUCTION = re.compile(r"^(?:(?:In|After|Before|Once|When|For|Finally|First|Next)\b[^,]{0,40}, |(?:Also|Then),? )")
+_NEXT_CLAUSE = re.compile(r",? (?:and then|and|then) |, ")
+_BEHAVIOUR = re.compile(r"already|(?:don't|do not) (?!touch|change|modify|edit)")
 _LONGEST_LABEL = 6  # words
 _FIRST_COMMENT = re.compile(r"(?://|#|--|/\*|<!--) (?:[Ff]ile: )?(\S{1,300})\s")
 _TEST_FIELD = re.compile(r"tests?", re.IGNORECASE)
@@ -166,22 +169,23 @@ def _in_text(node: Node, context: _Context) -> Iterator[Mention]:
 def _in_sentence(sentence: str, context: _Context, *, is_title: bool) -> Iterator[Mention]:
     paths = list(find_paths(sentence, declared=context.lists_files))
     prose = _CODE.sub("", sentence).lstrip(" :：-—–([") if paths else ""
-    if not paths or words.UNCHANGED.search(prose[:60]):
+    opening = _INTRODUCTION.sub("", prose) if not _orders_change(prose) else prose
+    orders_change = _orders_change(opening)
+    if not paths or (words.UNCHANGED.search(prose[:60]) and not (orders_change and _is_about_behaviour(prose))):
         return
-    orders_change = bool(words.CREATE.match(prose) or words.CHANGE.match(prose))
-    start = 0
+    start, only_read, is_first = 0, False, True
     for position, path in paths:
         before = _CODE.sub("", sentence[start:position])  # The words since the last path.
-        if words.LOOKED_AT.search(" ".join(before.split()[-3:])):
-            return
-        # The first path, or one that only a comma or an "and" separates from the one before.
-        listed = not start or len(before) < 8 or before.rstrip().endswith((",", " and"))
+        follows = bool(start) and (len(before) < 8 or before.rstrip().endswith((",", " and")))
         start = position + len(path) + 2 * (sentence[position] == "`")
-        if path.endswith("/") and len(before) > 10:
+        only_read = _is_only_read(before, orders_change=orders_change or is_title, after_one=only_read)
+        if only_read or (path.endswith("/") and len(before) > 10):
             continue
+        # The first path, or one that only a comma or an "and" separates from the one before.
+        listed, is_first = is_first or follows, False
         if context.lists_files and listed and len(before) < 45:
             certainty = Certainty.DECLARED
-        elif is_title or (orders_change and listed):
+        elif is_title or (orders_change and listed) or _is_ordered(before, context):
             certainty = Certainty.STATED
         elif context.step and context.work:
             certainty = Certainty.IN_STEP
@@ -189,6 +193,40 @@ def _in_sentence(sentence: str, context: _Context, *, is_title: bool) -> Iterato
             return
         created = context.created or _is_new(before, sentence[position : start + 30])
         yield Mention(path, certainty, created, context.step)
+
+
+def _orders_change(prose: str) -> bool:
+    return bool(words.CREATE.match(prose) or words.CHANGE.match(prose))
+
+
+def _is_ordered(before: str, context: _Context) -> bool:
+    """As in a step's "…, then update `b.py`"."""
+    return bool(context.step and context.work and _NEXT_CLAUSE.search(before) and _orders_change(_last_clause(before)))
+
+
+def _last_clause(before: str) -> str:
+    return _NEXT_CLAUSE.split(before)[-1].strip()
+
+
+def _is_about_behaviour(prose: str) -> bool:
+    """As in "Add a guard so that we don't retry", but not "Add tests, and don't touch"."""
+    return not words.UNCHANGED.search(_BEHAVIOUR.sub("", prose[:80]))
+
+
+def _is_only_read(before: str, *, orders_change: bool, after_one: bool) -> bool:
+    """Whether the words before a path make it a source or an example. `after_one` if the path before it was one."""
+    clause = _last_clause(before)
+    near = clause.lower().split()[-3:] or before.lower().split()[-3:]
+    last, changes = near[-1] if near else "", _orders_change(clause)
+    if last == "from":
+        verbs = words.TAKES_OUT.match(clause) or words.TAKES_OUT.match(_INTRODUCTION.sub("", before).strip())
+        return not verbs or bool(words.EXAMPLE.search(clause) or words.BRINGS_IN.match(clause))
+    if last in ("to", "into") and not words.EXAMPLE.search(" ".join(near)):
+        return after_one and not (changes or len(clause.split()) < 4)
+    # In "Add a health check in `a.py`", "check" is the thing that is added.
+    if last in ("in", "inside") and (changes or (orders_change and clause == before.strip())):
+        return bool(words.EXAMPLE.search(clause if after_one else " ".join(clause.split()[-4:])))
+    return bool(words.LOOKED_AT.search(" ".join(near))) or (after_one and not changes)
 
 
 def _is_new(before: str, rest: str) -> bool:

@@ -12,7 +12,14 @@ from typing import Literal, NamedTuple
 from markdown_it.token import Token
 
 from workplans.markdown import vocabulary as words
-from workplans.markdown.parsing import Document, first_line, last_line, normalise_newlines, without_markup
+from workplans.markdown.parsing import (
+    Document,
+    first_line,
+    last_line,
+    normalise_newlines,
+    with_plain_spaces,
+    without_markup,
+)
 
 Kind = Literal["root", "front", "heading", "label", "text", "list", "item", "table", "row", "code"]
 
@@ -20,6 +27,7 @@ LONGEST_TEXT = 2000  # Of one paragraph or cell, only this much is read.
 _STEPS_TO_READ = 15  # What reading one block costs, in the steps of the budget.
 # Lines that act as headings rank below the six real levels.
 _BOLD, _LEAD_IN = 7, 8
+_TASK = 3  # The level of the heading that a `<task>` block becomes.
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*]{1,150}\1\W{0,3}(?:\([^()]*\)\W{0,2})?$|<[a-z_]+>$")
 _NUMBERED_LINE = re.compile(r"(?:\*\*)?[^\W\d]{2,12} \d{1,4}(?:\.\d+)?(?:\*\*)? ?[:：.—–-]\D|\*\*\d{1,4}[.)] ")
 _COMMENT = re.compile(r"^<!(?=--).*?-->", re.DOTALL | re.MULTILINE)
@@ -43,7 +51,7 @@ class Node:
     text: str = ""  # Without emphasis and links, with backticks. For code and front matter, as written.
     line: int = 0
     level: int = 0
-    marker: str = ""  # An item's number or bullet, a code block's language, or ">" for quoted text.
+    marker: str = ""  # An item's number or bullet, a code block's language, ">" for quoted text, or "task".
     checkbox: bool = False
     cells: list[str] = field(default_factory=list)  # A row's cells, or a table's column names.
     children: list["Node"] = field(default_factory=list)
@@ -93,6 +101,8 @@ def outline(markdown: str) -> Node:
             case "inline":
                 document.budget.spend(_STEPS_TO_READ + len(token.content) // 16)
                 _add_text(path, document.blocks[index - 1], token, quoted=bool(quotes))
+                if path[-1].level == _TASK and path[-1].line in document.tasks:
+                    path[-1].marker, path[-1].end = "task", document.tasks[path[-1].line]
     return root
 
 
@@ -158,7 +168,7 @@ def clean(text: str) -> str:
 
 
 def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text[:LONGEST_TEXT]).replace("\xa0", " ")
+    return with_plain_spaces(unicodedata.normalize("NFC", text[:LONGEST_TEXT]))
 
 
 class Role(Enum):

@@ -18,14 +18,17 @@ from workplans.markdown.budget import (
     MeteredTokens,
     OverBudget,
 )
+from workplans.markdown.tagged_tasks import untagged
 
 # After `#` lines the first key must be in lower case, or a rule, a heading and `Goal: …` would pass for front matter.
 _FRONT_MATTER = re.compile(
     r"\n*+---[ \t]*+\n((?:(?:#[^\n]*+\n++)++(?=[a-z]))?[\w-]++:.*?)\n(?:---|\.\.\.)[ \t]*+(?=\n|\Z)", re.DOTALL
 )
 _INDENTED = re.compile(r"\n*+[ \t]{1,16}\S")
-_CHECKBOX = re.compile(r"\[([ xX~-])\](?:\s+|$)")
-_LINE_MARKERS = re.compile(r"^[ \t\xa0#>*+\-\d.)\[\]xX]+", re.MULTILINE)
+_CHECKBOX = re.compile(r"\[([ xX~-])\](?:\s+|$|(?=\\?\* ))")  # Kiro's optional tasks have `[ ]*`.
+_ODD_SPACES = "\xa0\u2000-\u200a\u202f\u205f"
+_ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
+_LINE_MARKERS = re.compile(rf"^[ \t{_ODD_SPACES}#>*+\-\d.)\[\]xX]+", re.MULTILINE)
 _LONGEST_COMMENT = 2000  # A longer one is shown all the same, as ordinary text.
 
 # Bounded, so that a run of openers costs no more than its length.
@@ -47,8 +50,8 @@ class Document:
         source = normalise_newlines(markdown)
         if source.count("\n") > MAX_LINES:
             raise OverBudget
-        if "\xa0" in source:
-            source = _LINE_MARKERS.sub(lambda markers: markers[0].replace("\xa0", " "), source)
+        if not source.isascii() and _ODD_SPACE.search(source):
+            source = _LINE_MARKERS.sub(lambda markers: with_plain_spaces(markers[0]), source)
         self.source = dedent(source) if _INDENTED.match(source) else source
         self.budget = Budget()
         self.blocks = MeteredTokens(self.budget)
@@ -58,7 +61,15 @@ class Document:
             lines = [body.count("\n", 0, front.start(1)) - 1, front[0].count("\n") + 1]
             self.blocks.append(Token("front_matter", "", 0, map=lines, content=front[1]))
             body = "\n" * front[0].count("\n") + body[front.end() :]
+        tagged = untagged(body, self.budget)
+        self.tasks = tagged.tasks if tagged else {}
+        """Each `<task>` block's last line, by its first."""
+        if tagged:
+            body = "\n".join(text for _, text in tagged.lines)
         _PARSER.block.parse(body, _PARSER, self._env, self.blocks)
+        for token in self.blocks[bool(front) :] if tagged else ():
+            if tagged and token.map:
+                token.map = [tagged.lines[token.map[0]][0], tagged.lines[token.map[1] - 1][0] + 1]
         _take_checkboxes(self.blocks)
 
     def inline(self, text: str) -> list[Token]:
@@ -76,6 +87,11 @@ class Document:
 def normalise_newlines(markdown: str) -> str:
     """The text with LF line endings and no byte order mark."""
     return markdown.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def with_plain_spaces(text: str) -> str:
+    """Editors and web pages put no-break and narrow spaces where a writer typed a space."""
+    return _ODD_SPACE.sub(" ", text)
 
 
 def first_line(token: Token) -> int:

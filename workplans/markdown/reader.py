@@ -65,7 +65,7 @@ def read_plan(markdown: str) -> ReadPlan:
         steps = []
     root.children[:0] = front.todos
     mentions = find_files(root, title, steps)
-    paths = list(dict.fromkeys(mention.path for mention in mentions))[:MAX_FILES]
+    paths = list(dict.fromkeys([*(mention.path for mention in mentions), *front.files]))[:MAX_FILES]
     created = {mention.path for mention in mentions if mention.created}
     files_of: dict[Node | None, dict[str, None]] = defaultdict(dict)
     for mention in mentions:

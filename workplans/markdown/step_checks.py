@@ -7,12 +7,6 @@ from collections.abc import Iterator
 from workplans.markdown import vocabulary as words
 from workplans.markdown.outline import Node, Role, role
 
-_COMMAND = re.compile(
-    r"(?:[A-Z_]+=\S+ )*(?:cd \S+ && )?(?:(?:pytest|tox|nox|mypy|pyright|tsc|jest|vitest|rspec|phpunit|ctest|make)"
-    r"(?: |$)|(?:npm|npx|pnpm|yarn|bunx?|deno|node|python3?|uvx?|poetry|ruff|eslint|go|golangci-lint|cargo|mvn"
-    r"|gradle|dotnet|swift|xcodebuild|flutter|dart|mix|bundle|rails|rake|php|composer|just|mise|task|docker|git"
-    r"|curl|grep|rg|cat|ls|test|bash|sh|lua|zig|cmake|bazel|terraform|kubectl|helm) \S|\./[\w/.-]+(?: |$)|bin/)"
-)
 _CHECKS = re.compile(r"test|lint|check|build|spec\b|\b(?:vet|tsc|mypy|pyright|ruff|clippy|tox|verify|validate)\b")
 _NOT_A_CHECK = re.compile(r"\b(?:install|add|commit|push|checkout|init|publish|rm|mv)\b|^\./\S+\.(?!sh)\w+$")
 _SPAN = re.compile(r"`([^`]+)`")
@@ -36,7 +30,7 @@ def find_verification(step: Node) -> str:
     """The first command after a word like "Verify". After "Run" or "Test", only one that tests, lints or builds."""
     for lead, command in _commands(step, ""):
         cues = [cue.lower() for cue in words.VERIFY.findall(_SPAN.sub("", lead))]
-        if not cues or not _COMMAND.match(command) or _NOT_A_CHECK.search(command):
+        if not cues or not words.COMMAND.match(command) or _NOT_A_CHECK.search(command):
             continue
         if set(cues) - {"run", "test", "tests", "testing"} or _CHECKS.search(command):
             return command
@@ -77,7 +71,7 @@ def _written_in(node: Node) -> Iterator[str]:
 
 
 def _is_check(command: str) -> bool:
-    is_command = _COMMAND.match(command) or _RUNS_A_CHECK.match(command)
+    is_command = words.COMMAND.match(command) or _RUNS_A_CHECK.match(command)
     return bool(is_command and not _NOT_A_CHECK.search(command) and not _HAS_NO_RESULT.search(command))
 
 
@@ -89,7 +83,7 @@ def _commands(node: Node, heading: str) -> Iterator[tuple[str, str]]:
             yield heading, lines[0].strip()
         return
     for span in _SPAN.finditer(node.text):
-        if _COMMAND.match(span[1]):
+        if words.COMMAND.match(span[1]):
             yield f"{heading} {node.text[max(0, span.start() - 60) : span.start()]}", span[1]
     if (field := _UNQUOTED.match(node.text)) and len(field[1].split()) <= 5:
         yield node.text[: field.start(1)], field[1]

@@ -4,6 +4,7 @@ Every run of numbered headings, list and table is a candidate, ranked by its for
 over it. The best one wins whole: plans often give the same work twice, so lists are never added up.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,6 +16,10 @@ from workplans.markdown.outline import Node, Role, numbered, role
 
 _SHORT_PLAN = 3  # headings under the title
 _LONG_DOCUMENT = 6  # chapters
+# Spec Kit's "T012 [P] [US1]", OpenSpec's "2.1", and Kiro's "2." and "* 2.1".
+_TASK_ID = re.compile(
+    r"(?P<optional>\* )?(?P<id>T\d{3,4}[a-z]?|\d{1,3}(?:\.\d{1,3}){1,3}[a-z]?|\d{1,3}(?=\.))[.:]? (?:\[(?:P|US\d+)\] ?)*(?=\S)"
+)
 _WORK = (Role.STEPS, Role.WORK)
 _CHAPTERS = (Role.DESCRIPTION, Role.BACKGROUND, Role.ASIDE, Role.STEPS)
 
@@ -51,6 +56,8 @@ class Candidate:
 
 
 def find_steps(root: Node, title: Node | None) -> list[Node]:
+    if tasks := [node for node in root.walk() if node.kind == "heading" and node.marker == "task"]:
+        return tasks
     places = list(_places_in(root, title))
     short = sum(place.node.kind == "heading" for place in places) <= _SHORT_PLAN
     runs = [Candidate(_rank_run(run), run.nodes) for run in _numbered_runs(places)]
@@ -60,11 +67,14 @@ def find_steps(root: Node, title: Node | None) -> list[Node]:
         *(Candidate(_rank_subheadings(found), found.nodes) for found in _subheadings(places)),
     ]
     best = max(candidates, key=_preference, default=None)
-    return _finest(best, runs).steps if best and best.rank else []
+    steps = _finest(best, runs).steps if best and best.rank else []
+    return _numbered_checkboxes(places, steps) or steps
 
 
 def description(step: Node) -> str:
     """A step's own words, without "Task 2:" in front."""
+    if step.checkbox and (task := _TASK_ID.match(step.text)):
+        return step.text[task.end() :].rstrip(":： ") + (" (optional)" if task["optional"] else "")
     found = numbered(step.text)
     if found and (step.kind in ("heading", "label") or words.STEP_NAME.fullmatch(found.name)):
         return found.title.rstrip(":： ")
@@ -85,6 +95,39 @@ def _finest(best: Candidate, runs: list[Candidate]) -> Candidate:
         if run.rank is Rank.NAMED and len(run.steps) > 1 and set(map(phase_of.get, run.steps)) == phases:
             return run
     return best
+
+
+def _numbered_checkboxes(places: list[Place], found: list[Node]) -> list[Node]:
+    """Checkboxes with ids of their own are one list, whatever the headings that group them are called."""
+    lists = (place for place in places if place.node.kind == "list" and place.node.marker != ">")
+    tasks = [(place, item) for place in lists for item in place.node.children if _task_id(item)]
+    if all(place.role in (Role.CHECKS, Role.ASIDE) for place, _ in tasks):
+        return []
+    items = [item for _, item in tasks]
+    ids, inside = [_task_id(item) for item in items], set(items)
+    # Under "Task 1" they are its detail. They must not replace steps that have none of them, either.
+    for step in found:
+        name = numbered(step.text) if step.kind != "item" else None
+        if name and name.name in ("task", "step"):
+            return []
+    if len(set(ids)) < len(ids) / 2 or sum(inside.isdisjoint(step.walk()) for step in found) > len(items):
+        return []
+    steps = []
+    for item, own, following in zip(items, ids, [*ids[1:], ""], strict=True):
+        if item.children or not following.startswith(f"{own}."):
+            steps += _subtasks(item) or [item]
+    return steps
+
+
+def _subtasks(task: Node) -> list[Node]:
+    """They replace a task that only groups them, but not one that has work of its own."""
+    items = [item for part in task.children for item in part.children if not item.text.startswith("Requirements:")]
+    return items if all(map(_task_id, items)) else []
+
+
+def _task_id(item: Node) -> str:
+    found = _TASK_ID.match(item.text) if item.checkbox else None
+    return found["id"] if found else ""
 
 
 def _rank_run(run: Sequence) -> Rank:

@@ -118,7 +118,7 @@ CREATE = _any_of("""
 CHANGE = _any_of("""
     add added modify modified modifica* update* edit* change changed changes delete* remove* rename* move
     replace rewrite refactor extend implement write fix wire register export extract migrate convert configure
-    document introduce split patch insert append bump upgrade adjust expose integrate define añadir añade
+    drop strip document introduce split patch insert append bump upgrade adjust expose integrate define añadir añade
     agregar agrega actualiza* eliminar adicionar atualizar alterar ajouter modifier ändern dodaj добав* измен*
     обнов* удал* sửa thêm עדכון 修改 添加 更新 删除 変更 修正 追加 削除 수정 추가 삭제
 """)
@@ -147,7 +147,27 @@ LOOKED_AT = _any_of("""
     use uses using via inspect review check run e.g spec 参考 参照
 """)
 
+# Of those, the ones that are never the name of the thing to change, as "check" and "pattern" can be.
+EXAMPLE = _any_of("""
+    see like as same similar follow* mirror* matching based_on reuse* using used via refer according compared
+""")
+
+# What these do "from" a file changes that file, unless a later clause starts with one of the next.
+TAKES_OUT = _any_of("""
+    remove delete drop strip move extract split cut export re_export expose return call emit raise
+""")
+
+BRINGS_IN = _any_of("import read load get take fetch copy inherit")
+
 VERIFY = _any_of("""
     verif* validat* check* confirm* test tests testing run comprob* comprueba ejecuta* vérifi* prüf* провер*
     验证 検証 確認 검증
 """)
+
+# The start of a shell command.
+COMMAND = re.compile(
+    r"(?:[A-Z_]+=\S+ )*(?:cd \S+ && )?(?:(?:pytest|tox|nox|mypy|pyright|tsc|jest|vitest|rspec|phpunit|ctest|make)"
+    r"(?: |$)|(?:npm|npx|pnpm|yarn|bunx?|deno|node|python3?|uvx?|poetry|ruff|eslint|go|golangci-lint|cargo|mvn"
+    r"|gradle|dotnet|swift|xcodebuild|flutter|dart|mix|bundle|rails|rake|php|composer|just|mise|task|docker|git"
+    r"|curl|grep|rg|cat|ls|test|bash|sh|lua|zig|cmake|bazel|terraform|kubectl|helm) \S|\./[\w/.-]+(?: |$)|bin/)"
+)
