@@ -9,6 +9,7 @@ from enum import IntEnum
 from workplans.markdown import vocabulary as words
 from workplans.markdown.file_names import as_path, drawn_files, find_paths
 from workplans.markdown.outline import Node, Role, numbered, role
+from workplans.markdown.steps import description
 
 _FIELD = re.compile(r"([^`:：./]{1,40})[:：]")
 _SENTENCE_END = re.compile(r"[.;!?] (?=[A-Z`(])|[。；]|; ")
@@ -157,7 +158,8 @@ def _lists_files(label: str, section: Role | None) -> bool:
 
 def _in_text(node: Node, context: _Context) -> Iterator[Mention]:
     is_title = node is context.step or (node.kind in ("heading", "label") and context.work)
-    text = found.title if is_title and (found := numbered(node.text)) else node.text
+    text = description(node) if node.checkbox else node.text
+    text = found.title if is_title and (found := numbered(text)) else text
     first, *rest = _SENTENCE_END.split(text)
     in_work = context.step is not None and context.work
     opens_with_path = in_work and next(find_paths(first), (1, ""))[0] == 0
