@@ -34,6 +34,7 @@ def fill(agent, reviewer):
         agent.call("plan_modify", step_id=1, reason=TRAP, new_description=f"{TRAP}!", **session).ok()
         agent.call("plan_complete", summary=TRAP, **session).ok()
         plan = Plan.objects.get(key=plan_id)
+        plan.seen_revisions.create(user=reviewer.user, last=1, before=0)
         plan.command_runs.create(command=TRAP, succeeded=True)
         plan.file_changes.create(path=TRAP, checkout=plan.checkouts.create(source="git", root=TRAP))
         plan.project.read_only_tools.create(name=f"{TRAP}{number}")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.tabs import expect_status, press, select, signed_in, visit
@@ -31,7 +32,7 @@ def test_saved_and_unsent_comments_all_reach_the_agent(page, live_agent):
     expect_status(page, "executing")
 
     assert comments(live_agent) == [("Saved", 1, ""), ("Unsent", 2, "Wire it"), ("Whole", None, "")]
-    expect(page.locator(".comment", has_text="Collected by the agent")).to_have_count(3)
+    expect(page.locator(".comment", has_text="Delivered to the agent")).to_have_count(3)
     page.reload()
     expect(page.locator(".composer")).to_have_count(1)
     expect(page.get_by_label("Comment on the whole plan")).to_have_value("")
@@ -60,7 +61,7 @@ def test_a_comment_stands_after_the_very_passage_that_was_selected(page, live_ag
     press(page, "Save comment")
     expect(beside.locator(".comment")).to_contain_text("Which one?")
     assert comments(live_agent) == [("Which one?", None, "the cache")]
-    expect(beside).to_contain_text("Collected by the agent")
+    expect(beside).to_contain_text("Delivered to the agent")
     expect(page.locator(".comment")).to_have_count(1)
     assert page.evaluate("[...CSS.highlights.get('commented')].map(String)") == ["the cache"]
 
@@ -154,3 +155,118 @@ def test_a_new_comment_box_is_not_under_the_decision_bar(page, live_agent):
     page.keyboard.type("Why?")
     save, bar = page.get_by_role("button", name="Save comment").bounding_box(), page.locator("#decision").bounding_box()
     assert save["y"] + save["height"] <= bar["y"]
+
+
+def save(page, text):
+    page.keyboard.type(f"c{text}")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".comment[id]", has_text=text)).to_be_visible()
+
+
+def test_a_selection_across_two_steps_keeps_both(page, live_agent):
+    visit(page, f"/plans/{live_agent.submit()}/")
+    page.evaluate(
+        """() => {
+          const [from, to] = [2, 3].map((step) => document.querySelector(`#step-${step} .prose`).firstChild);
+          getSelection().setBaseAndExtent(from, 0, to, 8);
+        }"""
+    )
+    save(page, "Merge these")
+    assert comments(live_agent) == [("Merge these", 2, "Wire it in\napi/app.py\nDocument")]
+    assert page.evaluate("CSS.highlights.get('commented').size") == 1
+
+
+@pytest.mark.parametrize(
+    ("revised", "beside"),
+    [
+        (MARKDOWN.replace("Read", "Drop the cache at night.\n\nRead"), "Then fill"),
+        (MARKDOWN.replace("Read the cache first.\n\n", ""), "Then fill"),
+        (MARKDOWN.replace("Then fill the cache with `warm()` calls.", "Stop."), None),
+        (MARKDOWN.replace("Then fill the cache with `warm()` calls.", "Drop the cache at night."), None),
+    ],
+)
+def test_a_repeated_quote_stays_on_its_own_occurrence_or_on_none(page, live_agent, revised, beside):
+    visit(page, f"/plans/{live_agent.submit(MARKDOWN)}/")
+    select(page.locator(".markdown"), "the cache", occurrence=1)
+    save(page, "Which one?")
+    live_agent.submit(revised)
+    page.get_by_role("link", name="Read revision 2").click()
+    home = f".markdown p:has-text('{beside}') + .thread" if beside else "#conversation"
+    expect(page.locator(f"{home} .comment")).to_contain_text("revision 1")
+
+
+def test_a_draft_on_a_passage_is_not_moved_by_a_new_revision(page, live_agent):
+    visit(page, f"/plans/{live_agent.submit(MARKDOWN)}/")
+    select(page.locator(".markdown"), "the cache", occurrence=1)
+    page.keyboard.type("cWhich one?")
+    live_agent.submit(MARKDOWN.replace("Read", "Drop the cache at night.\n\nRead"))
+    page.get_by_role("link", name="Read revision 2").click()
+    expect(page.locator("#conversation .composer", has_text="On a passage of revision 1")).to_be_visible()
+
+
+def test_text_in_the_changes_can_be_commented_on(page, live_agent):
+    key = live_agent.submit(MARKDOWN)
+    live_agent.submit(MARKDOWN.replace("Then fill", "Then empty"))
+    visit(page, f"/plans/{key}/")
+    select(page.locator(".changes .line.changed"), "the cache")
+    save(page, "All of it?")
+    expect(page.locator(".changes .line.changed + .thread .comment")).to_be_visible()
+    select(page.locator(".changes del"), "fill")
+    save(page, "Keep this")
+    new, old = live_agent.call("plan_status")["plan"]["comments"]
+    assert (new["quote"], new["revision"], old["quote"], old["revision"]) == ("the cache", 2, "fill", 1)
+    assert "line 5" in new["where"] and "line 5" in old["where"]
+    page.reload()
+    expect(page.locator(".markdown p:has-text('Then empty') + .thread")).to_contain_text("All of it?")
+
+
+def test_a_changed_step_can_be_commented_on_in_the_changes(page, live_agent):
+    key = live_agent.submit()
+    live_agent.submit({**PLAN, "steps": [{"description": "Add the leaky bucket", "files": ["api/limits.py"]}]})
+    visit(page, f"/plans/{key}/")
+    select(page.locator(".changes"), "leaky")
+    save(page, "Why?")
+    assert comments(live_agent) == [("Why?", 1, "leaky")]
+
+
+def test_a_double_save_makes_one_comment_which_can_be_edited_and_deleted(page, live_agent):
+    visit(page, f"/plans/{live_agent.submit(MARKDOWN)}/")
+    page.get_by_label("Comment on the whole plan").fill("Frist")
+    page.get_by_role("button", name="Add comment").dblclick()
+    page.get_by_text("Edit or delete").click()
+    page.get_by_label("Your comment, edited").fill("First")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".comment .saved")).to_have_text("First")
+    select(page.locator(".markdown"), "the cache")
+    save(page, "Second")
+    page.locator(".markdown").get_by_text("Edit or delete").click()
+    press(page, "Delete")
+    expect(page.locator(".comment")).to_have_count(1)
+    assert comments(live_agent) == [("First", None, "")]
+    expect(page.get_by_text("Edit or delete")).to_have_count(0)
+
+
+def test_an_edit_that_delivery_overtakes_is_kept(page, live_agent):
+    visit(page, f"/plans/{live_agent.submit()}/")
+    draft_on_step(page, 2, "Use Redis")
+    press(page, "Save comment")
+    page.get_by_text("Edit or delete").click()
+    page.get_by_label("Your comment, edited").fill("Use Valkey")
+    assert comments(live_agent) == [("Use Redis", 2, "")]
+    expect(page.get_by_text("The agent already has this comment")).to_be_visible()
+    press(page, "Add as a new comment")
+    expect(page.locator("#step-2 .comment")).to_have_count(2)
+    assert comments(live_agent) == [("Use Redis", 2, ""), ("Use Valkey", 2, "")]
+
+
+def test_asking_decides_nothing_and_the_reply_appears(page, live_agent):
+    visit(page, f"/plans/{live_agent.submit()}/")
+    page.get_by_label("Comment on the whole plan").fill("Why a bucket?")
+    press(page, "Ask")
+    expect(page.locator(".comment")).to_contain_text("Not yet with the agent")
+    plan = live_agent.call("plan_status", peek=True)["plan"]
+    assert (plan["status"], plan["comments"][0]["ask"]) == ("awaiting_approval", True)
+    page.reload()
+    expect(page.locator(".comment")).not_to_contain_text("Delivered")
+    live_agent.call("plan_reply", comment_id=plan["comments"][0]["id"], text="It allows bursts.").ok()
+    expect(page.locator(".comment .reply")).to_contain_text("It allows bursts.")

@@ -26,6 +26,11 @@ def test_every_decision_works_with_and_without_javascript(new_context, server, l
     def decide(label, status):
         page.goto(state(live_agent)["url"])
         page.get_by_label("Note").fill(f"To {label}\nplease")
+        if label == "Cancel plan":
+            page.get_by_text("Cancel this plan").click()
+        if label == "Approve":
+            press(page, "Read revision 2")
+            expect(page.locator("#unseen-revision")).to_be_hidden()
         press(page, label)
         expect(page.locator("#plan").get_by_text(f"To {label}").and_(page.locator(".prose"))).to_be_visible()
         expect_status(page, status)
@@ -174,3 +179,162 @@ def test_enter_that_picks_an_input_method_candidate_submits_nothing(page, key, l
     page.keyboard.press("Enter")
     expect(page.locator(".todo-pending")).to_contain_text("日本")
     expect(page.get_by_label("New todo")).to_have_value("")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+@pytest.mark.parametrize("way", ["back", "reload", "second tab"])
+def test_a_page_that_loads_a_newer_revision_asks_for_a_step(
+    new_context, server, live_agent, live_reviewer, way, scripts
+):
+    context = signed_in(new_context(base_url=server.url, java_script_enabled=scripts), server, live_reviewer.name)
+    page, path = context.new_page(), f"/plans/{live_agent.submit()}/"
+    page.goto(path)
+    if way == "back":
+        page.get_by_role("link", name="History").click()
+        page.wait_for_url("**/history/")
+    live_agent.submit(REVISED)
+    live_agent.submit({**REVISED, "approach": "Quietly."})
+    page = context.new_page() if way == "second tab" else page
+    {"back": page.go_back, "reload": page.reload, "second tab": lambda: page.goto(path)}[way]()
+    page.reload()
+
+    expect(page.get_by_text("The last that you saw was revision 1")).to_be_visible()
+    expect(page.locator(".changes")).to_contain_text("users table")
+    page.get_by_label("Note").fill("Fine.")
+    press(page, "Approve")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was approved")
+    press(page, "Read revision 3")
+    expect(page.locator("#unseen-revision")).to_be_hidden()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    expect(page.locator(".changes")).to_contain_text("Changes since revision 1")
+    page.wait_for_load_state()
+    press(page, "Approve")
+    expect_status(page, "executing")
+    assert state(live_agent)["decision"].items() >= {"revision": 3, "note": "Fine."}.items()
+
+
+def test_note_tab_enter_ends_no_plan(page, key, live_agent, live_reviewer):
+    def note_tab_enter():
+        page.get_by_label("Note").fill("Hm.")
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+
+    expect(page.get_by_text("Cancel")).to_have_count(0)
+    note_tab_enter()
+    expect_status(page, "planning")
+    live_agent.submit(REVISED)
+    live_reviewer.decide(key, "approve", 2).ok()
+    visit(page, f"/plans/{key}/")
+    expect(page.get_by_role("button", name="Cancel plan")).to_be_hidden()
+    note_tab_enter()
+    expect_status(page, "paused")
+
+
+def test_request_changes_needs_words_and_the_refusal_leaves(page, key, live_agent):
+    press(page, "Request changes")
+    expect(page.get_by_role("alert")).to_contain_text("Say what the agent should change")
+    page.get_by_label("Comment on the whole plan").fill("Smaller.")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    press(page, "Add comment")
+    press(page, "Request changes")
+    expect_status(page, "planning")
+
+
+def test_a_refusal_leaves_when_the_plan_moves_on(page, key, live_reviewer):
+    press(page, "Request changes")
+    expect(page.get_by_role("alert")).to_be_visible()
+    live_reviewer.decide(key, "approve").ok()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+@pytest.mark.parametrize("width", [320, 1280])
+def test_a_late_click_on_pause_does_not_resume(page, key, server, live_agent, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    press(page, "Approve")
+    pause = page.get_by_role("button", name="Pause").bounding_box()
+    server.person(f"{live_agent.name}-bo", admin=True).decide(key, "pause").ok()
+    resume = page.get_by_role("button", name="Resume").bounding_box()
+    assert resume["x"] >= pause["x"] + pause["width"]
+
+
+def test_a_button_that_takes_anothers_place_takes_no_click_at_first(page, key, live_agent, live_reviewer):
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.evaluate(
+        """() => document.addEventListener("tidepool:updated", () => {
+          document.querySelector("[value=pause]")?.click();
+        })"""
+    )
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+    live_reviewer.decide(key, "approve").ok()
+    expect_status(page, "executing")
+    expect(page.get_by_role("button", name="Pause")).to_be_enabled()
+    assert posts == []
+    press(page, "Pause")
+    expect_status(page, "paused")
+
+
+@pytest.mark.parametrize("decision", ["approve", "reject"])
+def test_a_colleagues_decision_is_announced_and_my_text_is_kept(page, key, server, live_agent, decision):
+    page.get_by_label("Note").fill("Mind the cache")
+    colleague = server.person(f"{live_agent.name}-bo", admin=True)
+    colleague.decide(key, decision).ok()
+    expect(page.locator("#overtaken")).to_contain_text(f"ed by {colleague.name} while you had this open")
+    expect(page.get_by_text("What you typed is kept")).to_be_visible()
+    expect(page.get_by_label("Note")).to_have_value("Mind the cache")
+    if decision == "approve":
+        press(page, "Send my note as a comment")
+        expect(page.locator(".comment")).to_contain_text("Mind the cache")
+        expect(page.get_by_label("Note")).to_have_value("")
+
+
+def test_n_walks_through_every_waiting_plan(page, live_agent):
+    keys = [live_agent.submit(goal=name, session=name) for name in "abcd"]
+    visit(page, f"/plans/{keys[0]}/")
+    for key in [*keys[1:], *keys[:2]]:
+        page.keyboard.press("n")
+        page.wait_for_url(f"**/plans/{key}/")
+    press(page, "Approve")
+    expect(page.get_by_role("link", name="Next waiting plan")).to_have_attribute("href", f"/plans/{keys[2]}/")
+
+
+def test_approve_is_whole_on_the_narrowest_phone(page, key):
+    page.set_viewport_size({"width": 320, "height": 568})
+    for button in page.locator("#decision button").all():
+        box = button.bounding_box()
+        assert 0 <= box["x"] <= 320 - box["width"]
+        assert button.evaluate("button => button.scrollWidth <= button.clientWidth")
+
+
+def test_a_markdown_plans_approved_change_is_compared_and_its_old_revision_has_no_progress(
+    page, live_agent, live_reviewer
+):
+    key = live_agent.submit("# Limits\n\n1. Add the bucket\n2. Wire it in\n")
+    live_reviewer.decide(key, "approve").ok()
+    live_agent.call("plan_step_complete", step_id=1, verification_result="Done").ok()
+    asked = live_agent.call("plan_modify", step_id=2, reason="Slow.", new_description="Wire it in lazily")
+    live_reviewer.post(f"deviations/{asked['plan']['modifications'][0]['id']}/decision", {"decision": "approve"}).ok()
+    visit(page, f"/plans/{key}/")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator(".changes ins")).to_contain_text("lazily")
+    page.get_by_role("link", name="Revision 1", exact=True).click()
+    expect(page.get_by_text("This is an earlier revision")).to_be_visible()
+    expect(page.locator(".masthead progress, .is-next, .is-completed")).to_have_count(0)
+
+
+def test_pause_claims_a_hold_only_where_there_is_one(page, key, live_agent):
+    press(page, "Approve")
+    expect(page.locator("#pause-does")).to_have_text("Agent is told to wait")
+    live_agent.gate("read_file", path="a.py")
+    page.reload()
+    expect(page.locator("#pause-does")).to_have_text("Agent can’t write")
+
+
+def test_cancelling_is_not_told_as_withdrawing_the_agents_request(page, key, live_agent):
+    press(page, "Approve")
+    expect_status(page, "executing")
+    live_agent.call("plan_modify", step_id=1, reason="It is slow.", new_description="Use a counter").ok()
+    page.get_by_text("Cancel this plan").click()
+    press(page, "Cancel plan")
+    expect(page.locator("#timeline")).to_contain_text("closed the request to change step 1")
+    expect(page.locator("#timeline")).not_to_contain_text("withdrew")

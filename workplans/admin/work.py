@@ -3,7 +3,18 @@
 from django.contrib import admin
 
 from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
-from workplans.models import Checkout, CommandRun, Comment, Deviation, FileChange, PlanStep, Question, Reply, TodoItem
+from workplans.models import (
+    Checkout,
+    CommandRun,
+    Comment,
+    Deviation,
+    FileChange,
+    PlanStep,
+    Question,
+    Reply,
+    SeenRevision,
+    TodoItem,
+)
 
 
 @admin.register(PlanStep)
@@ -62,6 +73,14 @@ class QuestionAdmin(OfPlanAdmin):
     list_select_related = ["agent", "plan"]
     list_filter = ["asked_at", "project"]
     search_fields = ["text", "answer", "answered_by"]
+
+
+@admin.register(SeenRevision)
+class SeenRevisionAdmin(OfPlanAdmin):
+    list_display = ["user", "plan", "last"]
+    list_select_related = ["user", "plan"]
+    list_filter = ["plan__project"]
+    search_fields = ["user__username"]
 
 
 @admin.register(Reply)

@@ -4,7 +4,7 @@ from workplans.models.events import Event
 from workplans.models.observed import Checkout, CommandRun, FileChange
 from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
 from workplans.models.questions import Question
-from workplans.models.review import Comment, Decision, Deviation, Reply
+from workplans.models.review import Comment, Decision, Deviation, Reply, SeenRevision
 from workplans.models.sessions import Session
 from workplans.models.todos import TodoItem
 
@@ -29,6 +29,7 @@ __all__ = [
     "Question",
     "ReadOnlyTool",
     "Reply",
+    "SeenRevision",
     "Session",
     "TodoItem",
 ]

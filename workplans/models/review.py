@@ -1,5 +1,6 @@
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -74,6 +75,11 @@ class Comment(models.Model):
     def __str__(self) -> str:
         return f"Comment by {self.by}"
 
+    @property
+    def can_change(self) -> bool:
+        """By its author, until the agent has it."""
+        return self.kind != self.Kind.EDIT and not self.collected_at and not self.replies.all()
+
 
 class Reply(models.Model):
     """The agent's answer to a comment."""
@@ -89,6 +95,21 @@ class Reply(models.Model):
 
     def __str__(self) -> str:
         return f"Reply by {self.by}"
+
+
+class SeenRevision(models.Model):
+    """How far one person has read a plan."""
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="seen_revisions", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    last = models.IntegerField(help_text="The latest revision that they saw.")
+    before = models.IntegerField(help_text="The one that they had seen until then, or 0.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["plan", "user"], name="one_seen_revision_per_person")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.last}"
 
 
 class DeviationQuerySet(models.QuerySet["Deviation"]):

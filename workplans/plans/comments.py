@@ -58,18 +58,33 @@ def edit(actor: PersonActor, plan_key: str, comment_id: int, change: CommentText
     return comment
 
 
+def follow_up(actor: PersonActor, plan_key: str, comment_id: int, change: CommentText) -> Comment:
+    """A new comment in the place of one that can no longer be changed."""
+    with access.reviewing(actor, plan_key) as plan:
+        first = _get(plan, comment_id)
+        place = {"revision": first.revision, "step_id": first.step_number, "occurrence": first.occurrence}
+        code = {"path": first.path, "line": first.line, "side": first.side or None}
+        said = {"text": change.text, "quote": first.quote, "ask": first.kind == Comment.Kind.ASK}
+        return attach(actor, plan, CommentDraft.read({**place, **code, **said}))
+
+
 def delete(actor: PersonActor, plan_key: str, comment_id: int) -> None:
     with access.reviewing(actor, plan_key) as plan:
         _own_and_undelivered(actor, plan, comment_id).delete()
         record(actor, "comment.deleted", plan, id=comment_id)
 
 
-def _own_and_undelivered(actor: PersonActor, plan: Plan, comment_id: int) -> Comment:
+def _get(plan: Plan, comment_id: int) -> Comment:
     comment = plan.comments.filter(pk=comment_id).first()
     if comment is None:
         raise NotFound(f"The plan has no comment {comment_id}. It may have been deleted.")
+    return comment
+
+
+def _own_and_undelivered(actor: PersonActor, plan: Plan, comment_id: int) -> Comment:
+    comment = _get(plan, comment_id)
     if comment.by != actor.name or comment.kind == Comment.Kind.EDIT:
         raise Forbidden("Only its author can change a comment, and nobody can change the note of an edit.")
-    if comment.collected_at or comment.replies.exists():
+    if not comment.can_change:
         raise WrongState("The agent already has this comment, so it can't be changed. Add another that corrects it.")
     return comment

@@ -1,7 +1,7 @@
 """The templates' filters and tags. Pass users' text through `prose`, `literal` or `plain` to mark hidden characters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from html import unescape
@@ -94,6 +94,18 @@ def decided(decision: Decision | None) -> str:
 def by_whom(name: str, user_said: str) -> str:
     """What follows a decision's verb. `user_said` is set when the agent passed the decision on from chat."""
     return ", relayed by the agent" if user_said else f" by {name}" if name else ""
+
+
+@register.filter
+def pause_does(guard: str) -> str:
+    """Only a gate that holds can keep the agent from writing."""
+    return "Agent can’t write" if guard == "enforced" else "Agent is told to wait"
+
+
+@register.filter
+def at(values: Mapping[int, object] | str, key: int) -> object:
+    """None if there is no such key, or if the template has no such mapping."""
+    return None if isinstance(values, str) else values.get(key)
 
 
 @register.filter

@@ -68,6 +68,11 @@ def typed(text: str) -> str:
     return storable(text).replace("\r\n", "\n")
 
 
+def number(text: str | None) -> int | None:
+    """A whole number from an address or a form, if the database could hold it."""
+    return int(text) if text and text.isdecimal() and len(text) < 19 else None
+
+
 def without_link(message: str, plan_url: str) -> str:
     """A rule's message ends with a link to the plan or its changes, which is of no use on those very pages."""
     return re.sub(rf": {re.escape(plan_url)}\S*", ".", message)

@@ -1,10 +1,10 @@
 // Unsent comments and the note. Each box belongs to the decision form, so a decision carries them all.
 // They are kept in the browser until the server has them.
 
-import { Text, threadAfter } from "./passages.js";
+import { findQuote, threadAfter } from "./passages.js";
 import { keysUnder, onChangeElsewhere, recall, remember } from "./storage.js";
 
-const FIELDS = ["text", "step_id", "quote", "occurrence", "revision"];
+const FIELDS = ["text", "step_id", "quote", "occurrence", "revision", "within"];
 const plan = document.getElementById("plan");
 const form = document.getElementById("decision");
 const prefix = `draft:${plan?.dataset.name}:`;
@@ -26,27 +26,29 @@ export function restoreDrafts() {
   changed();
 }
 
-export function compose(draft, id = `${Date.now()}-${Math.random().toString(36).slice(2, 6)}`) {
+export function compose(draft, { id = `${Date.now()}-${Math.random().toString(36).slice(2, 6)}`, home } = {}) {
   const box = document.getElementById("composer").content.firstElementChild.cloneNode(true);
   box.dataset.draft = id;
   draft = { revision: plan.dataset.revision, ...draft };
   for (const name of FIELDS) field(box, name).value = draft[name] ?? "";
   Object.assign(box.querySelector("blockquote"), { textContent: draft.quote, hidden: !draft.quote });
-  place(box);
+  if (home) home.append(box);
+  else place(box);
   changed();
   return box;
 }
 
+// A draft stands beside its step or passage only in the revision that it was written on.
 function place(box) {
-  const { step_id: stepId, quote, occurrence, revision } = read(box);
+  const { step_id: stepId, quote, occurrence, revision, within } = read(box);
   const { revision: shown, sameStepsFrom } = plan.dataset;
-  const sameSteps = Number(revision) >= Number(sameStepsFrom) && Number(revision) <= Number(shown);
-  const step = stepId && sameSteps ? document.getElementById(`step-${stepId}`) : null;
-  const range = quote && (step || !stepId) ? new Text(step).find(quote, Number(occurrence)) : null;
+  const isSame = Number(revision) >= Number(sameStepsFrom) && Number(revision) <= Number(shown);
+  const step = stepId && isSame ? document.getElementById(`step-${stepId}`) : null;
+  const range = quote && isSame && !within ? findQuote(quote, Number(occurrence), step) : null;
   anchors.set(box, range);
   const home = step?.querySelector(".thread") ?? (range ? threadAfter(range) : document.querySelector("#conversation > .thread"));
   home.append(box);
-  const about = stepId && !step ? `On step ${stepId} of revision ${revision}` : "";
+  const about = step || range || !(stepId || quote) ? "" : `On ${stepId ? `step ${stepId}` : "a passage"} of revision ${revision}`;
   Object.assign(box.querySelector(".about"), { textContent: about, hidden: !about });
 }
 
@@ -63,7 +65,7 @@ function restore(key, overwrite) {
   const text = id === "note" ? document.getElementById("note") : box && field(box, "text");
   if (box && !draft) drop(box);
   else if (text && (overwrite || !text.value)) text.value = draft?.text ?? "";
-  else if (!text && draft && id !== "note" && id !== "plan" && document.getElementById("general")) compose(draft, id);
+  else if (!text && draft && id !== "note" && id !== "plan" && document.getElementById("general")) compose(draft, { id });
   changed();
 }
 
@@ -77,8 +79,19 @@ function store(input) {
 function onClick(event) {
   const box = event.target.closest(".composer");
   if (event.target.closest("[data-discards]")) drop(box);
-  if (!event.target.closest("[data-saves]")) return;
+  if (event.target.closest("[data-sends-note]")) sendNote();
+  const saver = event.target.closest("[data-saves]");
+  if (!saver) return;
   event.preventDefault();
+  save(box, saver.name === "ask");
+}
+
+// For a note whose decision a colleague has made first.
+function sendNote() {
+  const note = document.getElementById("note");
+  const box = compose({ text: note.value });
+  store(field(box, "text"));
+  dropSent(note, note.value);
   save(box);
 }
 
@@ -89,12 +102,19 @@ function onKey(event) {
   else if (event.key === "Escape" && !read(box).text && box.hasAttribute("data-client")) drop(box);
 }
 
-function save(box) {
+function save(box, asks = false) {
   const draft = read(box);
   if (!draft.text.trim() || saving.has(box)) return;
   const values = Object.fromEntries(FIELDS.map((name) => [`comment_${name}`, draft[name]]));
   values.csrfmiddlewaretoken = form.elements.csrfmiddlewaretoken.value;
-  const settle = ({ detail }) => detail.xhr.status === 200 && forgetSent(box, draft.text);
+  if (asks) values.ask = "";
+  const earlier = new Set(comments());
+  const settle = ({ detail }) => {
+    if (detail.xhr.status !== 200) return;
+    // One that was written among the changes stays in sight there, until the page is opened again.
+    if (box.closest(".changes")) box.before(...comments().filter((comment) => !earlier.has(comment)).slice(-1));
+    forgetSent(box, draft.text);
+  };
   box.addEventListener("htmx:afterRequest", settle, { once: true });
   const request = htmx.ajax("POST", form.dataset.commentsUrl, { source: box, target: plan, swap: "morph", values });
   saving.set(box, request.catch(() => {}).then(() => saving.delete(box)));
@@ -108,7 +128,8 @@ function afterSaves(event) {
   Promise.all(saving.values()).then(() => setTimeout(() => event.submitter.isConnected && form.requestSubmit(event.submitter)));
 }
 
-function whenDecided({ detail: { xhr } }) {
+function whenDecided({ detail: { elt, xhr } }) {
+  if (elt !== form) return;
   const sent = boxes.map((box) => [box, read(box).text]);
   const note = document.getElementById("note");
   const sentNote = note.value;
@@ -154,5 +175,6 @@ function changed() {
   document.dispatchEvent(new Event("tidepool:drafted"));
 }
 
+const comments = () => [...document.querySelectorAll(".comment[id]")];
 const field = (box, name) => box.querySelector(`[name=comment_${name}]`);
 const read = (box) => Object.fromEntries(FIELDS.map((name) => [name, field(box, name).value]));

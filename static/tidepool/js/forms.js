@@ -2,6 +2,9 @@
 
 const UNREACHABLE = "Tidepool didn’t answer, so this may not have gone through. What you typed is kept: try again.";
 
+const state = () => document.querySelector("[data-state]")?.dataset.state;
+let refusedIn = state();
+
 // htmx guesses the button from clicks, and misses one that stands outside its form.
 document.addEventListener("htmx:configRequest", ({ detail: { parameters, triggeringEvent } }) => {
   const button = triggeringEvent?.submitter;
@@ -15,6 +18,10 @@ document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr, requestCon
   if (succeeded && elt.matches("[data-resets]")) elt.reset();
 });
 
+// A refusal is about the page as it stood, and about what had been typed.
+document.addEventListener("tidepool:updated", () => state() !== refusedIn && explain(""));
+document.addEventListener("input", () => explain(""));
+
 function reasonOf(xhr) {
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
   return [400, 413].includes(xhr.status) ? "That is too large to send. Shorten it and try again." : UNREACHABLE;
@@ -23,16 +30,10 @@ function reasonOf(xhr) {
 function explain(reason) {
   const refusal = document.getElementById("refusal");
   if (!refusal) return;
+  refusedIn = state();
   refusal.hidden = !reason;
   refusal.querySelector("span").textContent = reason;
 }
-
-// The second click of a double click would land on whichever button has taken the first one's place.
-document.addEventListener(
-  "click",
-  (event) => event.detail > 1 && event.target.closest(".choices, .choice") && event.preventDefault(),
-  true,
-);
 
 // Safari ends a composition before it sends the Enter that picked the candidate.
 document.addEventListener("keydown", (event) => {

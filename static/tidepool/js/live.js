@@ -21,6 +21,7 @@ let streamState;
 function receive({ state, change }) {
   if (state) showConnection((streamState = state));
   if (!change) return;
+  document.dispatchEvent(new CustomEvent("tidepool:change", { detail: change }));
   const urgent = NEEDS_A_PERSON.test(change.action);
   for (const region of document.querySelectorAll("[data-live]")) {
     const ofAnotherPlan = region.dataset.plan && region.dataset.plan !== String(change.plan);
@@ -85,4 +86,5 @@ if ("SharedWorker" in window) shareStream();
 else ownStream();
 addEventListener("offline", () => showConnection("offline"));
 addEventListener("online", catchUp);
+document.addEventListener("tidepool:outdated", catchUp);
 setInterval(() => streamState === "live" && catchUp(), CLOCK_MS);

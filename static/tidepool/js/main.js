@@ -1,8 +1,10 @@
 import "./morph.js";
+import "./steady.js";
 import "./live.js";
 import "./forms.js";
 import "./controls.js";
 import "./shortcuts.js";
 import "./notifications.js";
 import "./comments.js";
+import "./amending.js";
 import "./changes/bar.js";

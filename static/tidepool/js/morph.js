@@ -1,17 +1,20 @@
 // The "morph" swap: it changes only what differs, so focus, selection, scroll and typed text stay as they are.
 //
 //   data-keep    on new markup: leave the element that is already there alone
-//   data-roams   on new markup: the element may have been moved, so update it wherever it is
+//   data-roams   on new markup: the element may have been moved, so update it wherever it is, or remove it from there
 //   data-client  on the page: a script put it there, and the server knows nothing of it
 
 htmx.defineExtension("morph", {
   handleSwap(style, target, fragment) {
     if (style !== "morph") return false;
+    document.dispatchEvent(new Event("tidepool:updating"));
     const focused = document.activeElement;
     const scrollBack = noteScroll();
     for (const next of [...fragment.children]) {
       const current = document.getElementById(next.id);
-      if (current) morph(current, next);
+      if (!current) continue;
+      removeLostRoamers(current, next);
+      morph(current, next);
     }
     scrollBack();
     // An element that moves to another list is made anew.
@@ -29,6 +32,11 @@ function noteScroll() {
   const anchor = document.elementFromPoint(innerWidth / 3, innerHeight / 3);
   const top = anchor?.getBoundingClientRect().top;
   return () => anchor?.isConnected && scrollBy(0, anchor.getBoundingClientRect().top - top);
+}
+
+function removeLostRoamers(current, next) {
+  const wanted = new Set([...next.querySelectorAll("[data-roams]")].map(({ id }) => id));
+  for (const roamer of current.querySelectorAll("[data-roams]")) if (!wanted.has(roamer.id)) roamer.remove();
 }
 
 function morph(current, next) {
@@ -80,5 +88,5 @@ function arrange(parent, wanted) {
 
 const kind = (node) => (node.id ? `#${node.id}` : `${node.nodeName}.${node.classList?.[0] ?? isBlank(node)}`);
 const isAddedByScript = (node) => node.hasAttribute?.("data-client");
-const holdsTypedText = (node) => node.querySelector?.(":scope > textarea")?.value;
+const holdsTypedText = (node) => node.querySelector?.(":scope > textarea, :scope[open] > form > textarea")?.value;
 const isBlank = (node) => node.nodeType === Node.TEXT_NODE && !node.nodeValue.trim();

@@ -3,27 +3,38 @@
 // In a Markdown plan a `.step` holds only the state and the thread, so its words are ordinary passages.
 
 const NOT_THE_PLAN = ".thread, .unseen, .step";
-const SPACE = /\s/g;
+// White space and markup differ between a selection, the page and the Markdown. places.py leaves out the same.
+const IGNORED = /[\s*_`~#>|[\]\\-]/g;
+const COMPARED = /[^\s*_`~#>|[\]\\-]/g;
 
 export class Text {
   #nodes = [];
   #starts = [];
-  #letters = ""; // without white space, which differs between a selection and its markup
+  #letters = "";
 
-  constructor(step) {
+  static of(step) {
     const passages = [...(step ?? document).querySelectorAll("[data-passage]")];
-    for (const passage of passages.filter((one) => step || !one.closest(".step"))) {
-      const walker = document.createTreeWalker(passage, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, (node) => {
+    return new Text(passages.filter((one) => step || !one.closest(".step")));
+  }
+
+  // For a selection that runs from one step into another, or into the text around them.
+  static whole() {
+    return new Text([...document.querySelectorAll("[data-passage]:not([data-passage] *)")]);
+  }
+
+  constructor(roots, without = NOT_THE_PLAN) {
+    for (const root of roots) {
+      const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, (node) => {
         if (node.nodeType === Node.TEXT_NODE) return NodeFilter.FILTER_ACCEPT;
-        return node.matches(NOT_THE_PLAN) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_SKIP;
+        return node.matches(without) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_SKIP;
       });
       while (walker.nextNode()) this.#add(walker.currentNode);
     }
   }
 
   #add(node) {
-    const letters = node.data.replace(SPACE, "");
-    if (!letters) return;
+    if (!node.data.trim()) return;
+    const letters = node.data.replace(IGNORED, "");
     this.#nodes.push(node);
     this.#starts.push(this.#letters.length);
     this.#letters += letters;
@@ -40,24 +51,29 @@ export class Text {
       return (index ? gapBetween(nodes[index - 1], node) : "") + part;
     });
     const quote = parts.join("").trim();
-    const start = this.#starts[first] + this.#nodes[first].data.slice(0, from).replace(SPACE, "").length;
+    const start = this.#starts[first] + this.#nodes[first].data.slice(0, from).replace(IGNORED, "").length;
     return quote ? { quote, occurrence: this.#places(quote).filter((place) => place < start).length } : null;
   }
 
   // The range of a quote, or null if the text no longer has it.
   find(quote, occurrence) {
     const places = this.#places(quote);
-    if (!places.length) return null;
-    const start = places[occurrence] ?? places[0];
-    const [endNode, endOffset] = this.#locate(start + quote.replace(SPACE, "").length - 1);
+    const start = places[occurrence];
+    if (start === undefined) return null;
+    const [endNode, endOffset] = this.#locate(start + quote.replace(IGNORED, "").length - 1);
     const range = new Range();
     range.setStart(...this.#locate(start));
     range.setEnd(endNode, endOffset + 1);
     return range;
   }
 
+  // The range of a quote that occurs once.
+  findOnly(quote) {
+    return this.#places(quote).length === 1 ? this.find(quote, 0) : null;
+  }
+
   #places(quote) {
-    const letters = quote.replace(SPACE, "");
+    const letters = quote.replace(IGNORED, "");
     const places = [];
     let place = letters ? this.#letters.indexOf(letters) : -1;
     for (; place >= 0; place = this.#letters.indexOf(letters, place + letters.length)) places.push(place);
@@ -66,9 +82,14 @@ export class Text {
 
   #locate(place) {
     const index = this.#starts.findLastIndex((start) => start <= place);
-    const letters = [...this.#nodes[index].data.matchAll(/\S/g)];
+    const letters = [...this.#nodes[index].data.matchAll(COMPARED)];
     return [this.#nodes[index], letters[place - this.#starts[index]].index];
   }
+}
+
+// Where a quote is: in its step or else outside the steps, unless it runs over their edge.
+export function findQuote(quote, occurrence, step, text = Text.of(step)) {
+  return text.find(quote, occurrence) ?? (quote.includes("\n") ? Text.whole().findOnly(quote) : null);
 }
 
 function gapBetween(before, after) {
@@ -76,13 +97,14 @@ function gapBetween(before, after) {
   range.setStartAfter(before);
   range.setEndBefore(after);
   const between = range.cloneContents();
+  for (const removed of between.querySelectorAll("del, ins")) removed.remove();
   return between.querySelector("br, p, li, div, td, th, pre, h2, h3, h4, h5, h6") ? "\n" : between.textContent;
 }
 
 // Where comments on a range go: just after the paragraph, list item or block that it ends in.
 export function threadAfter(range) {
-  const end = range.endContainer.parentElement;
-  const block = end.closest(".md-code, .md-scroll") ?? end.closest(".markdown :is(p, li, h2, h3, h4, h5, h6), [data-passage]");
+  const end = range.endContainer instanceof Element ? range.endContainer : range.endContainer.parentElement;
+  const block = end.closest(".md-code, .md-scroll, .line, .differences [data-compared]") ?? end.closest(".markdown :is(p, li, h2, h3, h4, h5, h6), [data-passage]");
   const inside = block.localName === "li";
   const existing = inside ? block.querySelector(":scope > .thread") : block.nextElementSibling;
   if (existing?.matches(".thread[data-client]")) return existing;

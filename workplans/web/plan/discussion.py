@@ -1,7 +1,7 @@
 """Where each comment is shown: in the revision that is being read, and among the changes between two revisions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from workplans.models import Comment, Plan, PlanRevision
@@ -16,6 +16,8 @@ class Discussion:
     by_step: dict[int, list[Comment]]
     elsewhere: list[Comment]
     """On the whole plan, on a passage, or on a step that this revision no longer has."""
+    occurrences: dict[int, int | None]
+    """By comment, which match of its quote to mark in this revision."""
 
 
 def placed(plan: Plan, shown: PlanRevision | None, comments: Sequence[Comment]) -> Discussion:
@@ -28,7 +30,7 @@ def placed(plan: Plan, shown: PlanRevision | None, comments: Sequence[Comment]) 
             elsewhere.append(comment)
         else:
             by_step[step].append(comment)
-    return Discussion(dict(by_step), elsewhere)
+    return Discussion(dict(by_step), elsewhere, places.quotes_now(plan, shown, comments, steps) if shown else {})
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,10 @@ class Changes:
     lines: list[tuple[LineChange, list[Comment]]]
 
 
-def changes_between(old: PlanRevision, new: Content, comments: Sequence[Comment]) -> Changes:
+def changes_between(
+    old: PlanRevision, new: Content, comments: Sequence[Comment], modified: Collection[int | None] = ()
+) -> Changes:
+    """`modified` has the ids of the steps that were changed after approval."""
     diff = diff_revisions(old.content, new)
     earlier = [comment for comment in comments if comment.revision == old.number]
     by_step = defaultdict(list)
@@ -46,14 +51,15 @@ def changes_between(old: PlanRevision, new: Content, comments: Sequence[Comment]
         if comment.step_number is not None:
             by_step[comment.step_number].append(comment)
     by_line = _by_line(old.content["markdown"] or "", [comment for comment in earlier if comment.step_number is None])
-    # In a Markdown plan the lines say it all, but for steps that were commented on.
+    # In a Markdown plan the lines say it all, but for steps that were commented on, or changed after approval.
     both_markdown = old.content["markdown"] and new["markdown"]
     return Changes(
         diff,
         [
             (step, by_step.get(step.old_id, []) if step.old_id is not None else [])
             for step in diff.steps
-            if step.status != "same" and (not both_markdown or step.old_id in by_step)
+            if step.status != "same"
+            and (not both_markdown or step.old_id in by_step or (step.new_id or -1) in modified)
         ],
         [(line, by_line.get(line.old_line or 0, []) if line.status != "folded" else []) for line in diff.lines],
     )

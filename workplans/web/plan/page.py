@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
 
+from django.db.models import Q
+
 from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.delivery.report import Delivery
@@ -12,11 +14,12 @@ from workplans.evidence import checks
 from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
 from workplans.plans.content import Content
 from workplans.web import queue, refused_calls, todo_lists
-from workplans.web.plan import discussion, findings, graph, listed_files, overlap, steps, timeline
+from workplans.web.plan import discussion, findings, graph, listed_files, overlap, seen, steps, timeline
 from workplans.web.plan.discussion import Changes, Discussion
 from workplans.web.plan.document import PlanDocument
 from workplans.web.plan.findings import Shown
 from workplans.web.plan.reading import Reading
+from workplans.web.plan.seen import Seen
 from workplans.web.plan.steps import Drawing, Row
 from workplans.web.plan.timeline import Timeline
 from workplans.web.refused_calls import RefusedCall
@@ -60,6 +63,25 @@ class PlanPage:
         return not (self.is_outdated and (self.reading.chosen or answered))
 
     @cached_property
+    def seen(self) -> Seen:
+        return seen.of(self.actor, self.plan)
+
+    @property
+    def is_unseen(self) -> bool:
+        """The revision on screen is not the one that this reviewer saw last, and they have yet to ask for it."""
+        return self.can_review and self.asks_for_approval and self.seen.missed(self.reading.revision)
+
+    @property
+    def is_decided_since_opened(self) -> bool:
+        return (self.plan.decision_id or 0) != self.reading.decision
+
+    @property
+    def colleagues_decision(self) -> Decision | None:
+        """One that someone else made while this page was open."""
+        latest = self.plan.decision
+        return latest if latest and self.is_decided_since_opened and latest.by != self.actor.name else None
+
+    @cached_property
     def query(self) -> str:
         """The query string that an open page sends back with each update. `Reading.of` parses it."""
         reading = self.reading
@@ -67,6 +89,7 @@ class PlanPage:
             "seen": reading.revision,
             "since": self.since if reading.revision else None,
             "revision": reading.revision if reading.chosen else None,
+            "after": reading.decision,
             "asked": [request.pk for request in self.requests],
             "view": "source" if reading.as_source else None,
             "timeline": "all" if reading.whole_timeline else None,
@@ -75,7 +98,13 @@ class PlanPage:
 
     @cached_property
     def next_waiting(self) -> Plan | None:
-        return queue.waiting_for(self.actor).exclude(pk=self.plan.pk).first()
+        """The one behind this in the queue, or else the first. A plan that was just decided keeps its place."""
+        others = queue.waiting_for(self.actor).exclude(pk=self.plan.pk)
+        place = self.plan.waiting_since
+        if not place and self.is_decided_since_opened and self.revision:
+            place = self.revision.created_at
+        behind = Q(waiting_since__gt=place) | Q(waiting_since=place, pk__gt=self.plan.pk) if place else Q()
+        return others.filter(behind).first() or others.first()
 
     # The revision
 
@@ -109,18 +138,30 @@ class PlanPage:
 
     @cached_property
     def since(self) -> int:
-        """The revision to compare with, or 0. By default the last that this person answered, or the previous one."""
-        if self.reading.since is not None:
-            return self.reading.since
-        if self.plan.approved_at or self.reading.revision < 2:
+        """The revision to compare with, or 0. By default the last that this person saw, or the previous one."""
+        revision, asked = self.reading.revision, self.reading.since
+        if self.is_unseen:
+            return min(asked or revision, self.seen.last)
+        if asked is not None:
+            return asked
+        if self.plan.approved_at or revision < 2:
             return 0
-        said: list[Comment | Decision] = [*self.comments, *self.decisions]
-        answered = [one.revision for one in said if one.by == self.actor.name and one.revision < self.reading.revision]
-        return max(answered, default=0) or self.reading.revision - 1
+        return next((number for number in self.seen if 0 < number < revision), revision - 1)
 
     @cached_property
     def changes(self) -> Changes:
-        return discussion.changes_between(self.plan.revisions.get(number=self.since), self.content, self.comments)
+        modified = {asked.step_number for asked in self.deviations if asked.status == Deviation.Status.APPROVED}
+        old = self.plan.revisions.get(number=self.since)
+        return discussion.changes_between(old, self.content, self.comments, modified)
+
+    @cached_property
+    def edits(self) -> list[PlanRevision]:
+        """The revisions among those changes that a reviewer wrote, oldest first."""
+        return [
+            each
+            for each in reversed(self.revisions)
+            if each.author and self.since < each.number <= self.reading.revision
+        ]
 
     # Steps and files
 
@@ -130,6 +171,8 @@ class PlanPage:
 
     @cached_property
     def step_rows(self) -> list[Row]:
+        if self.is_outdated:
+            return steps.rows(self.steps, self.discussion.by_step, (), False, None)
         asking = {request.step_number for request in self.requests if request.status == Deviation.Status.PENDING}
         running = self.plan.status == statuses.EXECUTING
         return steps.rows(self.steps, self.discussion.by_step, asking, running, self.delivery)
@@ -190,7 +233,7 @@ class PlanPage:
 
     @cached_property
     def comments(self) -> list[Comment]:
-        return list(self.plan.comments.all())
+        return list(self.plan.comments.prefetch_related("replies"))
 
     @cached_property
     def decisions(self) -> list[Decision]:

@@ -6,6 +6,7 @@ from django.http import QueryDict
 
 from workplans.models import Plan
 from workplans.support.errors import NotFound
+from workplans.web.pages import number
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,14 @@ class Reading:
     """The requests that the browser is showing."""
     row_checksums: str
     """Checksums of the steps that the browser is showing, from `steps.checksums`."""
+    decision: int
+    """The id of the plan's latest decision when the page was opened, or 0."""
     as_source: bool
     whole_timeline: bool
 
     @classmethod
     def of(cls, plan: Plan, query: QueryDict, *, is_update: bool) -> "Reading":
-        chosen, seen, since = (_number(query.get(name)) for name in ("revision", "seen", "since"))
+        chosen, seen, since, decision = (number(query.get(name)) for name in ("revision", "seen", "since", "after"))
         if chosen is not None and not 1 <= chosen <= plan.revision:
             raise NotFound(f"This plan has no revision {chosen}. Open it without `?revision` to read the latest.")
         # The page moves on to a revision made by an approved modification, but only announces a resubmitted plan.
@@ -43,12 +46,9 @@ class Reading:
             since=since if since is None or since < revision else 0,
             on_screen=on_screen,
             text_on_screen=on_screen or (is_update and 0 < plan.submitted_revision <= (seen or 0) < revision),
-            modifications=frozenset(filter(None, map(_number, query.getlist("asked")))) if is_update else frozenset(),
+            modifications=frozenset(filter(None, map(number, query.getlist("asked")))) if is_update else frozenset(),
             row_checksums=query.get("rows", "") if on_screen else "",
+            decision=(plan.decision_id or 0) if decision is None else decision,
             as_source=query.get("view") == "source",
             whole_timeline=query.get("timeline") == "all",
         )
-
-
-def _number(text: str | None) -> int | None:
-    return int(text) if text and text.isdecimal() and len(text) < 19 else None

@@ -30,7 +30,7 @@ _WORDING = {
     "plan.accepted": ("check", "accepted the result"),
     "plan.sent_back": ("edit", "sent the result back"),
     "plan.patches_deleted": ("file", "deleted the code of the changes, and kept their digest"),
-    "plan.collected": ("inbox", "collected the feedback"),
+    "plan.collected": ("inbox", "received what people had said"),
     "plan.completed": ("check", "completed the plan"),
     "plan.self_decision_refused": ("shield", "tried to decide its own plan with {tool}, and was refused"),
     "comment.added": ("comment", "commented"),
@@ -82,6 +82,8 @@ def _entry(event: Event) -> Entry:
         words += ", which failed"
     if event.data.get("how") == "asked for":
         words = "asked to write files that the plan does not name"
+    elif event.action == "modification.withdrawn" and event.actor_kind != "agent":
+        words = f"ended the plan, which closed the request to change step {event.data['step_id']}"
     elif event.action == "file.changed" and not event.data["files"] and not event.data.get("restored"):
         words = "could not see every change" if event.data.get("missing") else "reported the state of its checkout"
     return Entry(event, icon, f"passed on that a person {words}" if event.data.get("user_said") else words)
