@@ -68,6 +68,8 @@ ROWS = [
     ("/plans/{plan}/comments/", COMMENT, REVIEWER_FORM),
     ("/plans/{plan}/comment-{comment}/", {"comment_text": "Or not."}, REVIEWER_FORM),
     ("/plans/{plan}/comment-{comment}/", {"action": "delete"}, REVIEWER_FORM),
+    ("/plans/{plan}/edit/", None, (302, 302, 302, 404, 403, 200)),
+    ("/plans/{plan}/edit/", {"save": "", "strike": 3}, REVIEWER_FORM),
     ("/plans/{plan}/seen/", {"see": 1}, (302, 302, 302, 404, 302, 302)),
     ("/plans/{running}/changes/", None, PROJECT_PAGE),
     ("/plans/{running}/changes/lines/", None, PROJECT_PAGE),

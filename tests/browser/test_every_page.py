@@ -59,6 +59,7 @@ def _tour(page, plans, stills):
     paths = ["/", "/agents/", f"/agents/{'y' * 64}/", "/add-agent/", "/history/", "/account/", "/login/", "/nowhere/"]
     paths += [f"/plans/{key}/" for key in plans.values()] + [f"/plans/{plans['markdown']}/?view=source"]
     paths += [f"/plans/{plans[name]}/changes/" for name in ("delivered", "unbroken", "executing", "revised")]
+    paths += [f"/plans/{plans[name]}/edit/" for name in ("markdown", "revised", "unbroken", "awkward")]
     for path in paths:
         page.goto(path)
         yield path, page
@@ -74,6 +75,11 @@ def _tour(page, plans, stills):
     page.keyboard.press("Escape")
     page.keyboard.press("?")
     yield "the shortcuts", page
+    page.goto(f"/plans/{plans['revised']}/edit/?base=1")
+    page.get_by_label("Strike step 2").check()
+    page.locator("#preview del").first.wait_for()
+    yield "an edit", page
+    page.get_by_label("Strike step 2").uncheck()
     # Pages that the server shows only while it is new, replayed.
     for name, html in stills.items():
         page.route("**/still/", lambda route, _, html=html: route.fulfill(body=html, content_type="text/html"))

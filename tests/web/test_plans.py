@@ -11,6 +11,7 @@ from tests.support.callers import PLAN
 from tests.support.cast import new_agent
 from workplans.models import Comment, Plan
 from workplans.plans import decisions
+from workplans.plans.places import Passages
 from workplans.support.errors import Unavailable
 from workplans.web.plan import document
 
@@ -108,6 +109,26 @@ def test_a_comment_on_a_passage_stands_beside_its_line_in_the_changes(browser, a
     agent.submit("Use **the cache** here.\nUse **the cache** there.\nThe very end.\n")
     page = browser.get(f"/plans/{key}/").text
     assert page.index("** there.") < page.index("Which one?") < page.index("<ins>very")
+
+
+@pytest.mark.parametrize(
+    ("later", "occurrence"),
+    [
+        ("# Zero\nRun the tests.\n{first}{second}", 2),
+        ("{second}{first}", 0),
+        ("{second}", 0),
+        ("{first}", None),
+        ("Run the tests.\nRun the tests.\n", None),
+    ],
+)
+def test_a_repeated_line_is_told_apart_by_its_neighbours(later, occurrence):
+    parts = {"first": "# Add the store\nRun the tests.\nCommit it.\n", "second": "# Clean up\nRun the tests.\nShip.\n"}
+    old, new = (Passages.of_lines(text.format(**parts)) for text in ("{first}{second}", later))
+    assert old.follow("the tests", 1, new) == occurrence
+
+
+def test_occurrences_are_counted_with_their_punctuation():
+    assert Passages.of_lines("The cache is cold.\nFill the **cache**.").find("cache.", 0) == (1, 1)
 
 
 def test_a_flood_of_risks_is_all_shown_in_a_few_rows(browser, agent):

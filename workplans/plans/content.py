@@ -15,7 +15,7 @@ from workplans.support.text import shortened
 
 Content = dict[str, Any]
 
-_FILE_LISTS = {
+FILE_LISTS = {
     "files_to_create": PlanFile.Kind.CREATE,
     "tests_to_write": PlanFile.Kind.TEST,
     "files_to_modify": PlanFile.Kind.MODIFY,
@@ -67,7 +67,7 @@ def remark_text(remark: str | dict[str, Any]) -> str:
 
 
 def _mentions(content: Content) -> list[tuple[str, PlanFile.Kind]]:
-    named = [(path, kind) for name, kind in _FILE_LISTS.items() for path in content[name]]
+    named = [(path, kind) for name, kind in FILE_LISTS.items() for path in content[name]]
     named += [(path, PlanFile.Kind.MODIFY) for step in content["steps"] for path in step["files"]]
     return [(path.strip(), kind) for path, kind in named if path.strip()]
 

@@ -40,7 +40,7 @@ def apply(actor: PersonActor, plan: Plan, read: int, edited: content.Submission)
     if is_same:
         return
     before, named = current.content, content.named_files(whole)
-    gone = [path for path in content.named_files(before) if path not in named]
+    gone = dropped_files(before, whole)
     plan.struck_files = [path for path in dict.fromkeys([*plan.struck_files, *gone]) if path not in named]
     revision = revisions.resubmit(plan, edited, author=actor.name)
     status.save_with_wait(plan)
@@ -50,6 +50,11 @@ def apply(actor: PersonActor, plan: Plan, read: int, edited: content.Submission)
     )
     note = plan.comments.create(kind=Comment.Kind.EDIT, revision=revision.number, by=actor.name, text=text)
     record(actor, "plan.edited", plan, content_hash=revision.digest, steps=plan.steps_total, comment_id=note.pk)
+
+
+def dropped_files(before: Content, after: Content) -> list[str]:
+    named = content.named_files(after)
+    return [path for path in content.named_files(before) if path not in named]
 
 
 def _changes(old: Content, new: Content, gone: list[str]) -> Iterator[str]:

@@ -109,6 +109,11 @@ def at(values: Mapping[int, object] | str, key: int) -> object:
 
 
 @register.filter
+def lines(texts: Sequence[str]) -> str:
+    return "\n".join(texts)
+
+
+@register.filter
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{pluralize(number)}"
 

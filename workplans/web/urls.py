@@ -3,6 +3,7 @@ from django.urls import path, re_path
 
 from workplans.web import account, agents, history, inbox, live, sign_in
 from workplans.web.changes import views as changes
+from workplans.web.edit import views as editor
 from workplans.web.plan import views
 
 urlpatterns = [
@@ -15,6 +16,7 @@ urlpatterns = [
     path("plans/<slug:key>/decision/", views.decide, name="plan-decision"),
     path("plans/<slug:key>/comments/", views.comment, name="plan-comments"),
     re_path(r"^plans/(?P<key>[-\w]+)/comment-(?P<comment_id>[0-9]{1,18})/$", views.amend_comment, name="plan-comment"),
+    path("plans/<slug:key>/edit/", editor.edit, name="plan-edit"),
     path("plans/<slug:key>/seen/", views.see, name="plan-seen"),
     path("plans/<slug:key>/hand-over/", views.hand_over, name="plan-hand-over"),
     path("plans/<slug:key>/read-only/", views.mark_read_only, name="plan-read-only"),

@@ -23,7 +23,16 @@ export function restoreDrafts() {
   document.addEventListener("tidepool:updated", rescue);
   document.addEventListener("submit", afterSaves, true);
   form.addEventListener("htmx:beforeRequest", whenDecided);
+  document.addEventListener("tidepool:updated", offerUnsavedEdits);
+  offerUnsavedEdits();
   changed();
+}
+
+function offerUnsavedEdits() {
+  const link = document.getElementById("edit");
+  if (!link || !recall(`edit:${plan.dataset.name}`)) return;
+  link.hidden = false;
+  link.querySelector("span").textContent = "Your unsaved edits";
 }
 
 export function compose(draft, { id = `${Date.now()}-${Math.random().toString(36).slice(2, 6)}`, home } = {}) {
