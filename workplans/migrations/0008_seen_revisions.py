@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("workplans", "0006_terminal_waits"),
+        ("workplans", "0007_todos_by_session"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
