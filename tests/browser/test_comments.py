@@ -144,7 +144,7 @@ def test_a_draft_is_not_moved_to_another_step_by_a_new_revision(page, live_agent
     press(page, "Approve")
     expect_status(page, "executing")
     [comment] = live_agent.call("plan_status")["plan"]["comments"]
-    assert (comment["step_id"], comment["revision"]) == (1, 1)
+    assert (comment["step_id"], comment["revision"]) == (None, 1) and "Add the bucket" in comment["where"]
 
 
 def test_a_new_comment_box_is_not_under_the_decision_bar(page, live_agent):

@@ -1,29 +1,30 @@
-// The form under one's own comment that edits or deletes it.
+// Editing or deleting one's own comment.
 
-const formOf = (element) => element.closest("[data-amends]");
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-amends]");
+  if (!opener) return;
+  const form = document.getElementById("amend").content.firstElementChild.cloneNode(true);
+  form.setAttribute("hx-post", opener.dataset.amends);
+  form.elements.comment_text.value = opener.dataset.text;
+  opener.closest(".comment").append(form);
+  htmx.process(form);
+  form.elements.comment_text.focus();
+});
 
-document.addEventListener(
-  "toggle",
-  ({ target }) => target.matches(".amend[open]") && target.querySelector("textarea").focus(),
-  true,
-);
-
-document.addEventListener("reset", ({ target }) => formOf(target) && close(target));
+document.addEventListener("reset", ({ target }) => target.matches(".amend") && close(target));
 
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
-  if (!formOf(elt) || xhr.status !== 200) return;
-  elt.elements.comment_text.defaultValue = elt.elements.comment_text.value;
-  close(elt);
+  if (elt.matches(".amend") && xhr.status === 200) close(elt);
 });
 
 document.addEventListener("keydown", (event) => {
-  const form = formOf(event.target);
+  const form = event.target.closest(".amend");
   if (!form || event.isComposing || event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   form.requestSubmit([...form.querySelectorAll("[name=action]")].findLast((button) => button.checkVisibility()));
 });
 
 function close(form) {
-  const details = form.closest("details");
-  details.open = false;
-  details.querySelector("summary").focus({ preventScroll: true });
+  const comment = form.closest(".comment");
+  form.remove();
+  comment?.querySelector("[data-amends]")?.focus({ preventScroll: true });
 }

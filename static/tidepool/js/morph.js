@@ -88,5 +88,5 @@ function arrange(parent, wanted) {
 
 const kind = (node) => (node.id ? `#${node.id}` : `${node.nodeName}.${node.classList?.[0] ?? isBlank(node)}`);
 const isAddedByScript = (node) => node.hasAttribute?.("data-client");
-const holdsTypedText = (node) => node.querySelector?.(":scope > textarea, :scope[open] > form > textarea")?.value;
+const holdsTypedText = (node) => node.querySelector?.(":scope > textarea")?.value;
 const isBlank = (node) => node.nodeType === Node.TEXT_NODE && !node.nodeValue.trim();
