@@ -135,7 +135,7 @@ def test_the_queue_is_worked_from_the_keyboard(page, live_agent):
     first, second = (live_agent.submit(goal=goal, session=goal) for goal in ("First", "Second"))
     visit(page, "/")
     page.keyboard.press("?")
-    expect(page.get_by_role("dialog")).to_contain_text("Next row or step")
+    expect(page.get_by_role("dialog")).to_contain_text("Next row, step or file")
     for key in ("Escape", "j", "j", "k", "o"):
         page.keyboard.press(key)
     page.wait_for_url(f"**/plans/{first}/")

@@ -150,9 +150,8 @@ class PlanPage:
 
     @cached_property
     def changes(self) -> Changes:
-        modified = {asked.step_number for asked in self.deviations if asked.status == Deviation.Status.APPROVED}
         old = self.plan.revisions.get(number=self.since)
-        return discussion.changes_between(old, self.content, self.comments, modified)
+        return discussion.changes_between(old, self.content, self.comments, self.changed_steps)
 
     @cached_property
     def edits(self) -> list[PlanRevision]:
