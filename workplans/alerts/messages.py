@@ -28,8 +28,9 @@ def title(kind: Alert.Kind, agent: Agent) -> str:
     return f"{kind.label}: {inert(agent.name)}"
 
 
-def body(label: str, subject: str, agent: Agent, url: str) -> str:
-    return f"{label}: {inert(subject)}\nAgent: {inert(agent.name)}, in {inert(agent.project.name)}\n{url}"
+def body(label: str, subject: str, agent: Agent, url: str, place: list[str]) -> str:
+    terminal = f"Terminal: {inert(', '.join(place))}\n" if place else ""
+    return f"{label}: {inert(subject)}\nAgent: {inert(agent.name)}, in {inert(agent.project.name)}\n{terminal}{url}"
 
 
 def inert(text: str) -> str:

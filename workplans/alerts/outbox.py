@@ -17,12 +17,12 @@ MOST_ATTEMPTS = 300  # about a day
 def add(kind: Alert.Kind, plan: Plan) -> None:
     """Inside the transaction of the event, so that neither is kept without the other."""
     quiet_since = plan.active_at if kind == Alert.Kind.STALLED else None
-    body = messages.body("Goal", plan.goal, plan.agent, plan.url)
+    body = messages.body("Goal", plan.goal, plan.agent, plan.url, plan.place)
     _queue(kind, plan.agent, body, plan=plan, quiet_since=quiet_since)
 
 
 def add_question(question: Question) -> None:
-    body = messages.body("Question", question.text, question.agent, question.url)
+    body = messages.body("Question", question.text, question.agent, question.url, question.session.place)
     _queue(Alert.Kind.QUESTION_WAITS, question.agent, body, plan=question.plan)
 
 

@@ -153,6 +153,17 @@ class AnswerView(Endpoint):
         return json_response(objects.question_detail(question))
 
 
+class DismissView(Endpoint):
+    @documented(
+        "dismiss_question",
+        "Closes a question that needs no answer. An agent that asked with `plan_ask` is told so.",
+        tag="plans",
+        answer=objects.QuestionDetail,
+    )
+    def post(self, request: Request, question_id: str) -> HttpResponse:
+        return json_response(objects.question_detail(questions.dismiss(self.person, int(question_id))))
+
+
 class ModificationDecisionView(Endpoint):
     @documented(
         "decide_modification",

@@ -23,6 +23,10 @@ class InProjects(models.QuerySet[ModelT]):
         projects = project_ids(user)
         return self if projects is None else self.filter(project_id__in=projects)
 
+    def reviewable_by(self, user: User) -> Self:
+        reviewing = user.memberships.filter(role=Membership.Role.REVIEWER).values("project_id")
+        return self if user.is_superuser else self.filter(project_id__in=reviewing)
+
 
 class Project(models.Model):
     name = models.SlugField(max_length=64, unique=True)

@@ -14,6 +14,9 @@ class QuestionQuerySet(InProjects["Question"]):
     def open(self) -> Self:
         return self.filter(closed_at=None)
 
+    def with_place(self) -> Self:
+        return self.select_related("agent", "project", "session", "plan")
+
     def in_terminals(self) -> Self:
         return self.exclude(kind=Question.Kind.ASKED)
 
@@ -24,6 +27,8 @@ class Question(models.Model):
     It may also stand for a dialog in the client's terminal. Clients often say nothing when one is dismissed, so all
     that is known of an open one is that it was shown at `asked_at`, and that the session has not gone on since.
     """
+
+    DISMISSED = "(Dismissed: no answer will come.)"  # the answer that the agent gets
 
     class Kind(models.TextChoices):
         ASKED = "asked", "Asked with plan_ask"
@@ -64,6 +69,10 @@ class Question(models.Model):
     @property
     def is_in_terminal(self) -> bool:
         return self.kind != self.Kind.ASKED
+
+    @property
+    def was_dismissed(self) -> bool:
+        return self.answer == self.DISMISSED
 
     @property
     def url(self) -> str:

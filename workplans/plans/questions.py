@@ -9,7 +9,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Plan, Question
-from workplans.plans import answers, joining
+from workplans.plans import answers, joining, status
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import AskArguments, CommentText, ReplyArguments
 from workplans.plans.mailbox import Mailbox
@@ -47,10 +47,7 @@ def ask(actor: AgentActor, arguments: AskArguments) -> PlanAnswer:
 
 def answer(actor: PersonActor, question_id: int, given: CommentText) -> Question:
     """The first answer wins. Sending that same one again is no error."""
-    question = Question.objects.visible_to(actor.user).filter(pk=question_id).first()
-    if question is None:
-        raise NotFound(f"Your projects have no question {question_id}. Check the id.")
-    access.require_reviewer(actor, question.project_id)
+    question = for_reviewer(actor, question_id)
     if not question.answerable:
         raise WrongState("This can be answered only in the agent's terminal.")
     with writing(question.plan.agent_id if question.plan else question.agent_id):
@@ -68,6 +65,28 @@ def answer(actor: PersonActor, question_id: int, given: CommentText) -> Question
         question.save(update_fields=["answer", "answered_by", "closed_at"])
         Plan.objects.filter(pk=question.plan_id or 0).update(active_at=question.closed_at)
         record(actor, "question.answered", question.plan or question.agent, id=question.pk, answer=question.answer)
+    return question
+
+
+def dismiss(actor: PersonActor, question_id: int) -> Question:
+    """An agent that used `plan_ask` is told, or it would wait for ever. A terminal's dialog is left as it is."""
+    question = for_reviewer(actor, question_id)
+    with writing(question.plan.agent_id if question.plan else question.agent_id):
+        question.refresh_from_db()
+        if question.closed_at:
+            return question
+        if not question.is_in_terminal:
+            return answer(actor, question_id, CommentText(text=Question.DISMISSED))
+        status.withdraw_questions(actor, question.session.questions.in_terminals().filter(dialog=question.dialog))
+        question.refresh_from_db()
+    return question
+
+
+def for_reviewer(actor: PersonActor, question_id: int) -> Question:
+    question = Question.objects.visible_to(actor.user).filter(pk=question_id).first()
+    if question is None:
+        raise NotFound(f"Your projects have no question {question_id}. Check the id.")
+    access.require_reviewer(actor, question.project_id)
     return question
 
 

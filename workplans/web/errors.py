@@ -19,7 +19,7 @@ _TITLES = {
     409: "That no longer applies",
     503: "Tidepool is busy",
 }
-_TYPED_FIELDS = ("note", "comment_text", "content")
+_TYPED_FIELDS = ("note", "comment_text", "content", "answer")
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -19,7 +19,7 @@ from tidepool.protocol.hidden import visible
 from workplans.markdown import direction as directions
 from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
-from workplans.models import Agent, Decision, PlanStep
+from workplans.models import Agent, Decision, PlanStep, Question
 from workplans.plans.content import remark_text
 from workplans.plans.decisions import TRANSITIONS
 from workplans.support.text import shortened, timestamp
@@ -135,6 +135,13 @@ def todo_look(todo: Todo) -> dict[str, str]:
     classes, symbol, label = _TODO_LOOKS[todo["status"]]
     tagged = todo["priority"] != "medium" and todo["status"] != "completed"
     return {"classes": classes, "icon": symbol, "label": label, "tag": todo["priority"] if tagged else ""}
+
+
+@register.filter
+def terminal_wait(question: Question) -> str:
+    """In the past tense, because a client may not say when its dialog is closed."""
+    what = {"permission": "Asked for permission", "approval": "Asked for approval"}.get(question.kind, "Asked")
+    return f"{what} in its terminal" + ("" if question.answerable or question.closed_at else ": answer there")
 
 
 @register.filter

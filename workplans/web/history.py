@@ -30,7 +30,7 @@ def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     found = []
     if filters.is_valid():
         wanted = dict(filters.cleaned_data)
-        plans = access.plans_for(actor).select_related("agent", "decision")
+        plans = access.plans_for(actor).select_related("agent", "decision").prefetch_related("project")
         found = list(search.find(plans, text=wanted.pop("q"), **wanted)[: _PAGE + 1])
     return show(
         request,

@@ -1,29 +1,33 @@
 """The inbox, and the waiting count and notifications that every page uses."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from tidepool.protocol import statuses
 from workplans.events.actors import PersonActor
-from workplans.models import Agent, TodoItem
+from workplans.models import Agent, Plan, Question, TodoItem
 from workplans.web import queue, todo_lists
 from workplans.web.filters import plain
-from workplans.web.pages import HtmxRequest, for_people, show
+from workplans.web.pages import HtmxRequest, for_people, questions_to_keep, show
 
 _MOST_LISTS = 30
+_MOST_NOTICES = 20
+_NEW_FOR = timedelta(seconds=30)
 
 
 @for_people("GET")
 def inbox(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
-    return show(request, actor, "inbox/page.html", **_queue(actor), **_todo_lists(actor))
+    return show(request, actor, "inbox/page.html", **_queue(request, actor), **_todo_lists(actor))
 
 
 @for_people("GET")
 def plans(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
-    return render(request, "inbox/plans_update.html", _queue(actor))
+    return render(request, "inbox/plans_update.html", _queue(request, actor))
 
 
 @for_people("GET")
@@ -33,7 +37,7 @@ def todos(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
 
 @for_people("GET")
 def count(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
-    return render(request, "parts/count.html", {"waiting_count": queue.waiting_for(actor).count(), "counts": True})
+    return render(request, "parts/count.html", {"waiting_count": queue.count(actor), "counts": True})
 
 
 @for_people("GET")
@@ -43,14 +47,32 @@ def notification(request: HtmxRequest, actor: PersonActor, plan_id: str) -> Http
     if plan is None:
         return HttpResponse(status=204)
     asks = "has a plan for you" if plan.status == statuses.AWAITING_APPROVAL else "asks to change a step"
-    return JsonResponse(
-        {"title": f"{plan.agent.name} {asks}", "body": plain(plan.goal), "url": plan.get_absolute_url()}
-    )
+    return JsonResponse(_notice(plan, plan.place, asks, plan.goal))
 
 
-def _queue(actor: PersonActor) -> dict[str, Any]:
-    found = queue.of(actor)
-    return {"queue": found, "waiting_count": found.waiting_count}
+@for_people("GET")
+def question_notifications(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
+    """The same for each question that has just been asked. A dialog with several gets one."""
+    new = queue.questions_for(actor).filter(asked_at__gt=timezone.now() - _NEW_FOR).with_place()
+    firsts = {(each.session_id, each.dialog or each.pk): each for each in new.order_by("-pk")[:_MOST_NOTICES]}
+    notices = [
+        {"id": each.pk, **_notice(each, each.session.place, _asks(each), each.text)} for each in firsts.values()
+    ]
+    return JsonResponse({"questions": notices})
+
+
+def _asks(question: Question) -> str:
+    return "asks in its terminal" if question.is_in_terminal else "has a question"
+
+
+def _notice(about: Plan | Question, place: list[str], asks: str, body: str) -> dict[str, str]:
+    who = about.agent.name + (f" ({plain(', '.join(place), 80)})" if place else "")
+    return {"title": f"{who} {asks}", "body": plain(body), "url": about.get_absolute_url()}
+
+
+def _queue(request: HtmxRequest, actor: PersonActor) -> dict[str, Any]:
+    found = queue.of(actor, questions_to_keep(request))
+    return {"queue": found, "waiting_count": found.mine.count}
 
 
 def _todo_lists(actor: PersonActor) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def show(request: HtmxRequest, actor: PersonActor, template: str, status: int = 
     if request.htmx:
         return render(request, template, {"layout": "fragment.html", **context}, status=status)
     if "waiting_count" not in context:
-        context["waiting_count"] = queue.waiting_for(actor).count()
+        context["waiting_count"] = queue.count(actor)
     return render(request, template, {"layout": "base.html", **context}, status=status)
 
 
@@ -71,6 +71,11 @@ def typed(text: str) -> str:
 def number(text: str | None) -> int | None:
     """A whole number from an address or a form, if the database could hold it."""
     return int(text) if text and text.isdecimal() and len(text) < 19 else None
+
+
+def questions_to_keep(request: HttpRequest) -> list[int]:
+    """Those that the page wants to go on showing even if they are closed. See questions.js."""
+    return [int(digits) for digits in re.findall(r"[0-9]{1,18}", request.headers.get("Tidepool-Keep", ""))[:100]]
 
 
 def without_link(message: str, plan_url: str) -> str:

@@ -1,22 +1,39 @@
-"""The plans in the inbox: those that wait for a person, those whose result is ready for review, and the rest."""
+"""The inbox: the plans and questions that wait for a person, the results that are ready for review, and the rest."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from workplans.events.actors import PersonActor
-from workplans.models import Deviation, FileChange, Plan, PlanFile
+from workplans.models import Deviation, FileChange, Membership, Plan, PlanFile, Question
+from workplans.models.plans import PlanQuerySet
+from workplans.models.questions import QuestionQuerySet
 
 MOST_WAITING = 200
 MOST_WORKING = 50
 MOST_READY = 50
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entry:
-    plan: Plan
-    files: int
-    modifications: int
+    """A plan or a question."""
+
+    since: datetime
+    plan: Plan | None = None
+    question: Question | None = None
+    files: int = 0
+    modifications: int = 0
+    is_next: bool = False
+
+
+@dataclass(frozen=True)
+class Waiting:
+    entries: list[Entry]
+    count: int
+    has_more_plans: bool = False
+    more_questions: int = 0
 
 
 @dataclass(frozen=True)
@@ -31,38 +48,58 @@ class Result:
 
 @dataclass(frozen=True)
 class Queue:
-    waiting: list[Entry]
-    waiting_count: int
+    mine: Waiting
+    others: Waiting  # in projects that the person may only view
     working: list[Plan]
     working_count: int
     ready: list[Result]
     ready_count: int
 
 
-def of(actor: PersonActor) -> Queue:
-    """Waiting plans, longest wait first. The others are listed oldest first; if too many, the least active are kept."""
-    states = list(open_plans(actor).values_list("pk", "waiting_since", "active_at"))
-    waits = sorted((since, pk) for pk, since, _ in states if since)
-    works = sorted((active_at, pk) for pk, since, active_at in states if not since)
-    waiting = [pk for _, pk in waits[:MOST_WAITING]]
-    working = sorted(pk for _, pk in works[:MOST_WORKING])
-    plans = Plan.objects.select_related("agent").in_bulk([*waiting, *working])
-    files = _counts(PlanFile.objects.filter(plan__in=waiting).paths())
-    modifications = _counts(Deviation.objects.pending().filter(plan__in=waiting))
-    return Queue(
-        [Entry(plans[pk], files.get(pk, 0), modifications.get(pk, 0)) for pk in waiting],
-        len(waits),
-        [plans[pk] for pk in working],
-        len(works),
-        *_ready(actor),
-    )
+def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
+    """What waits is listed longest wait first, and other plans oldest first; if too many, the least active are kept."""
+    user = actor.user
+    states = list(open_plans(actor).values_list("pk", "project_id", "waiting_since", "active_at"))
+    questions = list(shown(Question.objects.visible_to(user), keep).values_list("pk", "project_id", "plan_id", "closed_at"))
+    viewed = set() if user.is_superuser else _only_viewed(actor)
+
+    def waiting(*, mine: bool) -> Waiting:
+        waits = sorted((since, pk) for pk, project, since, _ in states if since and (project not in viewed) == mine)
+        asked = [(pk, closed_at) for pk, project, _, closed_at in questions if (project not in viewed) == mine]
+        entries = _plan_entries([pk for _, pk in waits[:MOST_WAITING]])
+        entries += _question_entries([pk for pk, _ in asked[:MOST_WAITING]])
+        entries.sort(key=lambda entry: entry.since)
+        first = next((entry for entry in entries if not (entry.question and entry.question.closed_at)), None)
+        if first and mine:
+            first.is_next = True
+        count = len(waits) + sum(closed_at is None for _, closed_at in asked)
+        return Waiting(entries, count, len(waits) > MOST_WAITING, max(0, len(asked) - MOST_WAITING))
+
+    # A plan whose agent has asked something is in that question's row.
+    asking = {plan for _, _, plan, _ in questions}
+    works = sorted((active_at, pk) for pk, _, since, active_at in states if not since and pk not in asking)
+    working = _with_place(Plan.objects.filter(pk__in=[pk for _, pk in works[:MOST_WORKING]])).order_by("pk")
+    return Queue(waiting(mine=True), waiting(mine=False), list(working), len(works), *_ready(actor))
+
+
+def count(actor: PersonActor) -> int:
+    return waiting_for(actor).count() + questions_for(actor).count()
 
 
 def waiting_for(actor: PersonActor) -> QuerySet[Plan]:
-    return Plan.objects.visible_to(actor.user).waiting()
+    return Plan.objects.reviewable_by(actor.user).waiting()
 
 
-def ready_for(actor: PersonActor) -> QuerySet[Plan]:
+def questions_for(actor: PersonActor) -> QuestionQuerySet:
+    return Question.objects.reviewable_by(actor.user).open()
+
+
+def shown(questions: QuestionQuerySet, keep: Collection[int]) -> QuestionQuerySet:
+    """The open ones, and closed ones that the page asks to keep."""
+    return questions.filter(Q(closed_at=None) | Q(pk__in=keep))
+
+
+def ready_for(actor: PersonActor) -> PlanQuerySet:
     return Plan.objects.visible_to(actor.user).ready_for_review()
 
 
@@ -70,10 +107,32 @@ def open_plans(actor: PersonActor) -> QuerySet[Plan]:
     return Plan.objects.visible_to(actor.user).open()
 
 
+def _only_viewed(actor: PersonActor) -> set[int]:
+    return set(actor.user.memberships.filter(role=Membership.Role.VIEWER).values_list("project_id", flat=True))
+
+
+def _with_place(plans: QuerySet[Plan]) -> QuerySet[Plan]:
+    return plans.select_related("agent", "project")
+
+
+def _plan_entries(ids: list[int]) -> list[Entry]:
+    files = _counts(PlanFile.objects.filter(plan__in=ids).paths())
+    modifications = _counts(Deviation.objects.pending().filter(plan__in=ids))
+    return [
+        Entry(plan.waiting_since, plan, files=files.get(plan.pk, 0), modifications=modifications.get(plan.pk, 0))
+        for plan in _with_place(Plan.objects.filter(pk__in=ids)).order_by("pk")
+        if plan.waiting_since
+    ]
+
+
+def _question_entries(ids: list[int]) -> list[Entry]:
+    return [Entry(each.asked_at, question=each) for each in Question.objects.filter(pk__in=ids).with_place()]
+
+
 def _ready(actor: PersonActor) -> tuple[list[Result], int]:
     """The newest, since those that nobody means to review would otherwise crowd them out; and how many there are."""
     ready = ready_for(actor)
-    plans = list(ready.select_related("agent").reverse()[:MOST_READY])
+    plans = list(_with_place(ready).reverse()[:MOST_READY])
     changes = FileChange.objects.current().filter(plan__in=plans).values_list("plan_id")
     totals = changes.annotate(Count("path_key", distinct=True), Sum("lines_added"), Sum("lines_removed"))
     sizes = {pk: size for pk, *size in totals}

@@ -1,7 +1,8 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path, re_path
+from django.views.generic import TemplateView
 
-from workplans.web import account, agents, history, inbox, live, sign_in
+from workplans.web import account, agents, history, inbox, live, questions, sign_in
 from workplans.web.changes import views as changes
 from workplans.web.edit import views as editor
 from workplans.web.plan import views
@@ -12,6 +13,11 @@ urlpatterns = [
     path("inbox/todos/", inbox.todos, name="inbox-todos"),
     path("inbox/count/", inbox.count, name="inbox-count"),
     re_path(r"^inbox/notification/(?P<plan_id>[0-9]{1,18})/$", inbox.notification, name="notification"),
+    path("inbox/notification/questions/", inbox.question_notifications, name="question-notifications"),
+    # At the root, because a service worker's scope is the folder that it is served from.
+    path("service-worker.js", TemplateView.as_view(template_name="service-worker.js", content_type="text/javascript")),
+    re_path(r"^questions/(?P<question_id>[0-9]{1,18})/answer/$", questions.answer, name="question-answer"),
+    re_path(r"^questions/(?P<question_id>[0-9]{1,18})/dismiss/$", questions.dismiss, name="question-dismiss"),
     path("plans/<slug:key>/", views.plan, name="plan"),
     path("plans/<slug:key>/decision/", views.decide, name="plan-decision"),
     path("plans/<slug:key>/comments/", views.comment, name="plan-comments"),

@@ -22,7 +22,7 @@ document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr, requestCon
 document.addEventListener("tidepool:updated", () => state() !== refusedIn && explain(""));
 document.addEventListener("input", () => explain(""));
 
-function reasonOf(xhr) {
+export function reasonOf(xhr) {
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
   return [400, 413].includes(xhr.status) ? "That is too large to send. Shorten it and try again." : UNREACHABLE;
 }

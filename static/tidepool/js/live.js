@@ -4,6 +4,7 @@
 //   data-on                 so does any action that matches this pattern
 //   data-only               and no action that doesn't match this one
 
+import { notifies } from "./notifications.js";
 import { Pacer } from "./pacer.js";
 import { Stream } from "./stream.js";
 
@@ -12,7 +13,7 @@ const NOTICES = {
   offline: "You are offline: this page may be out of date. It will catch up by itself.",
   "signed-out": "You have been signed out. Reload the page to sign in; your drafts are kept.",
 };
-const NEEDS_A_PERSON = /^(plan\.submitted|modification\.requested)$/;
+const NEEDS_A_PERSON = /^(plan\.submitted|modification\.requested|(question|terminal)\.asked)$/;
 const CLOCK_MS = 60_000; // refresh this often anyway: waiting times grow and plans stall without any event
 
 const pacers = new Map();
@@ -74,10 +75,16 @@ function shareStream() {
   addEventListener("pageshow", (event) => event.persisted && worker.port.postMessage("join"));
 }
 
-// Some phones have no shared workers. There, only the tab in front holds a connection.
+// Some phones have no shared workers. There, the tab in front holds a connection, and so does one other, to notify.
 function ownStream() {
   const stream = new Stream(receive);
-  const follow = () => (document.hidden ? stream.close() : stream.open());
+  let listensWhileHidden = false;
+  const follow = () => (document.hidden && !(listensWhileHidden && notifies()) ? stream.close() : stream.open());
+  navigator.locks?.request("listens-while-hidden", () => {
+    listensWhileHidden = true;
+    if (document.hidden) follow();
+    return new Promise(() => {}); // held until the tab closes
+  });
   document.addEventListener("visibilitychange", follow);
   follow();
 }

@@ -5,6 +5,7 @@ import "./forms.js";
 import "./controls.js";
 import "./shortcuts.js";
 import "./notifications.js";
+import "./questions.js";
 import "./comments.js";
 import "./amending.js";
 import "./changes/bar.js";

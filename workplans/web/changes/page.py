@@ -121,7 +121,7 @@ class ChangesPage:
 
     @cached_property
     def next_ready(self) -> Plan | None:
-        return queue.ready_for(self.actor).exclude(pk=self.plan.pk).last()
+        return queue.ready_for(self.actor).reviewable_by(self.actor.user).exclude(pk=self.plan.pk).last()
 
     # Which changes
 
