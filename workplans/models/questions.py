@@ -1,3 +1,5 @@
+from collections.abc import Collection
+from datetime import datetime
 from typing import Self
 
 from django.conf import settings
@@ -13,6 +15,9 @@ from workplans.support.text import shortened
 class QuestionQuerySet(InProjects["Question"]):
     def open(self) -> Self:
         return self.filter(closed_at=None)
+
+    def open_or(self, ids: Collection[int]) -> Self:
+        return self.filter(models.Q(closed_at=None) | models.Q(pk__in=ids))
 
     def with_place(self) -> Self:
         return self.select_related("agent", "project", "session", "plan")
@@ -69,6 +74,11 @@ class Question(models.Model):
     @property
     def is_in_terminal(self) -> bool:
         return self.kind != self.Kind.ASKED
+
+    @property
+    def at(self) -> datetime:
+        """Its place among what people have said."""
+        return self.closed_at or self.asked_at
 
     @property
     def was_dismissed(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum
 
 from workplans.events.actors import PersonActor
 from workplans.models import Deviation, FileChange, Membership, Plan, PlanFile, Question
@@ -60,7 +60,7 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
     """What waits is listed longest wait first, and other plans oldest first; if too many, the least active are kept."""
     user = actor.user
     states = list(open_plans(actor).values_list("pk", "project_id", "waiting_since", "active_at"))
-    questions = list(shown(Question.objects.visible_to(user), keep).values_list("pk", "project_id", "plan_id", "closed_at"))
+    questions = list(Question.objects.visible_to(user).open_or(keep).values_list("pk", "project_id", "plan_id", "closed_at"))
     viewed = set() if user.is_superuser else _only_viewed(actor)
 
     def waiting(*, mine: bool) -> Waiting:
@@ -92,11 +92,6 @@ def waiting_for(actor: PersonActor) -> QuerySet[Plan]:
 
 def questions_for(actor: PersonActor) -> QuestionQuerySet:
     return Question.objects.reviewable_by(actor.user).open()
-
-
-def shown(questions: QuestionQuerySet, keep: Collection[int]) -> QuestionQuerySet:
-    """The open ones, and closed ones that the page asks to keep."""
-    return questions.filter(Q(closed_at=None) | Q(pk__in=keep))
 
 
 def ready_for(actor: PersonActor) -> PlanQuerySet:

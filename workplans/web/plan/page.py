@@ -1,5 +1,6 @@
 """All that a plan's page shows. Each part is fetched when the template first asks for it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
@@ -11,10 +12,10 @@ from workplans.accounts import access
 from workplans.delivery.report import Delivery
 from workplans.events.actors import PersonActor
 from workplans.evidence import checks
-from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep
+from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep, Question
 from workplans.plans.content import Content
 from workplans.web import queue, refused_calls, todo_lists
-from workplans.web.plan import discussion, findings, graph, listed_files, overlap, seen, steps, timeline
+from workplans.web.plan import asked, discussion, findings, graph, listed_files, overlap, seen, steps, timeline
 from workplans.web.plan.discussion import Changes, Discussion
 from workplans.web.plan.document import PlanDocument
 from workplans.web.plan.findings import Shown
@@ -34,6 +35,7 @@ class PlanPage:
     actor: PersonActor
     plan: Plan
     reading: Reading
+    questions_to_keep: Collection[int] = ()
 
     # The reviewer and what they may do
 
@@ -243,10 +245,14 @@ class PlanPage:
         return discussion.placed(self.plan, self.revision, self.comments)
 
     @property
-    def conversation(self) -> list[Comment | Decision]:
+    def conversation(self) -> list[Comment | Decision | Question]:
         """Leaves out the latest decision, which is shown at the top of the page."""
-        said: list[Comment | Decision] = [*self.discussion.elsewhere, *self.decisions[:-1]]
+        said: list[Comment | Decision | Question] = [*self.discussion.elsewhere, *self.decisions[:-1], *self.questions.answered]
         return sorted(said, key=lambda one: one.at)
+
+    @cached_property
+    def questions(self) -> asked.Asked:
+        return asked.of(self.plan, self.questions_to_keep)
 
     # What the agent did
 
