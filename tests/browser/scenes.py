@@ -86,8 +86,39 @@ def others_at_work(new_agent, reviewer):
     return plans
 
 
+def conversations(agent, reviewer):
+    """One agent in several terminals, each with something to ask. Returns the id of the plan among them."""
+    places = [
+        ("claude", "checkout-retry"),
+        ("codex", "search-facets"),
+        ("opencode", ""),
+        ("claude", "fix-vat-rounding"),
+    ]
+    for number, (client, branch) in enumerate(places):
+        place = {"client": client, "branch": branch, "root": f"/home/ana/shop-{number}"}
+        agent.post("hook", {"event": "start", "session": str(number), **place}).ok()
+    steps = [("Retry with a back-off", "shop/payments.py"), ("Tell the customer", "shop/emails.py")]
+    key = agent.submit(small_plan("A declined card ends the order.", *steps), "Retry failed payments", session="0")
+    asked = agent.call("plan_ask", question="How many tries?", session="0")["questions"][0]["id"]
+    question = "Should a retry reuse the first attempt's idempotency key?"
+    agent.call("plan_ask", question=question, options=["Reuse it", "Make a new one"], session="0").ok()
+    agent.call("plan_ask", question="Which currency should the price facet use for guests?", session="1").ok()
+    dialogs = {
+        "2": ("permission", {"text": "Run npm install stripe@18"}),
+        "3": ("question", {"text": "Which totals should I round?", "options": ["Lines", "Invoice"], "multiple": True}),
+    }
+    for session, (kind, one) in dialogs.items():
+        dialog = {"id": "d", "kind": kind, "questions": [one], "answerable": True}
+        agent.post("hook", {"event": "dialog", "session": session, "dialog": dialog}).ok()
+    agent.call("todo_write", todos=todos(1, "Read the payment flow", "Get the plan approved"), session="0").ok()
+    agent.call("todo_write", todos=todos(0, "Index the prices", "Add the facet"), session="1").ok()
+    reviewer.post(f"questions/{asked}/answer", {"text": "Three, over two days."}).ok()
+    return key
+
+
 def every_state(new_agent, reviewer):
     plans = others_at_work(new_agent, reviewer)
+    plans["asking"] = conversations(new_agent("shop"), reviewer)
     plans["revised"] = _revised(new_agent("api-claude"), reviewer)
     plans["delivered"] = _delivered(new_agent("api-codex"), reviewer)
     ops = new_agent("ops-claude", relay=True, strict=True)

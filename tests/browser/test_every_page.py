@@ -52,11 +52,24 @@ def _unbroken(agent, admin):
     admin.post(f"plans/{key}/comments", {"text": UNBROKEN, "path": f"tests/{UNBROKEN}.py", "line": 1}).ok()
     agent.call("plan_modify", step_id=1, reason=UNBROKEN, new_description=f"{UNBROKEN}y").ok()
     agent.call("todo_write", todos=scenes.todos(0, UNBROKEN)).ok()
+    agent.post("hook", {"event": "start", "session": "s", "client": "c" * 32, "branch": UNBROKEN}).ok()
+    agent.call("todo_write", todos=scenes.todos(0, UNBROKEN), session="s").ok()
+    agent.call("plan_ask", question=UNBROKEN, options=[UNBROKEN], session="s").ok()
     return key
 
 
 def _tour(page, plans, stills):
-    paths = ["/", "/agents/", f"/agents/{'y' * 64}/", "/add-agent/", "/history/", "/account/", "/login/", "/nowhere/"]
+    paths = [
+        "/",
+        "/agents/",
+        "/agents/shop/",
+        f"/agents/{'y' * 64}/",
+        "/add-agent/",
+        "/history/",
+        "/account/",
+        "/login/",
+        "/nowhere/",
+    ]
     paths += [f"/plans/{key}/" for key in plans.values()] + [f"/plans/{plans['markdown']}/?view=source"]
     paths += [f"/plans/{plans[name]}/changes/" for name in ("delivered", "unbroken", "executing", "revised")]
     paths += [f"/plans/{plans[name]}/edit/" for name in ("markdown", "revised", "unbroken", "awkward")]

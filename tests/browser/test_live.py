@@ -168,22 +168,3 @@ def test_a_tab_says_when_another_has_signed_out(page):
     other.get_by_label("Menu for").click()
     press(other, "Sign out")
     expect(page.get_by_text("You have been signed out")).to_be_visible()
-
-
-def test_notifications_are_opt_in_and_open_the_plan(page, live_agent):
-    page.context.grant_permissions(["notifications"])
-    page.add_init_script(
-        "window.shown = []; window.Notification = class extends Notification {"
-        "constructor(...given) { super(...given); shown.push(this); } }"
-    )
-    visit(page, "/")
-    live_agent.submit(goal="Unasked", session="one")
-    expect(page.get_by_text("Unasked")).to_be_visible()
-    press(page, "Notify me")
-    expect(page.get_by_role("button", name="Notifications on")).to_be_visible()
-    key = live_agent.submit(session="two")
-    page.wait_for_function("() => shown.length")
-    assert page.evaluate("shown.map(one => one.body)") == ["Add rate limiting"]
-    with page.expect_popup() as opened:
-        page.evaluate("shown[0].dispatchEvent(new Event('click'))")
-    opened.value.wait_for_url(f"**/plans/{key}/")

@@ -170,3 +170,8 @@ def test_a_native_list_feeds_the_agents(hook_of, client):
     assert [(todo["content"], todo["status"]) for todo in hook.call("todo_read")["todos"]] == [
         ("Write notes", "in_progress")
     ]
+
+
+def test_a_native_list_that_is_refused_is_not_lost_silently(hook):
+    todos = [{"content": f"Task {number}", "status": "pending"} for number in range(1001)]
+    assert "This todo list was not saved" in context(hook.before("todo-write", tool_input={"todos": todos}))

@@ -50,7 +50,7 @@ def test_the_queue_has_all_that_waits_longest_first(agent, reviewer):
     reviewer.decide(keys["paused"], "pause").ok()
     agent.call("plan_modify", step_id=1, reason="Slow", new_description="Faster", session="changing").ok()
     found = queue.of(PersonActor(reviewer.user, "web"))
-    waiting = [(entry.plan.key, entry.files, entry.modifications) for entry in found.waiting]
+    waiting = [(entry.plan.key, entry.files, entry.modifications) for entry in found.mine.entries]
     assert waiting == [(keys["waiting"], 3, 0), (keys["paused"], 3, 0), (keys["changing"], 3, 1)]
     assert [plan.key for plan in found.working] == [keys["running"]]
 
@@ -58,5 +58,5 @@ def test_the_queue_has_all_that_waits_longest_first(agent, reviewer):
 def test_a_long_list_is_cut_round_the_item_in_progress(agent):
     agent.call("todo_write", todos=todos(50, *(f"Item {number}" for number in range(100)))).ok()
     [cut] = todo_reports.of(list(Agent.objects.all()), most=5)
-    assert [todo["content"] for todo in cut.shown] == [f"Item {number}" for number in range(47, 52)]
+    assert [todo["content"] for todo in cut.shown] == [f"Item {number}" for number in range(49, 54)]
     assert (cut.done, cut.hidden) == (50, 95)

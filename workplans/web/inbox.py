@@ -55,9 +55,7 @@ def question_notifications(request: HtmxRequest, actor: PersonActor) -> HttpResp
     """The same for each question that has just been asked. A dialog with several gets one."""
     new = queue.questions_for(actor).filter(asked_at__gt=timezone.now() - _NEW_FOR).with_place()
     firsts = {(each.session_id, each.dialog or each.pk): each for each in new.order_by("-pk")[:_MOST_NOTICES]}
-    notices = [
-        {"id": each.pk, **_notice(each, each.session.place, _asks(each), each.text)} for each in firsts.values()
-    ]
+    notices = [{"id": each.pk, **_notice(each, each.session.place, _asks(each), each.text)} for each in firsts.values()]
     return JsonResponse({"questions": notices})
 
 

@@ -60,7 +60,9 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
     """What waits is listed longest wait first, and other plans oldest first; if too many, the least active are kept."""
     user = actor.user
     states = list(open_plans(actor).values_list("pk", "project_id", "waiting_since", "active_at"))
-    questions = list(Question.objects.visible_to(user).open_or(keep).values_list("pk", "project_id", "plan_id", "closed_at"))
+    questions = list(
+        Question.objects.visible_to(user).open_or(keep).values_list("pk", "project_id", "plan_id", "closed_at")
+    )
     viewed = set() if user.is_superuser else _only_viewed(actor)
 
     def waiting(*, mine: bool) -> Waiting:

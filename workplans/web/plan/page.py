@@ -247,7 +247,11 @@ class PlanPage:
     @property
     def conversation(self) -> list[Comment | Decision | Question]:
         """Leaves out the latest decision, which is shown at the top of the page."""
-        said: list[Comment | Decision | Question] = [*self.discussion.elsewhere, *self.decisions[:-1], *self.questions.answered]
+        said: list[Comment | Decision | Question] = [
+            *self.discussion.elsewhere,
+            *self.decisions[:-1],
+            *self.questions.answered,
+        ]
         return sorted(said, key=lambda one: one.at)
 
     @cached_property

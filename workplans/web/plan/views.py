@@ -26,7 +26,7 @@ from workplans.support import database
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
 from workplans.web.changes import line_comments
-from workplans.web.pages import HtmxRequest, for_people, number, show, typed, without_link
+from workplans.web.pages import HtmxRequest, for_people, number, questions_to_keep, show, typed, without_link
 from workplans.web.plan import seen
 from workplans.web.plan.page import PlanPage
 from workplans.web.plan.reading import Reading
@@ -152,7 +152,8 @@ def _act_and_respond(
 def _page(request: HtmxRequest, actor: PersonActor, key: str, status: int = 200, **context: object) -> HttpResponse:
     with snapshot():
         found = access.get_plan(actor, key)
-        page = PlanPage(actor, found, Reading.of(found, request.GET, is_update=bool(request.htmx)))
+        reading = Reading.of(found, request.GET, is_update=bool(request.htmx))
+        page = PlanPage(actor, found, reading, questions_to_keep(request))
         response = show(request, actor, "plan/page.html", status, plan=found, page=page, **context)
         is_newly_seen = page.seen.last < page.reading.revision and not page.is_unseen
     if is_newly_seen:

@@ -1,0 +1,119 @@
+"""Who needs me: questions, terminals, and what is only mine to view."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.todos.test_lists import item, write
+from workplans.models import Plan, Question
+
+HTMX = {"HX-Request": "true"}
+
+
+def arrive(agent, session, **place):
+    agent.post("hook", {"event": "start", "session": session, "client": "codex", "root": "/work/app", **place}).ok()
+
+
+def ask(agent, question="Which store?", session="one", **more):
+    return agent.call("plan_ask", question=question, session=session, **more)["questions"][-1]["id"]
+
+
+def answers(agent):
+    return [each["answer"] for each in agent.call("plan_status", session="one")["questions"]]
+
+
+def test_an_option_and_typed_text_are_one_answer_however_often_it_is_sent(agent, browser):
+    number = ask(agent, options=["Redis", "Two\nlines"])
+    assert "<title>(1) Inbox" in browser.get("/").text
+    for _ in range(2):
+        sent = browser.post(f"/questions/{number}/answer/", {"option": 1, "answer": "For now"}, headers=HTMX)
+        assert sent["Tidepool-Outcome"] == "sent"
+    assert answers(agent) == ["Two\nlines\nFor now"]
+    assert "Which store?" not in browser.get("/").text
+    assert "Which store?" in browser.get("/inbox/plans/", headers={"Tidepool-Keep": f"{number},x"}).text
+
+
+@pytest.mark.parametrize("form", [{}, {"answer": " \r\n"}, {"option": "7"}, {"option": "-1"}])
+def test_an_empty_answer_is_refused(agent, browser, form):
+    assert browser.post(f"/questions/{ask(agent, options=['Redis'])}/answer/", form).status_code == 400
+    assert answers(agent) == [None]
+
+
+def test_a_second_reviewer_is_told_who_answered_and_keeps_their_text(agent, admin, browser):
+    number = ask(agent)
+    admin.post(f"questions/{number}/answer", {"text": "Redis"}).ok()
+    late = browser.post(f"/questions/{number}/answer/", {"answer": "My words"})
+    assert (late.status_code, "root has answered" in late.text, "My words" in late.text) == (409, True, True)
+    browser.post(f"/questions/{number}/dismiss/")
+    assert answers(agent) == ["Redis"]
+
+
+def test_the_agent_is_told_of_a_dismissal(agent, reviewer):
+    reviewer.post(f"questions/{ask(agent)}/dismiss", {}).ok()
+    assert answers(agent) == [Question.DISMISSED]
+
+
+def test_a_terminals_wait_has_a_form_only_if_the_browser_can_answer(agent, browser):
+    number = ask(agent, options=["Yes"])
+    Question.objects.update(kind="permission", dialog="d", answerable=False)
+    page = browser.get("/").text
+    assert "Asked for permission in its terminal" in page
+    assert "/answer/" not in page
+    assert browser.post(f"/questions/{number}/answer/", {"option": 0}).status_code == 409
+    browser.post(f"/questions/{number}/dismiss/")
+    assert Question.objects.filter(answered_by="").exclude(closed_at=None).count() == 1
+
+
+def test_nothing_waits_for_a_viewer(agent, viewer, browser_of, key):
+    ask(agent)
+    browser = browser_of(viewer)
+    page = browser.get("/").text
+    main = page.partition("<main")[2].partition("</main>")[0]
+    assert "<title>Inbox" in page
+    assert all(words in main for words in ("Waiting for a reviewer", "Add rate limiting", "Which store?"))
+    assert [words for words in ("Waiting for you", ' waits"', '"waits', 'data-key="n"', "<form") if words in main] == []
+    assert "hidden>0<" in browser.get("/inbox/count/").text
+    assert browser.get("/inbox/notification/questions/").json() == {"questions": []}
+
+
+def test_a_plans_page_has_its_questions_prompt_and_own_todos(agent, reviewer, browser):
+    key = agent.submit(session="one")
+    Plan.objects.update(prompt="Limit <b>them</b>")
+    reviewer.post(f"questions/{ask(agent, 'Answered?')}/answer", {"text": "Yes it is"}).ok()
+    write(agent, item(1, content="Its own"), session="one").ok()
+    write(agent, item(1, content="Elsewhere"), session="two").ok()
+    page = browser.get(f"/plans/{key}/").text
+    assert all(words in page for words in ("Yes it is", "Not yet with the agent", "Its own", "Limit &lt;b&gt;"))
+    assert "Elsewhere" not in page
+    ask(agent, "Still open?")
+    page = browser.get(f"/plans/{key}/").text
+    assert page.index("Still open?") < page.index('id="summary"') < page.index("Yes it is")
+    assert "Not yet with the agent" not in page
+
+
+def test_a_row_keeps_its_terminal_after_the_session_has_moved_on(agent, reviewer, browser):
+    arrive(agent, "one", branch="first-branch")
+    key = agent.submit(session="one")
+    notice = browser.get(f"/inbox/notification/{Plan.objects.get().pk}/").json()
+    assert notice["title"] == "builder (Codex, first-branch) has a plan for you"
+    reviewer.decide(key, "reject").ok()
+    agent.call("plan_reject", session="one").ok()
+    arrive(agent, "one", root="/work/detached-tree")
+    agent.submit(session="one")
+    assert all(words in browser.get("/history/").text for words in ("Codex", "first-branch", "detached-tree"))
+
+
+@pytest.mark.parametrize("path", ["/", "/history/", "/agents/", "/agents/builder/"])
+def test_more_rows_make_no_more_queries(agent, browser, path):
+    counts = []
+    for sessions in ("ab", "cdef"):
+        for session in sessions:
+            arrive(agent, session, branch=session)
+            agent.submit(session=session)
+            agent.call("plan_enter", goal="Planning", session=session * 2).ok()
+            ask(agent, session=session)
+            write(agent, item(1), session=session).ok()
+        with CaptureQueriesContext(connection) as captured:
+            assert browser.get(path).status_code == 200
+        counts.append(len(captured))
+    assert counts[0] == counts[1]
