@@ -141,7 +141,7 @@ def todo_look(todo: Todo) -> dict[str, str]:
 def terminal_wait(question: Question) -> str:
     """In the past tense, because a client may not say when its dialog is closed."""
     what = {"permission": "Asked for permission", "approval": "Asked for approval"}.get(question.kind, "Asked")
-    return f"{what} in its terminal" + ("" if question.answerable or question.closed_at else ": answer there")
+    return f"{what} in its terminal"
 
 
 @register.filter
