@@ -29,7 +29,7 @@ def box(text, step_id="", quote="", revision=1):
 )
 def test_who_may_read_and_who_may_act(request, browser_of, agent, key, who, reads, writes):
     browser = browser_of(request.getfixturevalue(who))
-    for path in (f"/plans/{key}/", f"/plans/{key}/report.md", "/agents/builder/", "/agents/builder/todos/"):
+    for path in (f"/plans/{key}/", f"/plans/{key}/report.md", "/agents/builder/", f"/plans/{key}/todos/"):
         assert browser.get(path).status_code == reads, path
     for path in ("/", "/inbox/plans/", "/agents/", "/history/"):
         assert (key in browser.get(path).text) == (reads == 200), path
