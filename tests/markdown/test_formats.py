@@ -80,6 +80,12 @@ def test_other_spaces_and_line_endings_read_the_same(name, space):
     assert read_plan("\ufeff" + pasted.replace("\n", "\r\n")) == read_plan(PLANS[name])
 
 
+@pytest.mark.parametrize("titled", ["# Add the flag", " ## Add the flag ##", "---\nname: Add the flag\n---"])
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000"])
+def test_other_spaces_in_a_title_give_the_same_goal(titled, space):
+    assert read_plan(f"{titled.replace(' ', space)}\n\nSome words.").goal() == "Add the flag"
+
+
 @pytest.mark.parametrize(
     "markdown",
     [
@@ -142,7 +148,7 @@ def test_a_sentence_names_the_files_that_it_changes(form, sentence, changed):
             ["Lost mail — Retry."],
             ["Who pays?"],
         ),
-        ("## Risks\n| # | Risk | Cure |\n|-|-|-|\n| 1 | Drift | NTP |", ["Drift — NTP"], []),
+        ("## Risks\n| # | Risk | Cure |\n|-|-|-|\n| 1 | Drift | NTP |", ["Drift — Cure: NTP"], []),
         ("- Keep logs [NEEDS CLARIFICATION: how long?]", [], ["Keep logs [NEEDS CLARIFICATION: how long?]"]),
         ("## Resolved questions\n- Who pays? We do.\n\nRisk level: low", [], []),
         ("# Risk scores\n\n## Step 1: Risk model\nText.\n\n## Step 2: Add questions\nText.", [], []),

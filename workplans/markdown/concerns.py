@@ -10,6 +10,7 @@ from workplans.markdown.outline import Node, numbered
 Kind = Literal["risks", "questions"]
 
 _LONGEST_NAME = 6  # words
+_SHORT_CELL = 12  # characters
 _FIELD = re.compile(r"([^`:：]{1,40})[:：] ?(.+)")
 _REMARK = re.compile(r"`[^`]*`|\([^()]*\)")
 _NEEDS_CLARIFICATION = "NEEDS CLARIFICATION"  # Spec Kit's mark
@@ -46,7 +47,9 @@ def _section(section: Node, kind: Kind) -> Iterator[tuple[Kind, str]]:
         yield kind, _whole(section, rest)
         return
     for node in section.children:
-        if node.kind in ("list", "table"):
+        if node.kind == "table":
+            yield from ((kind, _row(node.cells, row.cells)) for row in node.children)
+        elif node.kind == "list":
             yield from ((kind, _whole(part, _words(part))) for part in node.children)
         elif node.kind == "text":
             yield kind, node.text
@@ -56,6 +59,13 @@ def _section(section: Node, kind: Kind) -> Iterator[tuple[Kind, str]]:
             yield from _section(node, own or kind)
         else:
             yield kind, _whole(node, node.text)
+
+
+def _row(columns: list[str], cells: list[str]) -> str:
+    """A short cell like "Low" means nothing without its column's name."""
+    filled = [(name, cell) for name, cell in zip(columns, cells, strict=False) if cell and not cell.isdecimal()]
+    rest = [f"{name}: {cell}" if name and len(cell) <= _SHORT_CELL else cell for name, cell in filled[1:]]
+    return " — ".join([filled[0][1], *rest]) if filled else ""
 
 
 def _whole(node: Node, opening: str) -> str:

@@ -7,6 +7,7 @@ import yaml
 
 from workplans.markdown.file_names import as_path
 from workplans.markdown.outline import Node, clean
+from workplans.markdown.parsing import with_plain_spaces
 
 _LONGEST = 200_000
 _DEEPEST = 8
@@ -27,7 +28,7 @@ def read_front_matter(root: Node) -> FrontMatter:
         return front
     first, todo = block.line + 1, Node("item")
     try:
-        for keys, value, start, end in _values(block.text):
+        for keys, value, start, end in _values(with_plain_spaces(block.text)):
             if keys == ["todos", "-"]:
                 todo = Node("item", line=first + start)
             if keys[:2] == ["todos", "-"]:

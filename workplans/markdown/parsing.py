@@ -26,9 +26,9 @@ _FRONT_MATTER = re.compile(
 )
 _INDENTED = re.compile(r"\n*+[ \t]{1,16}\S")
 _CHECKBOX = re.compile(r"\[([ xX~-])\](?:\s+|$|(?=\\?\* ))")  # Kiro's optional tasks have `[ ]*`.
-_ODD_SPACES = "\xa0\u2000-\u200a\u202f\u205f"
+_ODD_SPACES = "\xa0\u2000-\u200a\u202f\u205f\u3000"
 _ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
-_LINE_MARKERS = re.compile(rf"^[ \t{_ODD_SPACES}#>*+\-\d.)\[\]xX]+", re.MULTILINE)
+_LINE_MARKERS = re.compile(rf"^[ \t{_ODD_SPACES}#>*+\-\d.)\[\]xX]+|[{_ODD_SPACES}](?=#++$)", re.MULTILINE)
 _LONGEST_COMMENT = 2000  # A longer one is shown all the same, as ordinary text.
 
 # Bounded, so that a run of openers costs no more than its length.
