@@ -18,7 +18,8 @@ _SHORT_PLAN = 3  # headings under the title
 _LONG_DOCUMENT = 6  # chapters
 # Spec Kit's "T012 [P] [US1]", OpenSpec's "2.1", and Kiro's "2." and "* 2.1".
 _TASK_ID = re.compile(
-    r"(?P<optional>\* )?(?P<id>T\d{3,4}[a-z]?|\d{1,3}(?:\.\d{1,3}){1,3}[a-z]?|\d{1,3}(?=\.))[.:]? (?:\[(?:P|US\d+)\] ?)*(?=\S)"
+    r"(?P<optional>\* )?(?P<id>T\d{3,4}[a-z]?|\d{1,3}(?:\.\d{1,3}){1,3}[a-z]?|\d{1,3}(?=\.))[.:]? "
+    r"(?:\[(?:P|US\d+)\] ?)*(?=\S)"
 )
 _WORK = (Role.STEPS, Role.WORK)
 _CHAPTERS = (Role.DESCRIPTION, Role.BACKGROUND, Role.ASIDE, Role.STEPS)

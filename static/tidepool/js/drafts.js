@@ -55,6 +55,7 @@ function place(box) {
   const step = stepId && isSame ? document.getElementById(`step-${stepId}`) : null;
   const range = quote && isSame && !within ? findQuote(quote, Number(occurrence), step) : null;
   anchors.set(box, range);
+  box.querySelector("blockquote").dir = range?.startContainer.parentElement.closest("[dir]")?.dir ?? "auto";
   const home = step?.querySelector(".thread") ?? (range ? threadAfter(range) : document.querySelector("#conversation > .thread"));
   home.append(box);
   const about = step || range || !(stepId || quote) ? "" : `On ${stepId ? `step ${stepId}` : "a passage"} of revision ${revision}`;
