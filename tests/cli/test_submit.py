@@ -58,6 +58,45 @@ def test_wait_exits_0_only_on_approval_and_prints_the_feedback(waiting, live_age
         assert expected in waiting.output
 
 
+def test_wait_prints_the_comments_from_around_a_revision(submit, server, file, live_agent, live_reviewer):
+    submit()
+    plan_id = current(live_agent)["id"]
+    live_reviewer.post(f"plans/{plan_id}/comments", {"text": "Saved just before."}).ok()
+    live_reviewer.decide(plan_id, "request_changes", note="Add docs.").ok()
+    live_reviewer.post(f"plans/{plan_id}/comments", {"text": "Said while it revised."}).ok()
+    file.write_text(PLAN + "3. Write docs\n")
+    with running(server, "submit", file, "--wait", TIDEPOOL_TOKEN=live_agent.token) as waiting:
+        waiting.prints("is waiting")
+        live_reviewer.decide(plan_id, "approve", revision=2).ok()
+        assert waiting.ends() == 0
+        assert "Saved just before." in waiting.output and "Said while it revised." in waiting.output
+
+
+def test_wait_shows_a_person_a_question_and_goes_on(waiting, live_agent, live_reviewer):
+    plan_id = current(live_agent)["id"]
+    live_reviewer.post(f"plans/{plan_id}/comments", {"text": "Why here?", "ask": True}).ok()
+    waiting.prints("Why here?")
+    live_reviewer.decide(plan_id, "approve").ok()
+    assert waiting.ends() == 0
+
+
+def test_wait_ends_so_that_a_model_can_read_a_question(server, file, live_agent, live_reviewer):
+    with running(server, "submit", file, "--wait", TIDEPOOL_TOKEN=live_agent.token, CODEX_THREAD_ID="one") as waiting:
+        waiting.prints("is waiting")
+        plan_id = current(live_agent, session="one")["id"]
+        live_reviewer.post(f"plans/{plan_id}/comments", {"text": "Why here?", "ask": True}).ok()
+        assert waiting.ends() == 1
+        assert "Why here?" in waiting.output and "plan_reply" in waiting.output
+
+
+def test_an_approved_edit_is_not_an_approval_of_this_file(waiting, live_agent, live_reviewer):
+    plan_id = current(live_agent)["id"]
+    live_reviewer.post(f"plans/{plan_id}/revisions", {"revision": 1, "markdown": PLAN.replace("2. Test it\n", "")}).ok()
+    live_reviewer.decide(plan_id, "approve", revision=2).ok()
+    assert waiting.ends() == 1
+    assert 'Struck, so do not do it: "Test it"' in waiting.output and "A reviewer edited" in waiting.output
+
+
 def test_an_approval_of_a_later_revision_is_not_an_approval_of_this_file(waiting, live_agent, live_reviewer):
     plan_id = live_agent.call("plan_exit", markdown="# Something else")["plan"]["id"]
     live_reviewer.decide(plan_id, "approve", revision=2).ok()

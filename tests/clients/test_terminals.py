@@ -1,4 +1,4 @@
-"""Plan mode, Esc, /clear and forks, in the real terminal UIs of Claude Code and Codex."""
+"""Plan mode, /clear and forks, in the real terminal UIs of Claude Code and Codex."""
 
 import json
 import re
@@ -30,9 +30,10 @@ def is_refused(terminal, plan):
     return plan["url"] in said and is_untouched(terminal.stage)
 
 
-def interrupt(terminal):
-    terminal.shows("esc to interrupt" if terminal.stage.client == "codex" else "waiting")
-    terminal.press("Escape", until=lambda: "nterrupted" in terminal.screen())
+def ends_turn(terminal, words):
+    """While a person has to decide."""
+    terminal.say(words)
+    eventually(lambda: "You can go on typing." in terminal.screen().partition(words)[2], SECONDS)
 
 
 def clear(terminal, seen):
@@ -48,7 +49,7 @@ def fork(terminal):
 
 
 @both
-def test_a_plan_holds_and_goes_on_through_esc_clear_and_a_fork(stage):
+def test_a_plan_holds_and_goes_on_through_a_clear_and_a_fork(stage):
     driver, reviewer = stage.driver, stage.reviewer
     with Terminal.open(stage) as terminal:
         terminal.shows(READY[stage.client])
@@ -57,24 +58,22 @@ def test_a_plan_holds_and_goes_on_through_esc_clear_and_a_fork(stage):
         terminal.call(driver.tidepool("plan_exit", markdown=PLAN))
         terminal.say("Submitted.")
         plan = waiting(stage)
-        terminal.shows("Submitted.")
-        interrupt(terminal)
+        terminal.shows(plan["url"])
 
         clear(terminal, "First request")
         terminal.prompt("Second request")
         assert is_refused(terminal, plan)
-        terminal.say("Still held.")
-        terminal.shows("Still held.")
-        interrupt(terminal)
+        ends_turn(terminal, "Still held.")
 
         fork(terminal)
         terminal.prompt("Third request")
         assert is_refused(terminal, plan)
-        terminal.say("Held again.")
+        ends_turn(terminal, "Held again.")
         reviewer.decide(plan["id"], "approve", note="Keep it short.").ok()
-        terminal.hears("Keep it short.")
-        terminal.say("Stopping here.")
-        terminal.shows("Stopping here.")
+        terminal.hears("A person has responded")
+        assert "Keep it short." in terminal.call(driver.tidepool("plan_status"))
+        terminal.say("Shall I stop here?")
+        terminal.shows("Shall I stop here?")
 
         clear(terminal, "Third request")
         assert "Keep it short." in terminal.prompt("Fourth request")
@@ -123,12 +122,13 @@ def test_codexs_plan_mode_holds_and_its_plan_survives_clear_and_implement(stage)
         assert "plan mode is on" in terminal.call(stage.driver.shell("echo x > a.py"))
         terminal.say(f"<proposed_plan>\n{PLAN}</proposed_plan>")
         plan = waiting(stage)
+        terminal.shows(plan["url"])
         # With a second conversation in the checkout, only the plan's text shows which one was cleared.
         place = {"client": "codex", "root": str(stage.project), "machine": socket.gethostname()}
         stage.agent.post("hook", {"event": "start", "session": "another", **place}).ok()
         stage.reviewer.decide(plan["id"], "approve", note="Keep it short.").ok()
-        terminal.hears("Keep it short.")
-        terminal.say("Approved.")
+        [asked] = eventually(lambda: stage.reviewer.get("questions")["results"], SECONDS)
+        assert asked["kind"] == "approval"
 
         terminal.shows("2. Yes, clear context and implement")
         terminal.press("2", until=lambda: "Implement this plan?" not in terminal.screen())

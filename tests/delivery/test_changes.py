@@ -137,10 +137,13 @@ def test_patches_go_some_time_after_the_end_and_the_digest_stays(start, settings
     work.finish()
     digest = work.decide("accept").ok() and work.digest
 
+    Plan.objects.update(prompt="Limit the rate")
+
     for days, is_kept in ((settings.TIDEPOOL_PATCH_DAYS - 1, True), (31, False), (32, False)):
         Plan.objects.filter(key=work.id).update(ended_at=timezone.now() - timedelta(days=days))
         retention.delete_old_patches()
         assert work.plan.file_changes.exclude(patch="").exists() is is_kept
+        assert bool(Plan.objects.get(key=work.id).prompt) is is_kept
     file = work.files()["a.py"]
     assert (file["patch"], file["withheld"], file["added"], work.digest) == (None, "expired", 1, digest)
     assert (work.plan.comments.get().quote, bool(running.files()["a.py"]["patch"])) == ("", True)

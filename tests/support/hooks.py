@@ -35,6 +35,8 @@ def notice(answer):
 
 
 class Hook:
+    options = ()  # as in the entry that `connect` writes
+
     def __init__(self, client, project, home, agent, session):
         self.client, self.project, self.home, self.agent, self.session = client, project, home, agent, session
         self.env = {
@@ -61,6 +63,13 @@ class Hook:
                 payload |= {"sessionId": payload["agentId"], "parentAgentId": self.session}
         return self.start_with(json.dumps(payload | changes).encode())
 
+    def waiter(self, name="Stop-first"):
+        """Claude Code's. Its exit status says whether it wakes the model."""
+        usual, self.options = self.options, ["--waiter"]
+        process = self.start(name)
+        self.options = usual
+        return process
+
     def start_with(self, raw):
         pipe = subprocess.PIPE
         process = subprocess.Popen(self.command(raw), cwd=self.project, env=self.env, stdin=pipe, stdout=pipe)
@@ -69,7 +78,7 @@ class Hook:
         return process
 
     def command(self, raw):
-        return [*TIDEPOOL, "hook", self.client]
+        return [*TIDEPOOL, "hook", self.client, *self.options]
 
     def answer(self, process):
         with process:

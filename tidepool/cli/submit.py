@@ -8,7 +8,7 @@ import click
 from tidepool.cli import caller, plan_text, terminal
 from tidepool.cli.input_text import read_text
 from tidepool.client.api import WAIT_SECONDS, Client, Json, encoded
-from tidepool.hooks import memory, watching
+from tidepool.hooks import credentials, memory, prompts, watching
 from tidepool.protocol import limits, statuses
 from tidepool.protocol.failures import ClientError
 from workplans.markdown.reader import read_plan
@@ -38,6 +38,7 @@ def submit(path: str, wait: bool, goal: str | None, session: str | None, encodin
     with suppress(OSError):  # a sandbox may forbid it, and the plan has been submitted
         sent = watching.submitted(plan["id"])
         sent["from"], sent["file"] = f"{plan['revision']} {caller.checkout()}", os.path.realpath(path)
+        _send_prompt(client, session, plan["id"])
     click.echo(terminal.one_line(plan["url"]).plain)
     if plan["status"] == statuses.PLANNING:
         _show_feedback(client, answer)
@@ -94,6 +95,14 @@ def _submitted(client: Client, markdown: str, goal: str | None, title: str, sess
             plan_text.show_feedback(terminal.console(stderr=True), stopped | {"decision": None})
             _send_receipt(client, entered)
     return client.call("plan_exit", markdown=markdown, session=session, receipts=True)
+
+
+def _send_prompt(client: Client, session: str, plan_id: str) -> None:
+    """With --wait, the conversation's hook would meet this plan only after the decision."""
+    is_shared = credentials.shares_code(credentials.locate(os.getcwd())[1])
+    if session and is_shared and (report := prompts.report_for(memory.of_session(session), plan_id)):
+        with suppress(ClientError):
+            client.post("hook", {"session": session, **report})
 
 
 def _is_approved(client: Client, answer: Json, session: str) -> bool:

@@ -26,14 +26,17 @@ def is_tidepools(setting: Setting) -> bool:
     return any(sign in there for sign in _SIGNS)
 
 
-def add(setting: Setting) -> None:
-    if is_in_place(setting):
-        return
-    if setting.in_list:
+def add(settings: list[Setting]) -> None:
+    """Several can share a list, so all that is out of date goes before any is added."""
+    for setting in [each for each in settings if each.in_list and not is_in_place(each)]:
         _remove_items(setting)
-        setting.document.append(setting.keys, setting.value)
-    else:
-        setting.document.put(setting.keys, setting.value)
+    for setting in settings:
+        if is_in_place(setting):
+            continue
+        if setting.in_list:
+            setting.document.append(setting.keys, setting.value)
+        else:
+            setting.document.put(setting.keys, setting.value)
 
 
 def take_out(settings: list[Setting], found: Collection[str], top: Path) -> list[Path]:

@@ -19,8 +19,7 @@ def prepared(client: str) -> tuple[list[Setting], list[str]]:
     _records()
     settings = settings_for(client, *user_files(client))
     found = edits.already_there(settings)
-    for setting in settings:
-        edits.add(setting)
+    edits.add(settings)
     return settings, found
 
 

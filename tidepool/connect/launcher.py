@@ -39,6 +39,8 @@ export TIDEPOOL_CONFIG={config}
 shift
 # OpenCode also loads the plugin that version 0.1.0 left in a project. The user's own plugin has already answered.
 [ "$*" = opencode ] && [ "$TIDEPOOL_PLUGIN_IN" = "$PPID" ] && cat >/dev/null && echo '{{}}' && exit
+# A waiter's exit status is its answer.
+[ "$2" = --waiter ] && exec {python} -I -S -c {run_hook} {package} "$@"
 {python} -I -S -c {run_hook} {package} "$@" && exit
 echo {broken} >&2
 [ "$2" = --gate ] && exit 2
@@ -109,7 +111,7 @@ def uninstall() -> None:
         path.unlink(missing_ok=True)
 
 
-def hook_command(client: str, *, gating: bool) -> str:
+def hook_command(client: str, *, gating: bool, role: str = "") -> str:
     """A line that sh, bash, zsh and fish all run. PowerShell finds no `sh`, and goes on past it.
 
     It has ~ and not $HOME, which Gemini CLI pastes in as text, quotes and all.
@@ -118,7 +120,7 @@ def hook_command(client: str, *, gating: bool) -> str:
     steps = [f"(. ~/{_FILTER}) 2>/dev/null || exec cat >/dev/null", f"[ ! -r ~/{LOCATION} ] || . ~/{LOCATION}"]
     if gating:
         steps += ['echo "[Tidepool] The hook is missing. Ask the user to run tidepool connect again." >&2', "exit 2"]
-    posix = f"sh -c '{'; '.join(steps)}' tidepool {_arguments(client, gating)}"
+    posix = f"sh -c '{'; '.join(steps)}' tidepool {_arguments(client, gating, role)}"
     return f"exec {posix}\n{powershell_command(client, gating=gating)}" if WINDOWS else f"{posix}; exit"
 
 
@@ -133,6 +135,6 @@ def mcp_command() -> list[str]:
     return ["sh", "-c", f"exec sh ~/{LOCATION} mcp --if-connected"]
 
 
-def _arguments(client: str, gating: bool) -> str:
+def _arguments(client: str, gating: bool, role: str = "") -> str:
     """--user tells this hook from one that version 0.1.0 left in a project's settings."""
-    return f"hook {client} --gate --user" if gating else f"hook {client} --user"
+    return " ".join(filter(None, ["hook", client, "--gate" * gating, role and f"--{role}", "--user"]))

@@ -33,7 +33,11 @@ def settings_for(name: str, hooks_file: str, mcp_file: str) -> list[Setting]:
     client = describe(name)
     if client.events:
         hooks = document_of(client, Path(hooks_file))
-        settings = [Setting(hooks, ("hooks", event), _hook(name, event), in_list=True) for event in client.events]
+        settings = [
+            Setting(hooks, ("hooks", event), entry, in_list=True)
+            for event in client.events
+            for entry in _entries(client, event)
+        ]
         settings += [Setting(hooks, keys, item, in_list=True) for keys, item in client.list_items.items()]
     else:
         hooks = Document(Path(hooks_file))
@@ -46,19 +50,26 @@ def document_of(client: Description, path: Path) -> Document:
     return TomlDocument(path) if path.suffix == ".toml" else JsonDocument(path, client.dialect)
 
 
-def _hook(name: str, event: str) -> dict[str, Any]:
-    client = describe(name)
-    gating = client.events[event] == "before"
-    seconds = _WAITING_TIMEOUT if client.events[event] in ("before", "stop") else _TIMEOUT
-    hook = {
-        "type": "command",
-        "command": launcher.hook_command(name, gating=gating),
-        "timeout": seconds * client.timeout_units_per_second,
-        **client.hook_options.get(event, {}),
-    }
+def _entries(client: Description, event: str) -> list[dict[str, Any]]:
+    """The main hook, and any waiter beside it. On Windows there is none, and the main one does the waiting."""
+    kind = client.events[event]
+    waiters = {} if launcher.WINDOWS else client.waiter_events
+    role = "with-waiter" if kind in ("before", "stop") and event in waiters else ""
+    main = _hook(client, kind in ("before", "dialog", "stop"), kind == "before", role)
     if client.powershell_field:
-        hook[client.powershell_field] = launcher.powershell_command(name, gating=gating)
-    return {"matcher": client.matchers[event], "hooks": [hook]} if event in client.matchers else {"hooks": [hook]}
+        main[client.powershell_field] = launcher.powershell_command(client.name, gating=kind == "before")
+    by_matcher = {client.matchers.get(event, ""): [main | client.hook_options.get(event, {})]}
+    if event in waiters:
+        by_matcher.setdefault(waiters[event], []).append(_hook(client, True, False, "waiter") | client.waiter_options)
+    return [({"matcher": matcher} if matcher else {}) | {"hooks": hooks} for matcher, hooks in by_matcher.items()]
+
+
+def _hook(client: Description, waits: bool, gating: bool, role: str) -> dict[str, Any]:
+    return {
+        "type": "command",
+        "command": launcher.hook_command(client.name, gating=gating, role=role),
+        "timeout": (_WAITING_TIMEOUT if waits else _TIMEOUT) * client.timeout_units_per_second,
+    }
 
 
 def _mcp_entry(client: Description) -> dict[str, Any]:

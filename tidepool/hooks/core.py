@@ -4,7 +4,21 @@ from __future__ import annotations
 
 import re
 
-from tidepool.hooks import controls, memory, places, plan_files, reporting, running, verdicts, visits, waiting, watching
+from tidepool.hooks import (
+    controls,
+    dialogs,
+    listening,
+    memory,
+    places,
+    plan_files,
+    prompts,
+    reporting,
+    running,
+    verdicts,
+    visits,
+    waiting,
+    watching,
+)
 from tidepool.hooks.changes import tracking
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer, Event
@@ -22,8 +36,8 @@ _CLOSES_WORK = ("plan_step_complete", "plan_complete")
 
 
 def handle(event: Event) -> Answer:
-    may_wait = event.kind == "stop" or event.plan is not None
-    seconds = WORKING_SECONDS + (waiting.longest_wait() + limits.WAIT_SECONDS if may_wait else 0)
+    may_wait = event.kind == "stop" or event.plan is not None or event.awaits_answers
+    seconds = WORKING_SECONDS + (listening.longest_wait() + limits.WAIT_SECONDS if may_wait else 0)
     return within(seconds, lambda: _handle(event))
 
 
@@ -32,8 +46,11 @@ def _handle(event: Event) -> Answer:
     refusal = visits.objection(event, session)
     if session is None:
         return Answer(block=refusal)
+    dialogs.go_on(session, event)
     answer = Answer(block=refusal) if refusal else _answer(session, event)
-    answer.once_printed = session.note_printed
+    if event.kind == "prompt":  # after the report, which may still have had to send the one before
+        prompts.keep(session.memory, event.prompt if session.shares_code else "")
+    answer.once_printed = None if event.is_idle else session.note_printed
     if event.kind == "before":
         verdicts.note(session, event, verdicts.REFUSED if answer.block else verdicts.PASSED)
     if not answer.block and _leads_to_the_plan_file(session, event):
@@ -43,7 +60,7 @@ def _handle(event: Event) -> Answer:
 
 def _leads_to_the_plan_file(session: Session, event: Event) -> bool:
     """Whether the client or the model is about to read the file as the approved plan."""
-    if event.kind == "start" or event.plan is not None or event.plan_returned is not None:
+    if event.kind == "start" or event.implements or event.plan is not None or event.plan_returned is not None:
         return event.kind != "stop"
     if event.kind != "before" or session.plan_mode or not (path := session.memory["handed_file"]):
         return False
@@ -100,6 +117,9 @@ def _at_start(session: Session, event: Event) -> Answer:
 
 def _at_prompt(session: Session, event: Event) -> Answer:
     answer = session.report("prompt", brief=event.wants_briefing or bool(event.implements), markdown=event.implements)
+    if event.implements and answer.get("plan"):
+        plan_files.note_handed_over(session, answer, event.plan_file, plan_files.read(event.plan_file))
+        session.report("state")  # a reviewer may have edited that text
     verdicts.report_the_kept(session)
     told = answer.get("briefing") or answer.get("news")
     return Answer(context=f"{PREFIX}{told}" if told else "")
@@ -119,6 +139,8 @@ def _before_tool(session: Session, event: Event) -> Answer:
     if refusal := session.gate(event):
         hint = event.hint if session.has_tools else visits.way_in(event, session.root)
         return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
+    if event.dialog:
+        dialogs.show(session, event, event.dialog)
     try:
         if event.todos is not None:
             return reporting.report_todos(session, event)
@@ -166,7 +188,12 @@ def _passed(session: Session, event: Event) -> Answer:
 
 def _after_tool(session: Session, event: Event) -> Answer:
     if event.own_tool.startswith("plan_"):
-        return waiting.after_plan_call(session)
+        return waiting.after_plan_call(session, event)
+    if event.plan_files:
+        verdicts.take(session, event)
+        return waiting.after_plan_file(session, event)
+    if event.tool == event.client.question_tool:
+        return dialogs.after_question(session, event)
     return reporting.report_call(session, event)
 
 
@@ -175,6 +202,8 @@ _HANDLERS = {
     "prompt": _at_prompt,
     "before": _before_tool,
     "after": _after_tool,
+    "dialog": dialogs.at_dialog,
+    "went_on": lambda session, event: Answer(),
     "stop": waiting.at_stop,
     "end": _at_end,
 }

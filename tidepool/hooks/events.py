@@ -19,6 +19,18 @@ PREFIX = "[Tidepool] "
 WINDOWS = os.name == "nt"
 
 
+class Dialog:
+    """What a client asks in its terminal. A question is its text, its options, and whether several can be chosen."""
+
+    def __init__(
+        self, kind: str, questions: list[tuple[str, list[str], bool]], *, id: str = "", answerable: bool = False
+    ) -> None:
+        self.kind = kind
+        self.questions = questions
+        self.id = id  # the client's own, if it has one
+        self.answerable = answerable
+
+
 class Event:
     project = ""  # the folder that the client was started in, for clients whose `cwd` can change
     subagent = ""
@@ -36,9 +48,24 @@ class Event:
     redirected = False  # `input` is not what the model wrote, and the client must be given it
     hint = ""  # added to a refusal
     wants_briefing = False
+    is_idle = False  # at a start: no turn follows, so the model has not yet been shown the briefing
     may_go_on = False  # at a stop: the turn may not be over, so don't remind it of unfinished steps
     plan_mode = False  # the client's own plan mode is on, for sure
     call_id = ""  # the same before and after a tool call, in clients that give one
+    prompt = ""  # what the person typed
+    last_words = ""  # at a stop: the model's message
+
+    can_be_woken = False  # a person is at a terminal, and the client lets a hook start a turn
+    has_waiter = False  # another hook waits in the background, from the end of the turn at the latest
+    stays = False  # at a stop: the client doesn't wait for this hook, and starts a turn with its answer
+    was_interrupted = False  # at a stop: by the person, so only something new may start a turn
+    shows_link_early = False  # the client shows nothing of a hook's while that waits
+    asks_again = False  # after an approved hand-over, the client is sure to ask the person too
+
+    dialog: Dialog | None = None  # is being shown; before a tool call, it will be if the call passes
+    awaits_answers = False  # the dialog is usable while this hook runs, and the first answer wins
+    ends_dialog = ""  # its id
+    answers: list[str] | None = None  # after the client's question tool: its result, for each question
 
     terminal = ""  # tells one running copy of the client from another, such as its process id
     took_over = False  # the client says that this conversation replaces the last one in its terminal
@@ -56,6 +83,8 @@ class Event:
         self.input: dict[str, Any] = {}
         # Asked during a wait, for a client that leaves its hook running when the person interrupts.
         self.is_interrupted: Callable[[], bool] = lambda: False
+        # Shows the person a line while the hook goes on, in a client that can.
+        self.show: Callable[[str], None] = lambda line: None
 
     def run_in(self, folder: str) -> None:
         """For a shell tool that is given a folder, which may be empty."""
@@ -129,6 +158,7 @@ class Answer:
         input: dict[str, Any] | None = None,
         approved: bool = False,
         plan: str = "",
+        answers: list[list[str]] | None = None,
     ) -> None:
         self.block = block  # for the model: why its call is refused, or why it should not stop yet
         self.context = context  # for the model
@@ -136,3 +166,4 @@ class Answer:
         self.input = input  # the call's new arguments
         self.approved = approved  # a person approved the native plan, so the client need not ask
         self.plan = plan  # the approved text, to stand in place of what the hand-over returned
+        self.answers = answers  # from the inbox, for each question of the dialog

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MADE_WAY, _REPLACED, _ENDED = "made way", "replaced", "ended"
 # A client starts the next conversation as soon as the hooks of the last one have ended.
 _HAND_OVER_SECONDS = 30
-_INHERITED = ("held", "executing", "revision", "handed_plan", "handed_file", "handed_text")
+_INHERITED = ("held", "executing", "revision", "handed_plan", "handed_file", "handed_text", "before_edit")
 
 
 def follow(event: Event, machine: str, root: str) -> list[str]:
@@ -28,17 +28,18 @@ def follow(event: Event, machine: str, root: str) -> list[str]:
     place = f"{event.client.name} {machine} {root}"
     terminal = event.terminal and f"{event.client.name} {machine} {event.terminal}"
     is_linked = own["continues"] or own["cleared_at"]
+    is_new, own["id"] = not own["id"], event.session
     left_behind = []
     if not is_linked and (event.continues or event.took_over):
         _link(own, event, place, terminal)
     elif terminal and event.kind == "start":
         left_behind = _that_made_way(_others(own, "terminal", terminal))
-    elif terminal and not own["id"] and len(found := _that_made_way(_others(own, "terminal", terminal))) == 1:
+    elif terminal and is_new and len(found := _that_made_way(_others(own, "terminal", terminal))) == 1:
         _take_over(own, found[0])  # the hook missed this conversation's start, but saw the last one make way
     for other in left_behind:
         other["left"] = _ENDED
 
-    own["id"], own["place"] = event.session, place
+    own["place"] = place
     if terminal:
         own["terminal"] = terminal
     if event.kind == "end" and own["left"] != _REPLACED:
@@ -50,6 +51,20 @@ def follow(event: Event, machine: str, root: str) -> list[str]:
 
 def is_gone(conversation: Memory) -> bool:
     return bool(conversation["left"])
+
+
+def has_ended(conversation: Memory) -> bool:
+    """It is gone, and no other is about to take over."""
+    left = conversation["left"]
+    return left == _ENDED or (bool(left) and time.time() - conversation.time_of("left") > _HAND_OVER_SECONDS)
+
+
+def on_screen(session: str) -> str:
+    """The conversation that has this one's terminal by now."""
+    passed = {session}
+    while (own := memory.of_session(session))["left"] == _REPLACED and own["successor"] not in ("", *passed):
+        passed.add(session := own["successor"])
+    return session
 
 
 def _link(own: Memory, event: Event, place: str, terminal: str) -> None:
@@ -80,7 +95,8 @@ def _could_be_replaced(own: Memory, place: str, terminal: str) -> list[Memory]:
 
 def _take_over(own: Memory, earlier: Memory) -> None:
     _inherit(own, earlier)
-    earlier["left"] = _REPLACED
+    own["waiter"] = own["waiter"] or earlier["waiter"]
+    earlier["successor"], earlier["left"] = own["id"], _REPLACED
 
 
 def _inherit(own: Memory, earlier: Memory) -> None:

@@ -9,7 +9,7 @@ import json
 import os
 import sys
 
-from tidepool.hooks import credentials, twins
+from tidepool.hooks import credentials, lineage, twins
 from tidepool.hooks.clients import Adapter, adapter_for
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer
@@ -32,10 +32,31 @@ def main(argv: list[str]) -> int:
     if "--visiting" in argv or ("--if-connected" in argv and not _is_connected()):
         print(json.dumps(_reply_to_a_visitor(argv[0])), flush=True)
         return 0
-    reply, answer = respond(argv[0], _read_stdin, "user" if "--user" in argv else "project")
-    print(output := json.dumps(reply), flush=True)
+    if "--waiter" in argv:
+        return _wait_in_the_background(argv[0])
+    source = "user" if "--user" in argv else "project"
+    reply, answer = respond(argv[0], _read_stdin, source, has_waiter="--with-waiter" in argv)
+    try:
+        print(output := json.dumps(reply), flush=True)
+    except BrokenPipeError:
+        return 0  # the client has gone, so nothing was delivered
     if answer.once_printed:
         answer.once_printed(output)
+    return 0
+
+
+def _wait_in_the_background(client: str) -> int:
+    """A waiter guards nothing, and the main hook tells the person whatever is wrong."""
+    from tidepool.hooks import waking
+
+    try:
+        adapter = adapter_for(client, _decoded(within(READING_SECONDS, _read_stdin)))
+        event = adapter.event()
+        if event and not event.subagent and waking.should_wake(event):
+            return adapter.wake(lineage.on_screen(event.session), waking.WAKE_UP)
+    except Exception as error:
+        print(f"{PREFIX}{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        return 1
     return 0
 
 
@@ -56,7 +77,9 @@ def _reply_to_a_visitor(client: str) -> dict[str, Any]:
         return {}
 
 
-def respond(client: str, read: Callable[[], bytes], source: str = "project") -> tuple[dict[str, Any], Answer]:
+def respond(
+    client: str, read: Callable[[], bytes], source: str = "project", *, has_waiter: bool = False
+) -> tuple[dict[str, Any], Answer]:
     """The reply in the client's format, and what it says."""
     try:
         raw = within(READING_SECONDS, read)
@@ -68,17 +91,22 @@ def respond(client: str, read: Callable[[], bytes], source: str = "project") -> 
             return {"permissionDecision": "deny", "permissionDecisionReason": _crashed(error)}, Answer()
         return {"decision": "block", "reason": _crashed(error)}, Answer()  # all the others accept this
     try:
-        answer = _answer(adapter)
+        answer = _answer(adapter, has_waiter)
         return adapter.reply(answer), answer
     except Exception as error:
         harmless = adapter.kind != "before" or adapter.client.only_reads(adapter.tool)
         return adapter.reply(Answer(notice=_crashed(error)) if harmless else Answer(block=_crashed(error))), Answer()
 
 
-def _answer(adapter: Adapter) -> Answer:
+def _answer(adapter: Adapter, has_waiter: bool) -> Answer:
     event = within(READING_SECONDS, adapter.event)
     if event is None:
         return Answer()
+    event.has_waiter |= has_waiter
+    if event.awaits_answers:  # this is all that Claude Code does when the person dismisses the dialog
+        import signal
+
+        signal.signal(signal.SIGTERM, lambda *_: setattr(event, "is_interrupted", lambda: True))
     if event.kind == "start" and (connection := credentials.locate(event.project or event.cwd)[1]).get("local"):
         from tidepool.hooks import local_server
 

@@ -7,6 +7,8 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from tidepool.hooks.session import Session
 
 _BOM = "\ufeff"
@@ -21,9 +23,18 @@ def as_submitted(text: str) -> str:
     return text.removeprefix(_BOM).replace("\0", "\ufffd").encode(errors="replace").decode()
 
 
-def note_handed_over(session: Session, plan: str, path: str, text: str) -> None:
-    """`plan` is the id and the revision that this text became."""
-    session.memory["handed_text"], session.memory["handed_file"], session.memory["handed_plan"] = text, path, plan
+def note_handed_over(session: Session, answer: dict[str, Any], path: str, text: str) -> None:
+    """`answer` is the server's, and says which revision of which plan has this text."""
+    remembered = session.memory
+    remembered["handed_text"], remembered["handed_file"], remembered["before_edit"] = text, path, ""
+    remembered["handed_plan"] = f"{answer['plan']['id']} {answer.get('handed_revision', 0)}"
+
+
+def adopt_edit(session: Session, text: str) -> None:
+    """A reviewer has approved their own edit, which from now on stands for what was handed over."""
+    remembered = session.memory
+    remembered["before_edit"], remembered["handed_text"] = remembered["handed_text"], text
+    remembered["handed_plan"] = f"{session.executing} {remembered['revision']}"
 
 
 def release(session: Session, path: str) -> None:
@@ -47,7 +58,7 @@ def restore(session: Session) -> str:
     said = ""
     if not os.path.lexists(path):
         said = f"The plan file {path} was missing, so the approved text was written there."
-    elif found.removeprefix(_BOM.encode()) != approved:
+    elif found.removeprefix(_BOM.encode()) != approved and read(path) != session.memory["before_edit"]:
         copy = f"{path.removesuffix('.md')}.edited-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.md"
         os.rename(path, copy)
         said = (

@@ -54,7 +54,7 @@ def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:
         result = {"succeeded": event.succeeded, "output_says_passed": says_passed(event.output), "verdict": verdict}
         if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
             return Answer(context=f"{PREFIX}{advice}")
-    elif (paths := event.paths_written) and not event.plan_files:
+    elif paths := event.paths_written:
         session.report("wrote", paths=paths, verdict=verdict, checkout_watched=tracking.after_call(session, event))
     return Answer()
 

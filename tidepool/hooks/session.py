@@ -6,7 +6,18 @@ import json
 import socket
 import time
 
-from tidepool.hooks import controls, credentials, lineage, memory, places, repositories, server, watching
+from tidepool.hooks import (
+    controls,
+    credentials,
+    lineage,
+    memory,
+    places,
+    plan_files,
+    prompts,
+    repositories,
+    server,
+    watching,
+)
 from tidepool.hooks.changes import stores
 from tidepool.hooks.events import PREFIX
 from tidepool.protocol import limits, statuses
@@ -45,8 +56,11 @@ class Session:
         self.left_behind: list[str] = []  # conversations that the person has just left, to resume this one
 
     @classmethod
-    def of(cls, event: Event) -> Session | None:
-        """None in a folder that this user has not connected, such as a teammate's copy."""
+    def of(cls, event: Event, *, follows: bool = True) -> Session | None:
+        """None in a folder that this user has not connected, such as a teammate's copy.
+
+        Only the main hook of an event `follows` what it says of the conversation, not a waiter beside it.
+        """
         root, connection = credentials.locate(event.project or event.cwd)
         has_tools = True
         if event.project and event.project != event.cwd:
@@ -59,7 +73,9 @@ class Session:
             return None
         session = cls(event.session, places.real_path(root or event.project or event.cwd), url, token)
         session.shares_code, session.has_tools = credentials.shares_code(connection), has_tools
-        session._follow(event)
+        session._place(event)
+        if follows:
+            session._follow(event)
         return session
 
     @classmethod
@@ -86,8 +102,7 @@ class Session:
             self._origin["shell"] = "powershell"
 
     def _follow(self, event: Event) -> None:
-        """Its place, its mode, and the conversation that it took over from."""
-        self._place(event)
+        """Its mode, and the conversation that it took over from."""
         self.left_behind = lineage.follow(event, self._origin["machine"], self.root)
         self.plan_mode = self._in_plan_mode(event)
         self._origin |= {"plan_mode": self.plan_mode, "continues": self.memory["continues"]}
@@ -97,7 +112,7 @@ class Session:
     def _in_plan_mode(self, event: Event) -> bool:
         if event.subagent:  # it may have a mode of its own, but it works for a conversation that is planning
             return event.plan_mode or bool(self.memory["was_planning"])
-        if event.kind != "start":  # a start, as after compaction, doesn't give the mode
+        if event.kind not in ("start", "went_on"):  # these don't give the mode
             self.memory["was_planning"] = "yes" if event.plan_mode else ""
         # A hand-over that is approved ends the mode, so the model must not be told that it is still on.
         return event.plan_mode and not (event.kind == "before" and event.plan is not None)
@@ -127,8 +142,14 @@ class Session:
 
     def report(self, event: str, **fields: Any) -> dict[str, Any]:
         kept = stores.plans_in(self.root)[: limits.SNAPSHOT_PLANS] if event in _TIDYING else []
-        answer = self.post("hook", {"event": event, "snapshots": kept, "receipts": True, **fields})
+        usual = {"snapshots": kept, "receipts": True, "handed": self.memory["handed_plan"]}
+        answer = self.post("hook", {"event": event, **usual, **fields})
         self._learn(answer)
+        if answer.get("edited"):
+            plan_files.adopt_edit(self, answer["edited"])
+        plan_id = (answer.get("plan") or {}).get("id")
+        if plan_id and self.shares_code and (prompt := prompts.report_for(self.memory, plan_id)):
+            self.post("hook", prompt)
         if answer.get("receipt"):
             self._offered.append((str(answer.get("briefing") or answer.get("news")), answer["receipt"]))
         watching.look(self, answer.get("watch"))

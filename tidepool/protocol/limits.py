@@ -8,6 +8,10 @@ TODOS = 1000  # of one session
 AGENT_TODOS = 10_000  # of all of an agent's sessions
 OPEN_QUESTIONS = 20
 OPTIONS = 20
+# What is kept of a terminal's question, of an option or a command that it asks about, and of the person's prompt.
+DIALOG_CHARACTERS = 4000
+LABEL_CHARACTERS = 200
+PROMPT_CHARACTERS = 2000
 PLAN_FILES = 20_000
 # A plan's diff. Past these, files are left out or are listed with no patch, and the diff says so.
 CHANGED_FILES = 100_000

@@ -38,6 +38,7 @@ class PlanDetail(answers.PlanObject):
     project: str
     goal: str
     scope: str | None
+    prompt: str | None
     summary: str
     approach: str
     alternatives_considered: list[Any]
@@ -106,6 +107,7 @@ def _plan_detail(plan: Plan) -> PlanDetail:
         "project": plan.project.name,
         "goal": plan.goal,
         "scope": plan.scope or None,
+        "prompt": plan.prompt or None,
         "summary": written.get("summary", ""),
         "approach": written.get("approach", ""),
         "alternatives_considered": written.get("alternatives_considered", []),

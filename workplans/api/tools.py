@@ -20,8 +20,8 @@ from workplans.todos.items import ReadArguments, TodoAnswer, WriteArguments
 INSTRUCTIONS = (
     "Tidepool lets a person approve your plan before you change anything. Plan features, refactors and changes "
     "across files; skip it for a typo or a rename. Call plan_enter, explore read-only, then plan_exit with your "
-    "plan, and give the user its link. Writes are refused until a person approves it in the browser."
-    " Then do each step, run its verification and call plan_step_complete; ask with plan_modify "
+    "plan, give the user its link, and wait as `next` says. Writes are refused until a person approves it in the "
+    "browser. Then do each step, run its verification and call plan_step_complete; ask with plan_modify "
     "before departing from a step; finish with plan_complete. Each answer's `next` says what to do. For work of "
     "three or more steps, keep a list with todo_write: people watch it live."
 )
@@ -62,7 +62,7 @@ TOOLS = {
         Tool(
             "plan_status",
             "The plan's state, steps, and the person's decision, note and comments. With `wait`, it answers as "
-            "soon as a person decides or asks; if the plan still waits, call it again. "
+            "soon as a person decides or asks; wait only when `next` says so. "
             "With `full`, it has the whole text.",
             arguments.StatusArguments,
             outcomes.status,
@@ -102,7 +102,7 @@ TOOLS = {
         Tool(
             "plan_ask",
             "Ask the person who supervises you a question, in their inbox, when a wrong guess would be costly. It "
-            "needs no plan. The answer comes in `questions`.",
+            "needs no plan. Wait as `next` says; the answer comes in `questions`.",
             arguments.AskArguments,
             questions.ask,
         ),

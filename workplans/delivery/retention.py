@@ -1,10 +1,10 @@
-"""Deleting a plan's code some time after it has ended. Names, counts and the digest stay."""
+"""Deleting a plan's code and prompt some time after it has ended. Names, counts and the digest stay."""
 
 import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import connection
@@ -13,6 +13,7 @@ from django.utils import timezone
 from workplans.events.actors import SystemActor
 from workplans.events.log import record
 from workplans.models import FileChange, Plan
+from workplans.sessions import dialogs
 from workplans.support.database import writing
 
 logger = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ _EVERY_SECONDS = 3600
 
 def delete_old_patches() -> None:
     cutoff = timezone.now() - timedelta(days=settings.TIDEPOOL_PATCH_DAYS)
+    _delete_prompts(cutoff)
     with_patches = FileChange.objects.filter(patch_bytes__gt=0)
     due = Plan.objects.filter(pk__in=with_patches.values("plan"), ended_at__lt=cutoff)
     for key, agent_id in list(due.values_list("key", "agent")):
@@ -33,6 +35,13 @@ def delete_old_patches() -> None:
                 plan.comments.exclude(path="").update(quote="")
                 digest = plan.file_changes.current().digest()
                 record(SystemActor("server"), "plan.patches_deleted", plan, digest=digest)
+
+
+def _delete_prompts(cutoff: datetime) -> None:
+    due = Plan.objects.filter(ended_at__lt=cutoff).exclude(prompt="")
+    for agent_id in set(due.values_list("agent", flat=True)):
+        with writing(agent_id):
+            due.filter(agent=agent_id).update(prompt="")
 
 
 @contextmanager
@@ -51,6 +60,7 @@ def _keep_deleting(stopping: threading.Event) -> None:
         seconds = _EVERY_SECONDS
         try:
             delete_old_patches()
+            dialogs.close_the_forgotten()
         except Exception:
             logger.exception("Old patches could not be deleted. That will be tried again in an hour.")
         finally:

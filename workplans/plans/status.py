@@ -22,7 +22,7 @@ def move(actor: Actor, plan: Plan, status: str) -> None:
         plan.in_force = status != statuses.COMPLETED
         for modification in plan.deviations.pending():
             withdraw(actor, plan, modification)
-        withdraw_questions(actor, plan.questions.all())
+        withdraw_questions(actor, plan.questions.filter(dialog=""))  # a terminal goes on showing its own
     save_with_wait(plan)
 
 

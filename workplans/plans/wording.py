@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from django.db.models import QuerySet
 
 from tidepool.protocol import limits, statuses
+from tidepool.protocol.clients import END_TURN
 from workplans.evidence import checks
 from workplans.models import Agent, Comment, Decision, Plan, PlanStep, Session
 from workplans.plans.mailbox import Mailbox
@@ -12,7 +13,6 @@ from workplans.support.errors import WrongState
 from workplans.support.text import shortened
 
 _POLL = f"To wait for a person, call plan_status with wait={limits.WAIT_SECONDS}."
-_END_TURN = "Don't poll: when nothing else is left that you may do, end your turn, and you will be woken."
 _DECIDED: dict[str, str] = {
     Decision.Kind.APPROVE: "approved",
     Decision.Kind.REQUEST_CHANGES: "requested changes to",
@@ -49,7 +49,7 @@ def decided(decision: Decision, most: int | None = None) -> str:
 
 def how_to_wait(sessions: QuerySet[Session]) -> str:
     """One instruction. A hook waits for the model, at no cost; without one, the model has to ask."""
-    return _END_TURN if sessions.filter(state=Session.State.OPEN).exclude(client="").exists() else _POLL
+    return END_TURN if sessions.filter(state=Session.State.OPEN).exclude(client="").exists() else _POLL
 
 
 def place_of(comment: Comment) -> str:

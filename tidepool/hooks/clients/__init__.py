@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from tidepool.hooks.events import PREFIX, Answer, Event
+from tidepool.hooks.events import PREFIX, Answer, Dialog, Event
 from tidepool.protocol.clients import Description, describe
 
 TYPE_CHECKING = False
@@ -30,11 +30,15 @@ class Adapter:
     def reply(self, answer: Answer) -> dict[str, Any]:
         raise NotImplementedError
 
+    def wake(self, session: str, message: str) -> int:
+        """Start a turn from a waiter. Returns the waiter's exit status."""
+        raise NotImplementedError
+
     def result_matters(self) -> bool:
         """Whether Tidepool has anything to do after this tool has run."""
         client, tool = self.client, self.tool
         may_change_files = tool in client.shells or tool in client.patches or bool(client.writes.get(tool))
-        return may_change_files or (client.own_tool(tool) or "").startswith("plan_")
+        return may_change_files or tool == client.question_tool or (client.own_tool(tool) or "").startswith("plan_")
 
 
 class CommandAdapter(Adapter):
@@ -61,8 +65,9 @@ class CommandAdapter(Adapter):
             return None
         event.took_over = self.kind == "start" and self.payload.get("source") == "clear"
         event.makes_way = self.kind == "end" and self.payload.get("reason") in ("clear", "resume")
+        event.prompt, event.last_words = text(self.payload, "prompt"), text(self.payload, "last_assistant_message")
         self.refine(event)
-        return event
+        return None if event.kind == "dialog" and event.dialog is None else event
 
     def _is_echo(self) -> bool:
         return self.kind == "prompt" and not is_from_user(text(self.payload, "prompt"))
@@ -114,6 +119,38 @@ def _is_from_copilot(payload: dict[str, Any]) -> bool:
 def is_from_user(prompt: str) -> bool:
     """Clients also raise their prompt event for a background task's notice, and for a hook's own words."""
     return not prompt.lstrip().startswith(("<task-notification>", "<hook_prompt", PREFIX))
+
+
+def questions(source: dict[str, Any], *, id: str = "", answerable: bool = False) -> Dialog | None:
+    """The input of a client's question tool. What its options mean goes under each question."""
+    asked = []
+    for item in _objects(source, "questions"):
+        options = [option for option in _objects(item, "options") if text(option, "label").strip()]
+        meanings = [f"{each['label']}: {each['description']}" for each in options if text(each, "description")]
+        words = "\n".join([text(item, "question").strip() or "A question", *meanings])
+        asked.append(
+            (words, [each["label"] for each in options], bool(item.get("multiSelect") or item.get("multiple")))
+        )
+    return Dialog("question", asked, id=id, answerable=answerable) if asked else None
+
+
+def permission(what: str, target: str = "", *, id: str = "") -> Dialog:
+    return Dialog("permission", [(": ".join(filter(None, [what.strip(), target])) or "A tool call", [], False)], id=id)
+
+
+def permission_for(event: Event) -> Dialog:
+    """It names a command or paths, and nothing else of the call's input."""
+    return permission(event.tool, event.command or ", ".join(event.paths_written or event.paths_read))
+
+
+def show_progress(line: str) -> None:
+    """A line before the answer, which Copilot CLI and the OpenCode plugin show at once."""
+    print(json.dumps({"type": "progress", "message": line}), flush=True)
+
+
+def _objects(source: dict[str, Any], field: str) -> list[dict[str, Any]]:
+    items = source.get(field)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def todo_list(source: dict[str, Any], field: str, content: str) -> list[dict[str, Any]] | None:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 
-from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, text, todo_list
+from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, permission_for, questions, text, todo_list
+from tidepool.hooks.dialogs import second_approval
 from tidepool.hooks.events import Answer, Event
 from tidepool.hooks.places import real_path
 from tidepool.protocol.clients import Description
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 class ClientAdapter(CommandAdapter):
     def event(self) -> Event | None:
+        if self.kind == "went_on" and self.payload.get("notification_type") != "idle_prompt":
+            return None
         event = super().event()
         return None if event and self._is_about_its_memory(event) else event
 
@@ -40,7 +44,17 @@ class ClientAdapter(CommandAdapter):
         event.terminal = os.environ.get("CLAUDE_PID", "")
         event.plan_mode = self.payload.get("permission_mode") == "plan"
         response = mapping(self.payload, "tool_response")
+        event.is_idle = event.kind == "start" and self.payload.get("source") != "compact"
+        # Under --print and the SDKs a waiter would hold up the run, and no dialog is shown while a hook runs.
+        event.can_be_woken = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli"
         match event.kind, self.tool:
+            case "dialog", "AskUserQuestion":  # a subagent's dialog may be kept back until its hooks have ended
+                event.awaits_answers = event.can_be_woken and not event.subagent
+                event.dialog = questions(event.input, answerable=event.awaits_answers)
+            case "dialog", _:
+                event.dialog = second_approval() if self.tool == "ExitPlanMode" else permission_for(event)
+            case "after", "AskUserQuestion":
+                event.answers = [text(mapping(response, "answers"), question) for question in self._questions()]
             case "start", _ if self.payload.get("source") == "fork":
                 event.continues = self._forked_from() or self._forked_at_launch(event.terminal)
                 event.took_over, event.may_be_first = not event.continues, True
@@ -97,7 +111,20 @@ class ClientAdapter(CommandAdapter):
         # An exit status that Claude Code can explain, such as grep's 1, comes as a success.
         return self.name == "PostToolUse" and not response.get("returnCodeInterpretation")
 
+    def _questions(self) -> list[str]:
+        asked = mapping(self.payload, "tool_input").get("questions")
+        return [text(item, "question") for item in asked if isinstance(item, dict)] if isinstance(asked, list) else []
+
+    def wake(self, session: str, message: str) -> int:
+        print(message, file=sys.stderr, flush=True)
+        return 2
+
     def reply(self, answer: Answer) -> dict[str, Any]:
+        if answer.answers:
+            answers = dict(zip(self._questions(), map(", ".join, answer.answers), strict=True))
+            answered = {**mapping(self.payload, "tool_input"), "answers": answers}
+            decision = {"behavior": "allow", "updatedInput": answered}
+            return {"hookSpecificOutput": {"hookEventName": self.name, "decision": decision}}
         reply = super().reply(answer)
         if answer.plan:
             result = {**mapping(self.payload, "tool_response"), "plan": answer.plan}

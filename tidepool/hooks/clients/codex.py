@@ -7,7 +7,8 @@ import mmap
 import os
 import re
 
-from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, text, todo_list
+from tidepool.hooks import memory, plan_files
+from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, permission_for, questions, text, todo_list
 from tidepool.hooks.events import Answer, Event
 
 TYPE_CHECKING = False
@@ -27,7 +28,7 @@ class ClientAdapter(CommandAdapter):
         return not (self.tool == "apply_patch" and failed) and super().result_matters()
 
     def refine(self, event: Event) -> None:
-        event.plan_mode = event.kind in ("before", "after", "stop") and self._in_plan_mode()
+        event.plan_mode = event.kind in ("before", "after", "dialog", "stop") and self._in_plan_mode()
         match event.kind, self.tool:
             case "start", _ if self.payload.get("source") == "fork":
                 entries = first_entries(text(self.payload, "transcript_path"), 1)
@@ -36,7 +37,14 @@ class ClientAdapter(CommandAdapter):
             case "start", _:
                 event.began_at = _created_at(event.session)
             case "prompt", _:
-                event.implements = _plan_to_implement(text(self.payload, "prompt"))
+                event.plan_file = _plan_to_implement(event.prompt)
+                event.implements = event.plan_file and plan_files.read(event.plan_file).strip()
+                # A wake-up would only be queued behind this turn, whose stop brings the news anyway.
+                memory.of_session(event.session)["waiter"] = "none"
+            case "dialog", _:
+                event.dialog = permission_for(event)
+            case "before", "request_user_input":
+                event.dialog = questions(event.input)
             case "before", "update_plan":
                 event.todos = todo_list(event.input, "plan", "step")
             case "after", "Bash":
@@ -44,6 +52,20 @@ class ClientAdapter(CommandAdapter):
                 event.succeeded = self._succeeded(event.output)
             case "stop", _:
                 event.plan = self._proposed_plan()
+                event.asks_again, event.can_be_woken = event.plan_mode and bool(event.plan), self._can_be_woken()
+
+    def _can_be_woken(self) -> bool:
+        import shutil
+
+        start = mapping(next(first_entries(text(self.payload, "transcript_path"), 1), {}), "payload")
+        return start.get("originator") == "codex-tui" and bool(shutil.which("codex"))
+
+    def wake(self, session: str, message: str) -> int:
+        import subprocess
+
+        queue = ["codex", "queue", "--thread", session, "--message", message]
+        subprocess.run(queue, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True)
+        return 0
 
     def _in_plan_mode(self) -> bool:
         """The latest turn's mode. The search runs backwards, so a long transcript costs no more than a short one."""
@@ -111,11 +133,7 @@ def _created_at(session: str) -> float:
 
 
 def _plan_to_implement(prompt: str) -> str:
-    """The plan that "clear context and implement" points the new conversation to."""
+    """The file that "clear context and implement" points the new conversation to."""
     start, name, end = _IMPLEMENT
     path = prompt.strip().removeprefix(start).removesuffix(end)
-    if not prompt.startswith(start) or os.path.basename(path) != name:
-        return ""
-    from tidepool.hooks import plan_files
-
-    return plan_files.read(path).strip()
+    return path if prompt.startswith(start) and os.path.basename(path) == name else ""

@@ -6,9 +6,9 @@ import json
 import os
 
 from tidepool.hooks import memory, places
-from tidepool.hooks.clients import Adapter, is_from_user, mapping, text
+from tidepool.hooks.clients import Adapter, is_from_user, mapping, permission, show_progress, text
 from tidepool.hooks.clients.copilot_state import State
-from tidepool.hooks.events import Answer, Event
+from tidepool.hooks.events import Answer, Dialog, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Its input names no event, so the first of these fields that it has tells which it is.
 _TELLING_FIELDS: dict[str, Kind | None] = {
     "error": None,
+    "notification_type": "dialog",
     "toolResult": "after",
     "toolName": "before",
     "source": "start",
@@ -59,7 +60,7 @@ class ClientAdapter(Adapter):
         if telling is None:
             raise ValueError("its input names no event")
         self.kind = _TELLING_FIELDS[telling]
-        self.is_claude_style = "hook_event_name" in payload
+        self.is_claude_style = "hook_event_name" in payload and self.kind != "dialog"  # its own notification has it too
         self.tool, arguments = text(self.payload, "toolName"), self.payload.get("toolArgs")
         if self.is_claude_style:
             self.tool = _CLAUDE_STYLE_TOOLS.get(self.tool, self.tool)
@@ -78,6 +79,8 @@ class ClientAdapter(Adapter):
     def event(self) -> Event | None:
         if self.kind is None or (self.kind == "after" and not self.result_matters()):
             return None
+        if self.kind == "dialog" and self.payload["notification_type"] != "permission_prompt":
+            return None
         own = text(self.payload, "sessionId")
         event = Event(self.client, self.kind, self._conversation(own), text(self.payload, "cwd") or os.getcwd())
         if self._is_a_repeat(event.session):
@@ -91,6 +94,8 @@ class ClientAdapter(Adapter):
         self._follow_terminal(event, state)
         self._refine(event, state)
         event.plan_mode, event.is_interrupted = state.is_planning(), state.is_interrupted
+        if os.environ.get("COPILOT_CLI") and not self.is_claude_style:
+            event.show = show_progress
         return event
 
     def _conversation(self, session: str) -> str:
@@ -136,9 +141,18 @@ class ClientAdapter(Adapter):
         match event.kind, self.tool:
             case "prompt", _:
                 state.note_mode(planning=text(self.payload, "prompt").startswith("[[PLAN]]"))
+                event.prompt = text(self.payload, "prompt").removeprefix("[[PLAN]]")
+            case "stop", _:
+                event.last_words = state.last_words()
+            case "dialog", _:
+                event.dialog = permission(text(self.payload, "message"))
+            case "before", "ask_user":
+                asked = text(event.input, "message") or text(event.input, "question")
+                event.dialog = Dialog("question", [(asked.strip() or "A question", [], False)])
             case "before", "exit_plan_mode":
                 event.plan_file = os.path.join(state.folder, "plan.md")
                 event.plan = "" if os.path.exists(event.plan_file) else text(event.input, "summary")
+                event.asks_again = not self.is_claude_style
             case "after", "exit_plan_mode":  # the first chance to give the model the reviewer's note
                 if "Exited plan mode" in self.result:
                     state.note_mode(planning=False)

@@ -41,6 +41,11 @@ class State:
         types = [entry["type"] for entry in self._entries(b"abort", b"assistant.turn_start", start=start)]
         return types[-1:] == ["abort"]
 
+    def last_words(self) -> str:
+        start = int(self._memory["mode"].partition(" ")[2] or 0)
+        said = [entry for entry in self._entries(b"assistant.message", start=start) if not entry.get("agentId")]
+        return text(mapping(said[-1], "data"), "content") if said else ""
+
     def origin(self) -> tuple[bool, str]:
         """Whether the session had a life before this process met it, and the session that it was forked from."""
         resumed, original = False, ""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from tidepool.hooks.clients import CommandAdapter, mapping, text, todo_list
-from tidepool.hooks.events import Answer, Event
+from tidepool.hooks.clients import CommandAdapter, mapping, permission, questions, text, todo_list
+from tidepool.hooks.dialogs import second_approval
+from tidepool.hooks.events import Answer, Dialog, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,13 @@ class ClientAdapter(CommandAdapter):
         if event.kind in ("prompt", "stop"):
             remembered["planning_this_turn"] = ""
         event.plan_mode = bool(remembered["planning_this_turn"])
+        event.is_idle = event.kind == "start"
+        event.last_words, event.shows_link_early = text(self.payload, "prompt_response"), True
         match event.kind, self.tool:
+            case "dialog", _ if self.payload.get("notification_type") == "ToolPermission":
+                event.dialog = _dialog(mapping(self.payload, "details"))
+            case "before", "ask_user":
+                event.dialog = questions(event.input)
             case "prompt", _:  # no event follows a compaction, so each prompt renews the briefing
                 event.wants_briefing = True
             case "before", "write_todos":
@@ -64,6 +71,14 @@ class ClientAdapter(CommandAdapter):
 
     def with_input(self, answer: Answer) -> dict[str, Any]:
         return {"tool_input": answer.input}
+
+
+def _dialog(details: dict[str, Any]) -> Dialog | None:
+    if details.get("type") == "ask_user":  # only the call before it has the questions
+        return None
+    if details.get("type") == "exit_plan_mode":
+        return second_approval()
+    return permission(text(details, "title"), text(details, "command"))
 
 
 def _place_plan_file(event: Event, plans: str, *, in_plan_mode: bool) -> None:

@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 
 const windows = process.platform === "win32";
 const launcher = join(homedir(), ".config", "tidepool", windows ? "launch.cmd" : "launch");
@@ -12,6 +13,8 @@ const headless = process.argv.includes("run");
 // A server has many users' sessions. Anywhere else, a new session replaces the one on the screen.
 const shared = ["serve", "web", "acp"].some((command) => process.argv.includes(command));
 const FORK_TITLE = /^(.+) \(fork #(\d+)\)$/;
+const LINK_MILLISECONDS = 60_000;
+const DIALOG_ENDS = ["question.replied", "question.rejected", "permission.replied"];
 const BRIEFING_AGE = "That was so when it was written. Tool results since then are newer.";
 
 function isConnected(cwd) {
@@ -23,21 +26,25 @@ function isConnected(cwd) {
   });
 }
 
-function runHook(payload, signal, script = [launcher, "hook", "opencode", "--user"]) {
+// Its last line is the answer. Any before that are for the person, while it waits.
+function runHook(payload, signal, show, script = [launcher, "hook", "opencode", "--user"]) {
   return new Promise((resolve, reject) => {
     const child = windows
       ? spawn(`"${launcher}" hook opencode --user`, { shell: true, signal, cwd: payload.directory })
       : spawn("sh", script, { signal, cwd: script[0] === filter ? payload.directory : undefined });
-    const output = [];
-    child.stdout.on("data", (chunk) => output.push(chunk));
+    let answer = "";
+    createInterface({ input: child.stdout }).on("line", (line) => {
+      if (line.startsWith('{"type": "progress"')) show(JSON.parse(line).message);
+      else answer = line;
+    });
     child.stderr.resume();
     child.stdin.on("error", () => {});
     child.on("error", (error) => {
       child.stdout.destroy(); // how a waiting hook learns that nobody listens
       reject(error);
     });
-    child.on("close", () => resolve(Buffer.concat(output).toString()));
-    child.stdin.end(JSON.stringify(payload));
+    child.on("close", () => resolve(answer));
+    child.stdin.end(JSON.stringify({ ...payload, showsProgress: true, interactive: !headless }));
   }).then(JSON.parse);
 }
 
@@ -47,7 +54,7 @@ function visitorsHooks(directory) {
   return {
     "tool.execute.before": async (input, output) => {
       const script = [filter, "hook", "opencode", "--gate"];
-      const { reason } = await runHook({ input, output, directory }, undefined, script).catch(() => ({}));
+      const { reason } = await runHook({ input, output, directory }, undefined, undefined, script).catch(() => ({}));
       if (reason) throw new Error(reason);
     },
   };
@@ -58,17 +65,22 @@ export const Tidepool = async ({ directory, worktree, project, client }) => {
   process.env.TIDEPOOL_PLUGIN_IN = String(process.pid); // a copy of this plugin in the project then stands back
   const briefings = new Map(); // by session: a promise of what its system prompt gets
   const waits = new Map(); // by session: what ends its running hooks
+  const waiters = new Map(); // by session: what ends the hook that waits while it is idle
   const agents = new Map(); // by session: the agent that it runs as, such as "plan"
   const origins = new Map(); // by session: which one it continues
   const parents = new Map(); // by a subagent's session
   let onScreen; // the session that the user last wrote in
 
-  const toast = (message) => client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {});
+  const toast = (message, duration) =>
+    client.tui.showToast({ body: { message, duration, variant: "info" } }).catch(() => {});
+  // On a line of its own, since a toast is narrow.
+  const showLink = (line) => toast(line.replace(/ (http\S+) \.$/, "\n$1"), LINK_MILLISECONDS);
 
-  async function ask(session, payload) {
-    if (!waits.has(session)) waits.set(session, new AbortController());
+  async function ask(session, payload, ending = waits) {
+    if (!ending.has(session)) ending.set(session, new AbortController());
     try {
-      const answer = await runHook({ ...payload, ...origins.get(session), agent: agents.get(session), directory }, waits.get(session).signal);
+      const whole = { ...payload, ...origins.get(session), agent: agents.get(session), directory };
+      const answer = await runHook(whole, ending.get(session).signal, showLink);
       if (answer.notice) toast(answer.notice);
       return answer;
     } catch (error) {
@@ -76,9 +88,9 @@ export const Tidepool = async ({ directory, worktree, project, client }) => {
     }
   }
 
-  function endWaits(session) {
-    waits.get(session)?.abort();
-    waits.delete(session);
+  function end(ending, session) {
+    ending.get(session)?.abort();
+    ending.delete(session);
   }
 
   function brief(session, info) {
@@ -119,38 +131,69 @@ export const Tidepool = async ({ directory, worktree, project, client }) => {
 
   const authors = new Map(); // by session: the agent and model of the user's last prompt
 
+  const lastWords = new Map(); // by session: the model's latest message
+  const interrupted = new Set();
+
   // Waits while a person has to decide, then gives the model their words.
-  async function resume(session, mayGoOn) {
-    const event = { type: "session.idle", properties: { sessionID: session, mayGoOn } };
-    const { reason } = await ask(session, { event });
+  async function resume(session) {
+    const turn = { lastWords: lastWords.get(session), interrupted: interrupted.has(session) };
+    const properties = { sessionID: session, mayGoOn: headless, ...turn };
+    const { reason } = await ask(session, { event: { type: "session.idle", properties } }, headless ? waits : waiters);
     if (!reason) return;
-    const body = { ...authors.get(session), noReply: mayGoOn, parts: [{ type: "text", text: reason }] };
-    await client.session.prompt({ path: { id: session }, body });
+    const body = { ...authors.get(session), noReply: headless, parts: [{ type: "text", text: reason }] };
+    await client.session[headless ? "prompt" : "promptAsync"]({ path: { id: session }, body });
   }
 
-  const interrupted = new Set();
+  const handOvers = new Set(); // calls of OpenCode's own plan_exit, which asks its question as any other
+  const dialogs = new Map(); // by id: a promise that the inbox has been told of it
+
+  // The dialog is on the screen meanwhile, and the first answer wins.
+  async function offer(session, event) {
+    const { id, tool } = event.properties;
+    const ofHandOver = handOvers.delete(tool?.callID);
+    dialogs.set(id, ask(session, { event, ofHandOver }));
+    await dialogs.get(id);
+    if (event.type !== "question.asked" || ofHandOver || !dialogs.has(id)) return;
+    const { answers } = await ask(session, { event, awaitsAnswers: true });
+    // The plugins' client has no method for this.
+    if (answers) await client._client.post({ url: `/question/${id}/reply`, body: { answers } });
+  }
+
+  async function withdraw(session, event) {
+    const shown = dialogs.get(event.properties.requestID);
+    dialogs.delete(event.properties.requestID);
+    await shown;
+    await ask(session, { event }, new Map());
+  }
+
   return {
     event: async ({ event }) => {
       const session = event.properties?.sessionID;
+      if (!headless && ["question.asked", "permission.asked"].includes(event.type)) offer(session, event).catch(() => {});
+      if (!headless && DIALOG_ENDS.includes(event.type)) withdraw(session, event);
       if (event.type === "session.created") brief(session, event.properties.info);
       if (event.type === "session.compacted") brief(session);
       if (event.type === "session.error") interrupted.add(session);
       if (event.type === "session.idle") {
-        endWaits(session);
-        if (!headless && !interrupted.has(session)) resume(session, false).catch(() => {});
+        end(waits, session);
+        end(waiters, session);
+        if (!headless) resume(session).catch(() => {});
       }
     },
     // `opencode run` exits as soon as the session is idle, so it must wait when the model has spoken.
-    "experimental.text.complete": async ({ sessionID }) => {
-      if (headless) await resume(sessionID, true).catch(() => {});
+    "experimental.text.complete": async ({ sessionID }, { text }) => {
+      lastWords.set(sessionID, text);
+      if (headless) await resume(sessionID).catch(() => {});
     },
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
       const briefing = sessionID && (await met(sessionID));
       if (briefing) output.system.push(`${briefing}\n\n${BRIEFING_AGE}`);
     },
     "chat.message": async (input, output) => {
+      end(waiters, input.sessionID);
       const briefing = await met(input.sessionID);
       interrupted.delete(input.sessionID);
+      lastWords.delete(input.sessionID);
       const { agent, model } = output.message;
       agents.set(input.sessionID, agent);
       const typed = output.parts.some((part) => !part.synthetic && !part.text?.startsWith("[Tidepool] "));
@@ -167,11 +210,13 @@ export const Tidepool = async ({ directory, worktree, project, client }) => {
       const handOver = input.tool === "plan_exit" ? { planFile: await planFile(input.sessionID) } : {};
       const answer = await ask(input.sessionID, { input, output, ...handOver });
       if (answer.reason || answer.failure) throw new Error(answer.reason || answer.failure);
+      if (input.tool === "plan_exit") handOvers.add(input.callID);
       Object.assign(output.args, answer.args);
     },
     "tool.execute.after": async (input, output) => {
       if (input.tool === "plan_exit") agents.set(input.sessionID, "build"); // it switches with no chat.message
-      const result = input.tool === "bash" ? { output: output.output, metadata: { exit: output.metadata?.exit } } : {};
+      const { exit, answers } = output.metadata ?? {};
+      const result = { output: input.tool === "bash" ? output.output : "", metadata: { exit, answers } };
       const { context } = await ask(input.sessionID, { input, output: result });
       if (!context) return;
       if (Array.isArray(output.content)) output.content.push({ type: "text", text: context });

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from tidepool.hooks import memory
-from tidepool.hooks.clients import Adapter, is_from_user, mapping, text, todo_list
+from tidepool.hooks.clients import Adapter, is_from_user, mapping, permission, questions, show_progress, text, todo_list
+from tidepool.hooks.dialogs import second_approval
 from tidepool.hooks.events import Answer, Event
 
 TYPE_CHECKING = False
@@ -14,7 +15,16 @@ if TYPE_CHECKING:
 
     from tidepool.protocol.clients import Description, Kind
 
-_EVENTS: dict[str, Kind] = {"session.created": "start", "session.compacted": "start", "session.idle": "stop"}
+_EVENTS: dict[str, Kind] = {
+    "session.created": "start",
+    "session.compacted": "start",
+    "session.idle": "stop",
+    "question.asked": "dialog",
+    "permission.asked": "dialog",
+    "question.replied": "went_on",
+    "question.rejected": "went_on",
+    "permission.replied": "went_on",
+}
 
 
 class ClientAdapter(Adapter):
@@ -47,6 +57,15 @@ class ClientAdapter(Adapter):
             event.plan_mode, event.may_go_on = False, True
         if not event.subagent:
             event.continues, event.took_over = text(self.payload, "continues"), self.payload.get("tookOver") is True
+        if self.payload.get("showsProgress") is True:
+            event.show = show_progress
+        if self.kind in ("dialog", "went_on"):
+            return self._about_a_dialog(event)
+        event.stays = self.kind == "stop" and self.payload.get("interactive") is True
+        event.can_be_woken = self.payload.get("interactive") is True
+        event.has_waiter = event.can_be_woken and not event.stays
+        event.was_interrupted, event.last_words = self.input.get("interrupted") is True, text(self.input, "lastWords")
+        event.prompt = self._typed()
         if not self.tool:
             return None if event.subagent or (self.kind == "prompt" and not self._is_typed()) else event
         event.tool, event.input = self.tool, mapping(self.input, "args") or mapping(self.output, "args")
@@ -59,6 +78,8 @@ class ClientAdapter(Adapter):
                 event.plans_folder = os.path.dirname(event.plan_file) or event.plans_folder
             case "after", "plan_exit":  # the first chance to give the model the reviewer's note
                 event.kind = "start"
+            case "after", "question":
+                event.answers = [", ".join(each) for each in mapping(self.output, "metadata").get("answers") or ()]
             case "before", "todowrite":
                 event.todos = todo_list(event.input, "todos", "content")
             case "before", "bash":
@@ -76,11 +97,32 @@ class ClientAdapter(Adapter):
             remembered["conversation"] = memory.of_session(parent)["conversation"] or parent
         return remembered["conversation"] or session
 
+    def _about_a_dialog(self, event: Event) -> Event:
+        dialog = text(self.input, "id")
+        if self.kind == "went_on":
+            event.ends_dialog = text(self.input, "requestID")
+        elif "permission" in self.input:
+            patterns = ", ".join(map(str, self.input.get("patterns") or ()))
+            target = text(mapping(self.input, "metadata"), "command") or patterns
+            event.dialog = permission(text(self.input, "permission"), target, id=dialog)
+        elif self.payload.get("ofHandOver") is True:
+            event.dialog = second_approval()
+            event.dialog.id = dialog
+        else:
+            event.dialog = questions(self.input, id=dialog, answerable=True)
+            event.awaits_answers = self.payload.get("awaitsAnswers") is True
+        return event
+
     def _is_typed(self) -> bool:
+        return any(is_from_user(text(part, "text")) for part in self._own_parts())
+
+    def _typed(self) -> str:
+        return "\n".join(text(part, "text") for part in self._own_parts())
+
+    def _own_parts(self) -> list[dict[str, Any]]:
         parts = self.output.get("parts")
-        return isinstance(parts, list) and any(
-            isinstance(part, dict) and not part.get("synthetic") and is_from_user(text(part, "text")) for part in parts
-        )
+        found = parts if isinstance(parts, list) else []
+        return [part for part in found if isinstance(part, dict) and not part.get("synthetic")]
 
     def reply(self, answer: Answer) -> dict[str, Any]:
         reply = {
@@ -89,5 +131,6 @@ class ClientAdapter(Adapter):
             "context": answer.context,
             "notice": answer.notice,
             "args": answer.input,
+            "answers": answer.answers,
         }
         return {field: value for field, value in reply.items() if value}

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal
 
-    Kind = Literal["start", "prompt", "before", "after", "stop", "end"]
+    Kind = Literal["start", "prompt", "before", "after", "dialog", "went_on", "stop", "end"]
     Fields = dict[str, tuple[str, ...]]
 
 NAMES = tuple(sorted(file[:-3] for file in os.listdir(__path__[0]) if file.endswith(".py") and file[0].isalpha()))
@@ -22,6 +22,7 @@ PROBE_SESSION = "tidepool-doctor"
 # The hook inherits these from the client. The MCP server must too, so that both act as the same agent.
 VARIABLES = ("TIDEPOOL_URL", "TIDEPOOL_TOKEN")
 WAITING_MESSAGE = "Tidepool: waiting, if a person has to decide"
+END_TURN = "Don't poll: when nothing else is left that you may do, end your turn, and you will be woken."
 # In an MCP entry, `connect` replaces these with the command that starts Tidepool's server, or with a part of it.
 COMMAND, PROGRAM, ARGUMENTS = "<command>", "<program>", "<arguments>"
 # Where a shell tool is given a folder to run in.
@@ -45,6 +46,7 @@ class Description:
     harmless: tuple[str, ...] = ()  # tools that touch no file of the project
     # Tools listed as reading or harmless that write unless this field has one of these values. None is for no value.
     writes_unless: dict[str, tuple[str, tuple[str | None, ...]]] = {}
+    question_tool = ""  # asks the user in the terminal
     own_prefix = ""  # what it puts before the names of Tidepool's tools
     hides_mcp_instructions = False  # from the model, so that the briefing has to give them
     plans_folders: tuple[str, ...] = ()  # path endings, where one * can stand for any folders
@@ -56,7 +58,10 @@ class Description:
     user_settings = ("", "", "")  # the variable that moves the user's folder, its usual place, and the file in it
     dialect: tuple[str, ...] = ()  # which of "bom", "comments" and "trailing_commas" it accepts in JSON
     hooks_file = ""  # with no `events`, this is a plugin: a copy of tidepool/hooks/clients/NAME.js
-    events: dict[str, Kind] = {}  # a "before" or "stop" hook gets a time-out long enough to wait for a person
+    events: dict[str, Kind] = {}  # a "before", "dialog" or "stop" hook gets a time-out long enough to wait for a person
+    # A waiter runs in the background and wakes the model, so that the hook at a stop can leave the prompt usable.
+    waiter_events: dict[str, str] = {}  # those that start one, each with its matcher
+    waiter_options: dict[str, Any] = {}
     timeout_units_per_second = 1
     matchers: dict[str, str] = {}  # by event, the tools that the hook runs for; otherwise all
     hook_options: dict[str, dict[str, Any]] = {}  # by event

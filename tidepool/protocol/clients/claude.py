@@ -35,6 +35,7 @@ class Client(Description):
     # An isolated subagent gets a new worktree and branch, or runs on a machine that has no hook.
     writes_unless = dict.fromkeys(("Agent", "Task", "Workflow"), ("isolation", (None,)))
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    question_tool = "AskUserQuestion"
     own_prefix = "mcp__tidepool__"
     plans_folders = ("/.claude/plans",)
     guarded_settings = (".claude/settings.json", ".claude/settings.local.json", ".claude.json", ".mcp.json")
@@ -47,15 +48,27 @@ class Client(Description):
         "PreToolUse": "before",
         "PostToolUse": "after",
         "PostToolUseFailure": "after",
+        "PermissionRequest": "dialog",
+        "Notification": "went_on",
         "Stop": "stop",
         "SessionEnd": "end",
     }
     matchers = {
         "PostToolUse": (
-            "^(Bash|PowerShell|Write|Edit|NotebookEdit|ExitPlanMode|TaskCreate|TaskUpdate|mcp__tidepool__plan_.*)$"
+            "^(Bash|PowerShell|Write|Edit|NotebookEdit|ExitPlanMode|AskUserQuestion|TaskCreate|TaskUpdate"
+            "|mcp__tidepool__plan_.*)$"
         ),
         "PostToolUseFailure": "Bash|PowerShell",
+        "Notification": "idle_prompt",
     }
+    # A turn that is interrupted has no Stop, so a waiter also starts wherever a wait can begin.
+    waiter_events = {
+        "Stop": "",
+        "PreToolUse": "ExitPlanMode",
+        "PostToolUse": "^mcp__tidepool__plan_.*$",
+        "SessionStart": "resume|fork",
+    }
+    waiter_options = {"asyncRewake": True, "rewakeSummary": "Tidepool: a person has responded"}
     hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}
     list_items = {("permissions", "allow"): "mcp__tidepool"}
     mcp_files = (".config.json", ".claude.json")

@@ -37,6 +37,7 @@ class Client(Description):
         *("update_plan", "tool_search", "get_goal", "create_goal", "update_goal", "curr_time", "sleep", "wait"),
     )
     session_variable = "CODEX_THREAD_ID"
+    question_tool = "request_user_input"
     own_prefix = "mcp__tidepool__"
     guarded_settings = (".codex/hooks.json", ".codex/config.toml")
 
@@ -46,14 +47,18 @@ class Client(Description):
         "UserPromptSubmit": "prompt",
         "PreToolUse": "before",
         "PostToolUse": "after",
+        "PermissionRequest": "dialog",
+        "Interrupt": "went_on",
         "Stop": "stop",
         "SessionEnd": "end",
     }
-    matchers = {"PostToolUse": "^(Bash|apply_patch|mcp__tidepool__plan_.*)$"}
+    matchers = {"PostToolUse": "^(Bash|apply_patch|request_user_input|mcp__tidepool__plan_.*)$"}
+    waiter_events = {"Stop": ""}
+    waiter_options = {"async": True}
     hook_options = {
         "PreToolUse": {"onFailure": "block"},
         "Stop": {"statusMessage": WAITING_MESSAGE},
-        "SessionEnd": {"timeout": 3},  # with more, Codex shows a warning at every start
+        **{event: {"timeout": 3} for event in ("Interrupt", "SessionEnd")},  # with more, Codex warns at every start
     }
     powershell_field = "commandWindows"
     mcp_files = ("config.toml",)

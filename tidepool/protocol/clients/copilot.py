@@ -49,6 +49,7 @@ class Client(Description):
     writes_unless = {"lsp": ("operation", _LSP_QUESTIONS)}  # it can also rename
     session_variable = "COPILOT_AGENT_SESSION_ID"
     shell_marker = "COPILOT_CLI"  # in a subagent's commands, the variable holds an id that no hook is told
+    question_tool = "ask_user"
     own_prefix = "tidepool-"
     hides_mcp_instructions = True
     guarded_settings = (
@@ -63,12 +64,13 @@ class Client(Description):
         "userPromptSubmitted": "prompt",
         "preToolUse": "before",
         "postToolUse": ("after"),
+        "notification": "dialog",
         "agentStop": "stop",
         "sessionEnd": "end",
     }
     matchers = {
         "postToolUse": (
-            "^(bash|powershell|create|edit|str_replace_editor|apply_patch|sql|exit_plan_mode|tidepool-plan_.*)$"
+            "^(bash|powershell|create|edit|str_replace_editor|apply_patch|sql|exit_plan_mode|ask_user|tidepool-plan_.*)$"
         )
     }
     mcp_files = ("mcp-config.json",)

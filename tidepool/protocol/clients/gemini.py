@@ -1,4 +1,4 @@
-from tidepool.protocol.clients import ARGUMENTS, PROGRAM, VARIABLES, Description
+from tidepool.protocol.clients import ARGUMENTS, PROGRAM, VARIABLES, WAITING_MESSAGE, Description
 
 
 class Client(Description):
@@ -24,6 +24,7 @@ class Client(Description):
         *("tracker_add_dependency", "tracker_visualize"),
     )
     shell_marker = "GEMINI_CLI"
+    question_tool = "ask_user"
     own_prefix = "mcp_tidepool_"
     plans_folders = ("/.gemini/tmp/*/plans",)
     guarded_settings = (".gemini/settings.json", ".gemini/trustedFolders.json", ".gemini/policies")
@@ -35,12 +36,18 @@ class Client(Description):
         "BeforeAgent": "prompt",
         "BeforeTool": "before",
         "AfterTool": "after",
+        "Notification": "dialog",
         "AfterAgent": "stop",
         "SessionEnd": "end",
     }
     timeout_units_per_second = 1000
-    matchers = {"AfterTool": "^(run_shell_command|write_file|replace|(enter|exit)_plan_mode|mcp_tidepool_plan_.*)$"}
-    hook_options = {event: {"name": "tidepool"} for event in events}
+    matchers = {
+        "AfterTool": "^(run_shell_command|write_file|replace|ask_user|(enter|exit)_plan_mode|mcp_tidepool_plan_.*)$"
+    }
+    # A hook's name is all that it shows while the hook runs.
+    hook_options = {
+        event: {"name": WAITING_MESSAGE if kind == "stop" else "tidepool"} for event, kind in events.items()
+    }
     mcp_files = (".gemini/settings.json",)
     mcp_section = "mcpServers"
     mcp_entry = {

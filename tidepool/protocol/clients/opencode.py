@@ -20,6 +20,7 @@ class Client(Description):
     powershell_on_windows = True
     harmless = ("todowrite", "task", "question", "skill", "invalid", "execute")
     session_variable = "TIDEPOOL_SESSION"  # set by Tidepool's plugin
+    question_tool = "question"
     own_prefix = "tidepool_"
     plans_folders = ("/.opencode/plans", "/.local/share/opencode/plans")
     guarded_settings = (".opencode/plugins", "opencode.json", "opencode.jsonc", ".config/opencode/plugins")

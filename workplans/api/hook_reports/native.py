@@ -50,8 +50,7 @@ def implement(actor: AgentActor, report: Report) -> None:
     """The client has told a new conversation to carry out a plan. The text shows for sure which plan that is."""
     with writing(actor.agent.pk):
         for plan in actor.agent.plans.filter(in_force=True, from_markdown=True).order_by("-pk"):
-            revision = revisions.current(plan)
-            if revision and revision.content["markdown"].split() == report.markdown.split():
+            if any(text.split() == report.markdown.split() for text in _standing_texts(plan).values()):
                 session = find(actor.agent, report.session)
                 is_settled = session.plan == plan and not session.has_guessed_its_plan
                 if not is_settled and (session.inherited or joining.may_leave(session)):
@@ -66,8 +65,28 @@ def implement(actor: AgentActor, report: Report) -> None:
 
 def _is_decided_repeat(plan: Plan, markdown: str) -> bool:
     """The same text again must neither close its own plan nor slip past its rejection."""
-    revision = revisions.current(plan) if plan.in_force and plan.status != statuses.PLANNING else None
-    return bool(revision and revision.content["markdown"] == markdown)
+    return plan.in_force and plan.status != statuses.PLANNING and markdown in _standing_texts(plan).values()
+
+
+def revision_with(plan: Plan, markdown: str) -> int:
+    return max((number for number, text in _standing_texts(plan).items() if text == markdown), default=0)
+
+
+def _standing_texts(plan: Plan) -> dict[int, str]:
+    """By revision: the plan's Markdown, and the agent's own last text if a reviewer has edited that since."""
+    own = plan.revisions.filter(author="", number__lte=plan.submitted_revision).order_by("number").last()
+    found = (revision for revision in (own, revisions.current(plan)) if revision)
+    return {revision.number: text for revision in found if (text := revision.content["markdown"])}
+
+
+def edited_since(plan: Plan, handed: str) -> str | None:
+    key, _, number = handed.partition(" ")
+    if key != plan.key or plan.status != statuses.EXECUTING or not number.isdecimal():
+        return None
+    if int(number) >= plan.submitted_revision:
+        return None
+    edit = plan.revisions.filter(number=plan.submitted_revision).exclude(author="").first()
+    return edit.content["markdown"] if edit else None
 
 
 def write_todos(actor: AgentActor, report: Report) -> None:

@@ -1,6 +1,7 @@
 """What a hook should tell the model: what people have said, or that its plan is unfinished."""
 
 from typing import NamedTuple
+from zlib import crc32
 
 from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
@@ -14,6 +15,8 @@ from workplans.support.text import shortened
 
 # Claude Code cuts a hook's words at 10,000 characters, and Codex at about 10,000 bytes.
 REVIEW_BYTES = 5000
+_STILL_ASKING = "You have just asked the user something. Unless this answers it, end your turn."
+_TOO_LATE = "The dialog had closed in the terminal before this answer from Tidepool's inbox could reach it."
 _CUT_SHORT = "That is cut short: call plan_status to read it all."
 
 
@@ -33,6 +36,21 @@ def is_awaited(mail: Mailbox) -> bool:
     return mail.awaits_a_person and not mail.calls_for_the_agent and not (can_work and mail.undelivered)
 
 
+def may_be_called(mail: Mailbox) -> bool:
+    """A plan that runs can still be paused and resumed or be asked about, and a result can be sent back."""
+    plan = mail.plan
+    is_with_people = plan and ((plan.is_open and plan.revision) or plan.review == Plan.Review.PENDING)
+    return bool(is_with_people) or mail.awaits_a_person
+
+
+def wake_up_for(mail: Mailbox) -> str:
+    """Empty if an idle model can stay idle. Otherwise a stamp, so that it is woken only once for the same words."""
+    is_live = mail.plan is not None and mail.plan.in_force
+    if not (mail.calls_for_the_agent if is_live else any(map(_needs_no_plan, mail.undelivered))):
+        return ""
+    return str(crc32(" ".join(mailbox.receipt_for(mail.undelivered)).encode()))
+
+
 def state_of(mail: Mailbox) -> str:
     """The hook sends this back as `told`, so that the model is reminded only once of each state."""
     plan = mail.plan
@@ -50,9 +68,10 @@ def at_stop(actor: AgentActor, mail: Mailbox, report: Report) -> News | None:
     is_fresh = any(map(_fits, unheard)) or (unheard and state_of(mail) != report.told)
     unfinished = plan and plan.status == statuses.EXECUTING and not mail.awaits_a_person and report.reminding
     sent_back = plan and is_live and (not plan.is_open or wording.changes_requested(plan))
-    if not (is_fresh or ((unfinished or sent_back) and state_of(mail) != report.told)):
+    if not (is_fresh or ((unfinished or sent_back) and not report.asking and state_of(mail) != report.told)):
         return None
-    news = situation(actor, mail)
+    only_comments = all(isinstance(item, Comment) and not _needs_no_plan(item) for item in unheard)
+    news = situation(actor, mail, _STILL_ASKING if report.asking and only_comments else "")
     held_by_client = report.plan_mode and plan and plan.status == statuses.EXECUTING
     return news._replace(text=f"{news.text}\n{IN_PLAN_MODE}") if held_by_client else news
 
@@ -68,7 +87,14 @@ def at_prompt(actor: AgentActor, mail: Mailbox) -> News | None:
     return News(text, receipt) if text else None
 
 
-def situation(actor: AgentActor, mail: Mailbox) -> News:
+def of_late_answers(actor: AgentActor, mail: Mailbox) -> News | None:
+    """Two people may answer a dialog at once. The terminal takes the first, and the model should hear both."""
+    if not any(isinstance(item, Question) and item.is_in_terminal for item in mail.undelivered):
+        return None
+    return situation(actor, mail, f"{_TOO_LATE} If the two answers differ, ask the user which one holds.")
+
+
+def situation(actor: AgentActor, mail: Mailbox, instead_of_next: str = "") -> News:
     """Where things stand. Only what is in the text whole counts as delivered, so what is new is fitted in first."""
     room, lines = REVIEW_BYTES, {}
     items = list(enumerate(mail.items))
@@ -78,7 +104,7 @@ def situation(actor: AgentActor, mail: Mailbox) -> News:
     receipt = mailbox.hand_over(actor, [item for place, item in items if place in lines])
     said = [lines[place] for place in sorted(lines)] + [_CUT_SHORT] * (len(lines) < len(items))
     heading = [_heading(mail.plan)] if mail.plan else []
-    return News("\n".join([*heading, *said, wording.next_for(actor.agent, mail)]), receipt)
+    return News("\n".join([*heading, *said, instead_of_next or wording.next_for(actor.agent, mail)]), receipt)
 
 
 def _heading(plan: Plan) -> str:

@@ -7,6 +7,7 @@ from typing import NotRequired, cast
 from django.utils import timezone
 
 from tidepool.protocol.clients import PROBE_SESSION
+from tidepool.protocol.secrets import mask_secrets
 from workplans.api.hook_reports import briefing, native, news, snapshots
 from workplans.api.hook_reports.reports import Report
 from workplans.api.waits import Wait
@@ -14,18 +15,31 @@ from workplans.delivery import changes, observed
 from workplans.events.actors import AgentActor
 from workplans.gate import breaches, plan_after
 from workplans.gate.calls import Call
-from workplans.models import Plan
-from workplans.plans import status
-from workplans.sessions import tracking
+from workplans.models import Plan, Session
+from workplans.plans import mailbox, status
+from workplans.plans.mailbox import Mailbox
+from workplans.sessions import dialogs, tracking
 from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing, StandingObject
 from workplans.support.database import writing
+from workplans.support.errors import Invalid
+
+# The age of a prompt is a little more by the time that its report arrives.
+_CLOCK_SLACK_SECONDS = 1
 
 
 class HookAnswer(StandingObject):
     agent: str
     waiting: bool
     waiting_at: NotRequired[str]
+    may_be_called: NotRequired[bool]
+    """A person may still say something for which the model should be woken."""
+    wake: NotRequired[bool]
+    answers: NotRequired[list[str]]
+    handed_revision: NotRequired[int]
+    """The revision whose text was handed over, or 0."""
+    edited: NotRequired[str]
+    """The approved Markdown, if a reviewer has edited what was `handed`."""
     revision: NotRequired[int]
     approved_seconds_ago: NotRequired[float]
     briefing: NotRequired[str]
@@ -33,21 +47,69 @@ class HookAnswer(StandingObject):
     told: NotRequired[str]
     receipt: NotRequired[list[str]]
     advice: NotRequired[str]
-    watch: list[breaches.Watch]
+    watch: NotRequired[list[breaches.Watch]]
     finished: NotRequired[list[str]]
     running: NotRequired[dict[str, list[str]]]
 
 
 def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
     actor = replace(actor, sends_receipts=report.receipts)
-    answer = _answer(actor, report)
-    if report.event == "news" and report.wait and answer["waiting"]:
+    respond = _LOOKING.get(report.event, _answer)
+    answer = respond(actor, report)
+    if not report.wait:
+        return answer
+    if report.event == "news" and answer["waiting"]:
         return Wait(
             actor,
             report.wait,
             until=lambda actor: not news.is_awaited(news.mail_of(_standing(actor, report))),
             then=lambda actor: _answer(actor, report),
         )
+    if report.event in _LOOKING and _has_nothing_yet(answer):
+        return Wait(
+            actor,
+            report.wait,
+            until=lambda actor: not _has_nothing_yet(respond(actor, report)),
+            then=lambda actor: respond(actor, report),
+        )
+    return answer
+
+
+def _wake(actor: AgentActor, report: Report) -> HookAnswer:
+    """Whether an idle model should be woken. It delivers nothing, and is no sign that the session is at work."""
+    standing = _standing(actor, report)
+    mail = news.mail_of(standing)
+    tracking.heard_from(actor.agent)
+    answer = _described(actor, standing, mail, waiting=mail.awaits_a_person)
+    if standing.session.state == Session.State.CONTINUED:  # or it would work unseen, beside the one that took over
+        return {**answer, "waiting": False}
+    answer["may_be_called"], told = news.may_be_called(mail), news.wake_up_for(mail)
+    # An answer to a part of a dialog must wait for the rest.
+    if told and told != report.told and not dialogs.of(actor, report.session).open().filter(answerable=True).exists():
+        answer["wake"], answer["told"] = True, told
+    return answer
+
+
+def _dialog_answers(actor: AgentActor, report: Report) -> HookAnswer:
+    asked = list(dialogs.of(actor, report.session, report.dialogs))
+    waiting = any(question.closed_at is None for question in asked)
+    answer = cast(HookAnswer, {"agent": actor.name, "waiting": waiting, **_standing(actor, report).described()})
+    if asked and all(question.answered_by for question in asked):
+        answer["answers"], answer["receipt"] = [question.answer for question in asked], mailbox.receipt_for(asked)
+    return answer
+
+
+_LOOKING: dict[str, Callable[[AgentActor, Report], HookAnswer]] = {"wake": _wake, "answers": _dialog_answers}
+
+
+def _has_nothing_yet(answer: HookAnswer) -> bool:
+    return (answer["waiting"] or answer.get("may_be_called", False)) and not answer.get("wake")
+
+
+def _described(actor: AgentActor, standing: Standing, mail: Mailbox, *, waiting: bool) -> HookAnswer:
+    answer = cast(HookAnswer, {"agent": actor.name, "waiting": waiting, **standing.described()})
+    if waiting:
+        answer["waiting_at"] = mail.plan.url if mail.plan and mail.plan.waiting_since else mail.open_questions[-1].url
     return answer
 
 
@@ -56,6 +118,11 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         standing = _standing(actor, report)
     else:  # a hook that still waits for a cleared conversation does not show that it is back
         standing = Standing(actor.agent, tracking.arrive(actor, report, reopens=report.event in ("start", "prompt")))
+    if report.event in ("start", "prompt", "end", "went_on"):
+        shown = dialogs.of(actor, report.session, report.dialogs if report.event == "went_on" else None)
+        dialogs.close(actor, actor.agent.pk, shown)
+    if report.prompt and standing.session.plan:
+        _keep_prompt(standing.session.plan, report)
     if take_in := _CHANGING_THE_SESSION.get(report.event):
         take_in(actor, report)
         standing = _standing(actor, report)
@@ -69,6 +136,8 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         told = news.at_stop(actor, mail, report)
     elif report.event == "prompt":
         told = news.at_prompt(actor, mail)
+    elif report.event == "went_on" and report.brief:
+        told, is_briefing = news.of_late_answers(actor, mail), False
     if is_briefing and not told and (plan or mail.questions):
         told = news.situation(actor, mail)
     if plan and not plan.in_force:  # the prompt has just ended a stopped plan's hold
@@ -77,10 +146,14 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         tracking.heard_from(actor.agent, standing.plan)
 
     waiting = report.event in ("news", "state", "plan") and mail.awaits_a_person and not told
-    watch = breaches.to_watch(actor.agent, report)
-    answer = cast(HookAnswer, {"agent": actor.name, "waiting": waiting, "watch": watch, **standing.described()})
+    answer = _described(actor, standing, mail, waiting=waiting)
+    answer["watch"] = breaches.to_watch(actor.agent, report)
     if plan:
         answer["revision"] = plan.revision
+    if plan and report.markdown:
+        answer["handed_revision"] = native.revision_with(plan, report.markdown)
+    if plan and (edited := native.edited_since(plan, report.handed)):
+        answer["edited"] = edited
     if plan and plan.approved_at:
         answer["approved_seconds_ago"] = (timezone.now() - plan.approved_at).total_seconds()
     if report.snapshots:
@@ -89,8 +162,6 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         answer["running"] = snapshots.running(actor.agent, report)
     if advice:
         answer["advice"] = advice
-    if waiting:
-        answer["waiting_at"] = plan.url if plan and plan.waiting_since else mail.open_questions[-1].url
     if told:
         answer["receipt"], answer["told"] = told.receipt, news.state_of(mail)
     if is_briefing:
@@ -102,6 +173,20 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
 
 def _standing(actor: AgentActor, report: Report) -> Standing:
     return Standing(actor.agent, tracking.find(actor.agent, report.session))
+
+
+def _keep_prompt(plan: Plan, report: Report) -> None:
+    """It stays out of the record, which could never let go of it."""
+    age = (timezone.now() - plan.created_at).total_seconds()
+    if not plan.prompt and plan.is_open and report.prompt_seconds_ago >= age - _CLOCK_SLACK_SECONDS:
+        with writing(plan.agent_id):
+            Plan.objects.filter(pk=plan.pk, prompt="").update(prompt=mask_secrets(report.prompt))
+
+
+def _shown(actor: AgentActor, report: Report) -> None:
+    if report.dialog is None:
+        raise Invalid.at({"dialog": "Required with this event."})
+    dialogs.show(actor, report.session, report.dialog)
 
 
 def _prompted(actor: AgentActor, report: Report) -> None:
@@ -121,6 +206,7 @@ _CHANGING_THE_SESSION: dict[str, Callable[[AgentActor, Report], None]] = {
     "todos": native.write_todos,
     "task": native.change_task,
     "prompt": _prompted,
+    "dialog": _shown,
     "end": _ended,
 }
 

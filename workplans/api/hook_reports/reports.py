@@ -8,12 +8,28 @@ from tidepool.protocol import limits
 from workplans.delivery.changes import Delta
 from workplans.delivery.observed import CommandResult
 from workplans.gate.breaches import Disturbed
+from workplans.sessions.dialogs import Dialog, DialogId
 from workplans.sessions.origins import Origin
 from workplans.support.arguments import FilePath, FilePaths, Id, Seconds
 from workplans.todos.items import Drafts
 
 EventName = Literal[
-    "state", "start", "prompt", "news", "plan", "todos", "task", "ran", "wrote", "changed", "disturbed", "end"
+    "state",
+    "start",
+    "prompt",
+    "news",
+    "wake",
+    "plan",
+    "todos",
+    "task",
+    "ran",
+    "wrote",
+    "changed",
+    "disturbed",
+    "dialog",
+    "answers",
+    "went_on",
+    "end",
 ]
 
 
@@ -22,10 +38,22 @@ class Report(Origin, CommandResult, Delta):
 
     brief: bool = Field(False, description="prompt: answer with a briefing, if a plan or a todo is open.")
 
-    told: Id = Field("", description="news: the `told` of the last news that reached the model.")
+    told: Id = Field("", description="news, wake: the `told` of the last such answer that was passed on.")
     reminding: bool = Field(True, description="news: unfinished steps are news too.")
+    asking: bool = Field(False, description="news: the model has stopped to ask the user something.")
+    handed: Id = Field("", description="The id and revision of a plan that the client handed over, as `ID 1`.")
 
-    wait: Seconds = Field(0, description="news: how long to wait for a person to decide.")
+    prompt: Annotated[str, Field(max_length=limits.PROMPT_CHARACTERS)] = Field(
+        "", description="state: the user's prompt that led to the session's plan."
+    )
+    prompt_seconds_ago: Seconds = Field(0, description="state: when. One that came after the plan is not kept.")
+
+    dialog: Dialog | None = Field(None, description="dialog: what the client shows in its terminal.")
+    dialogs: list[DialogId] = Field(
+        [], max_length=100, description="answers: the one to answer. went_on: those that are no longer shown."
+    )
+
+    wait: Seconds = Field(0, description="news, wake, answers: how long to wait for a person.")
     markdown: str = Field(
         "", description="plan: the client's own plan. prompt: a plan that the client was told to implement."
     )

@@ -40,6 +40,7 @@ _WORDING = {
     "question.asked": ("comment", "asked a question"),
     "question.answered": ("comment", "answered a question"),
     "question.withdrawn": ("cross", "closed a question that nobody had answered"),
+    "terminal.asked": ("terminal", "asked the user in its terminal"),
     "plan.edited": ("edit", "edited the plan, which made revision {revision}"),
     "step.completed": ("check", "completed step {step_id} ({evidence})"),
     "modification.requested": ("edit", "asked to change step {step_id}"),
@@ -71,7 +72,11 @@ class Timeline:
 
 def of(plan: Plan, *, whole: bool) -> Timeline:
     most = _MOST if whole else _LATEST
-    events = list(plan.events.exclude(action__in=["plan.taken_over", "plan.released"]).order_by("-pk")[: most + 1])
+    events = list(
+        plan.events.exclude(action__in=["plan.taken_over", "plan.released", "terminal.went_on"]).order_by("-pk")[
+            : most + 1
+        ]
+    )
     return Timeline([_entry(event) for event in reversed(events[:most])], len(events) > most)
 
 
