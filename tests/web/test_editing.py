@@ -34,11 +34,9 @@ def save(browser, key, **form):
 
 
 def test_a_struck_task_takes_its_lines_and_its_own_files_out():
-    first, second, third = markdown.steps_by_key(PHASES).values()
+    plan = markdown.Strikable(PHASES)
     expected = PHASES[: PHASES.index("### Task 2")] + PHASES[PHASES.index("### Task 3") :]
-    assert markdown.without_steps(PHASES, [second], [first, third]) == expected.replace(
-        "| `drop.sql` | Drops it |\n", ""
-    )
+    assert plan.without({list(plan.steps)[1]}) == expected.replace("| `drop.sql` | Drops it |\n", "")
 
 
 @pytest.mark.parametrize(

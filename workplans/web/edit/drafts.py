@@ -39,8 +39,12 @@ class MarkdownDraft:
         return typed(self.form["markdown"]) if "markdown" in self.form else normalise_newlines(self.base["markdown"])
 
     @cached_property
+    def _strikable(self) -> markdown.Strikable:
+        return markdown.Strikable(self.text)
+
+    @property
     def steps(self) -> dict[str, ReadStep]:
-        return markdown.steps_by_key(self.text)
+        return self._strikable.steps
 
     @cached_property
     def struck(self) -> set[str]:
@@ -48,15 +52,12 @@ class MarkdownDraft:
 
     @property
     def struck_files(self) -> list[str]:
-        """Those that only struck steps name."""
-        needed = {path for key, step in self.steps.items() if key not in self.struck for path in step.files}
-        return sorted({path for key in self.struck for path in self.steps[key].files} - needed)
+        return sorted(self._strikable.files_only_of(self.struck))
 
     def applied_to(self, latest: Content) -> Applied:
-        kept = [step for key, step in self.steps.items() if key not in self.struck]
-        if not self.text.strip() or (self.struck and not kept):
+        if not self.text.strip() or (self.struck and len(self.struck) == len(self.steps)):
             raise Invalid(_NO_STEPS)
-        mine = markdown.without_steps(self.text, [self.steps[key] for key in self.struck], kept)
+        mine = self._strikable.without(self.struck)
         if not latest["markdown"]:
             return Applied({"markdown": mine}, clashes=True)
         theirs = normalise_newlines(latest["markdown"])

@@ -11,6 +11,7 @@ from workplans.support.matching import align
 
 # A list item or a table row that starts with a path, perhaps after a label such as "Modify:".
 _FILE_ENTRY = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s+(?:\*{0,2}\w+\*{0,2}(?::\*{0,2}| \|)\s+)?[*`\[]*([^\s*`\]|:,]+)")
+_WORD = re.compile(r"[\w./@+-]+")
 
 
 class _Change(NamedTuple):
@@ -19,32 +20,40 @@ class _Change(NamedTuple):
     lines: list[str]
 
 
-def steps_by_key(text: str) -> dict[str, ReadStep]:
-    """A key follows its step's words, so a strike stays on its step while the text around it is edited."""
-    counts: Counter[str] = Counter()
-    keyed = {}
-    for step in read_plan(text).steps:
-        counts[step.description] += 1
-        keyed[f"{crc32(step.description.encode()):x}-{counts[step.description]}"] = step
-    return keyed
+class Strikable:
+    """A plan's Markdown, from which steps can be struck."""
 
+    def __init__(self, text: str) -> None:
+        self._lines, self._read = text.split("\n"), read_plan(text)
+        # A key follows its step's words, so a strike stays on its step while the text around it is edited.
+        self.steps: dict[str, ReadStep] = {}
+        counts: Counter[str] = Counter()
+        for step in self._read.steps:
+            counts[step.description] += 1
+            self.steps[f"{crc32(step.description.encode()):x}-{counts[step.description]}"] = step
 
-def without_steps(text: str, struck: Collection[ReadStep], kept: Collection[ReadStep]) -> str:
-    """Their lines go, and so do the entries in a list of files for those that only they name."""
-    lines = text.split("\n")
-    needed = {path for step in kept for path in step.files}
-    unneeded = {path for step in struck for path in step.files} - needed
-    gone = _lines_of(struck) | (set(_entries_for(unneeded, lines)) - _lines_of(kept))
-    left: list[str] = []
-    for place, line in enumerate(lines):
-        doubles_a_gap = place - 1 in gone and not line.strip() and not (left and left[-1].strip())
-        if place not in gone and not doubles_a_gap:
-            left.append(line)
-    return "\n".join(left)
+    def files_only_of(self, struck: set[str]) -> set[str]:
+        """Those of the plan's files that these steps name, and no other step does."""
+        files = {*self._read.files_to_create, *self._read.files_to_modify, *self._read.tests_to_write}
+        return (files & self._words_of(struck)) - self._words_of(self.steps.keys() - struck)
 
+    def without(self, struck: set[str]) -> str:
+        """Their lines go, and so do their own files' entries in a list of files."""
+        entries = set(_entries_for(self.files_only_of(struck), self._lines))
+        gone = self._lines_of(struck) | (entries - self._lines_of(self.steps.keys() - struck))
+        left: list[str] = []
+        for place, line in enumerate(self._lines):
+            doubles_a_gap = place - 1 in gone and not line.strip() and not (left and left[-1].strip())
+            if place not in gone and not doubles_a_gap:
+                left.append(line)
+        return "\n".join(left)
 
-def _lines_of(steps: Collection[ReadStep]) -> set[int]:
-    return {place for step in steps for place in range(step.line - 1, step.last_line)}
+    def _lines_of(self, keys: set[str]) -> set[int]:
+        return {place for key in keys for place in range(self.steps[key].line - 1, self.steps[key].last_line)}
+
+    def _words_of(self, keys: set[str]) -> set[str]:
+        text = "\n".join(self._lines[place] for place in self._lines_of(keys))
+        return {word.rstrip(".") for word in _WORD.findall(text)}.union(*(self.steps[key].files for key in keys))
 
 
 def _entries_for(paths: Collection[str], lines: list[str]) -> Iterator[int]:
