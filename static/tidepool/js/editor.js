@@ -14,6 +14,7 @@ let isSaved = false;
 
 if (recall(key)) restore();
 onChangeElsewhere((changed) => changed === key && restore());
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 form.addEventListener("input", () => {
   store();
