@@ -174,3 +174,21 @@ def test_a_huge_file_and_a_minified_line_load_as_needed(page, key, live_agent):
         expect(huge.locator(f'[data-part="{number}"] .ln')).to_have_count(600)
     huge.get_by_role("link", name="Show more").click()
     expect(huge.locator(".ln")).to_have_count(3000 - 1)
+
+
+def test_a_comment_on_a_line_is_edited_deleted_and_replied_to_like_any_other(page, key, live_agent):
+    visit(page, f"/plans/{key}/changes/")
+    for text in ("Drop this", "Why 2?"):
+        begin_comment(page, "setup.py", "x = 1", text)
+        press(page, "Save comment")
+        expect(page.locator(".comment", has_text=text)).to_be_visible()
+    page.get_by_text("Edit or delete").first.click()
+    press(page, "Delete")
+    expect(page.locator(".comment")).to_have_count(1)
+    press(page, "Edit or delete")
+    page.get_by_label("Your comment, edited").fill("Why 1?")
+    press(page, "Save edit")
+    expect(page.locator(".comment .saved")).to_have_text("Why 1?")
+    [comment] = live_agent.call("plan_status")["plan"]["comments"]
+    live_agent.call("plan_reply", comment_id=comment["id"], text="It is the default.").ok()
+    expect(line(page, "x = 1").locator(".reply")).to_contain_text("It is the default.")
