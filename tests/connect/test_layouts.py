@@ -11,10 +11,11 @@ import pytest
 
 from tests.connect.test_commands import Machine
 from tests.support.checkouts import git, new_checkout
-from tests.support.hooks import PAYLOADS, refusal
+from tests.support.hooks import CLIENTS, PAYLOADS, refusal
 from tests.support.needs import need
 from tests.support.server import Server
 from tidepool.connect import managed, trust
+from tidepool.protocol.clients import describe
 
 # Each starts in a checkout, `main`: how it is laid out, where `connect` runs, and the folders that are then held.
 LAYOUTS = {
@@ -46,6 +47,7 @@ LAYOUTS = {
     ),
     "dotfiles": ('git init "$HOME"; mkdir "$HOME/notes"; ln -s "$HOME/notes" notes', "notes", "notes"),
 }
+LIST_TOOLS = '{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}\n'
 RELEASED = "sh -c '[ ! -f ~/.config/tidepool/launch ] || . ~/.config/tidepool/launch' tidepool hook claude --gate; exit"
 
 
@@ -109,6 +111,32 @@ def test_a_hook_left_in_the_project_answers_once_and_connect_removes_it(machine)
     assert git(machine.project, "status", "--porcelain") == "" and not left.parent.exists()
 
 
+def test_codex_answers_a_doubled_event_once(machine):
+    machine.connect("codex")
+    hooks = json.loads((machine.home / ".codex/hooks.json").read_text())["hooks"]
+    released = RELEASED.replace("claude", "codex")
+    (machine.project / ".codex").mkdir()
+    (machine.project / ".codex/hooks.json").write_text(json.dumps({"hooks": {"PreToolUse": [{"command": released}]}}))
+    event = json.loads((PAYLOADS / "codex/PreToolUse-write.json").read_text()) | {"cwd": str(machine.project)}
+
+    def refuses(command):
+        run = {"shell": True, "cwd": machine.project, "env": machine.env, "input": json.dumps(event).encode()}
+        return bool(refusal(json.loads(subprocess.check_output(command, **run))))
+
+    with ThreadPoolExecutor() as pool:
+        assert sorted(pool.map(refuses, [hooks["PreToolUse"][-1]["hooks"][0]["command"], released])) == [False, True]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_settings_go_where_a_variable_has_moved_them_and_are_restored_without_it(machine, tmp_path, client):
+    before = machine.files()
+    assert machine.connect(client, **{describe(client).user_settings[0]: str(tmp_path / "moved")}).returncode == 0
+    written = machine.files().keys() - before.keys()
+    assert written and all(path.is_relative_to(tmp_path / "moved") for path in written)
+    assert machine.run("disconnect", client).returncode == 0
+    assert machine.files() == before and not (machine.home / ".config/tidepool/launch").exists()
+
+
 @pytest.mark.parametrize(
     ("client", "file", "content"),
     [
@@ -134,8 +162,10 @@ def test_sessions_start_their_own_server_once(tmp_path):
     log = server.data / "serve.log"
     try:
         with ThreadPoolExecutor() as pool:
+            listing = pool.submit(machine.run, "mcp", "--if-connected", input=LIST_TOOLS)
             starts = list(pool.map(lambda _: machine.hook("SessionStart", "SessionStart-startup"), range(4)))
         assert all("supervises this session" in ran.stdout for ran in starts), (starts, log.read_text())
+        assert "plan_enter" in listing.result().stdout
         assert log.read_text().count("Tidepool is at") == 1 and "in use" not in log.read_text()
     finally:
         found = subprocess.run(["pgrep", "-of", f"serve --bind 127.0.0.1:{server.port} "], capture_output=True)

@@ -115,5 +115,7 @@ class Team:
         for session in (*STATUSES, "revised", "modified"):
             told = builder.call("plan_status", session=session, peek=True).ok()
             del told["next"]  # advice for the model, whose wording may improve
+            if session == "revised":  # the release dropped a round's comments sooner, at the next revision
+                del told["plan"]["comments"]
             answers[f"plan_status {session}"] = told
         return answers | {"todos": builder.call("todo_read", peek=True).ok(), "viewer": viewer.get("plans").ok()}

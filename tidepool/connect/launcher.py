@@ -24,8 +24,10 @@ _FILTER = ".config/tidepool/connected"
 
 _PACKAGE = Path(tidepool.__file__).parent
 # With -I -S there is no site-packages to scan, and os._exit skips taking the interpreter apart.
+# The garbage collector starts only in a hook that lives long.
 _RUN_HOOK = (
-    "import os, sys; sys.path.append(sys.argv[1]); from tidepool.hooks.main import main; os._exit(main(sys.argv[2:]))"
+    "import gc; gc.set_threshold(50000); import os, sys; sys.path.append(sys.argv[1]); "
+    "from tidepool.hooks.main import main; os._exit(main(sys.argv[2:]))"
 )
 _BROKEN = (
     "[Tidepool] The hook could not run, so this call is refused. Ask the user to run tidepool connect again "

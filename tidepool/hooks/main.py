@@ -129,7 +129,7 @@ def _read_stdin() -> bytes:
 
 
 def _decoded(raw: bytes) -> dict[str, Any]:
-    payload = json.loads(raw.decode("utf-8-sig", errors="replace"))
+    payload = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
     if not isinstance(payload, dict):
         raise ValueError("its input is not a JSON object")
     return payload

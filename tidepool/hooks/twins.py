@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import time
-import zlib
 
 from tidepool.hooks.credentials import config_folder
 from tidepool.hooks.repositories import upwards
@@ -34,6 +33,8 @@ def _has_project_hook(client: str) -> bool:
 
 
 def _claimant(event: bytes, source: str) -> str:
+    import zlib
+
     folder = os.path.join(config_folder(), "memory", "claims")
     os.makedirs(folder, mode=0o700, exist_ok=True)
     for old in os.scandir(folder):
