@@ -127,7 +127,7 @@ def test_codex_answers_a_doubled_event_once(machine):
         assert sorted(pool.map(refuses, [hooks["PreToolUse"][-1]["hooks"][0]["command"], released])) == [False, True]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", [name for name in CLIENTS if name != "opencode"])  # its variable moves Tidepool too
 def test_settings_go_where_a_variable_has_moved_them_and_are_restored_without_it(machine, tmp_path, client):
     before = machine.files()
     assert machine.connect(client, **{describe(client).user_settings[0]: str(tmp_path / "moved")}).returncode == 0

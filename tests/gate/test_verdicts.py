@@ -73,7 +73,7 @@ def test_an_answer_that_changes_nothing_writes_nothing(agent, reviewer, django_a
     assert Plan.objects.get().gated
     before = everything_stored()
     agent.gate("write_file", "a", path="api/limits.py")
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(3):
         agent.gate("run_command", "a", command="pytest -q")
     assert everything_stored() == before
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Q
 from typing_extensions import TypedDict
 
 from workplans.models import Agent, Plan, Session
+from workplans.sessions.tracking import own_plan
 
 
 class PlanLink(TypedDict):
@@ -32,8 +32,9 @@ class Standing:
         own = self.session.plan
         if self.session.key:
             return [own] if own and own.in_force else []
-        plans = self.agent.plans.filter(in_force=True).order_by("-pk")
-        return sorted(plans, key=lambda plan: (not plan.holds_writes, plan != own))
+        query = "SELECT * FROM workplans_plan WHERE agent_id = %s AND in_force"  # plain SQL, as in `find`
+        plans = Plan.objects.raw(query, [self.agent.pk])
+        return sorted(plans, key=lambda plan: (not plan.holds_writes, plan != own, -plan.pk))
 
     @property
     def plan(self) -> Plan | None:
@@ -44,9 +45,10 @@ class Standing:
         """For a session with no plan, open ones that may be about its work. They hold it, but never free it."""
         if self.plan or not self.session.key:
             return []
-        sessionless = Session.objects.filter(agent=self.agent, key="").values("plan")
-        found = Plan.objects.filter(Q(pk__in=self.session.possible_plans) | Q(pk__in=sessionless))
-        return [plan for plan in found.order_by("pk") if plan.is_open]
+        found = {own_plan(self.agent, "")}
+        if self.session.possible_plans:
+            found.update(Plan.objects.filter(pk__in=self.session.possible_plans))
+        return sorted((plan for plan in found if plan and plan.is_open), key=lambda plan: plan.pk)
 
     @property
     def holder(self) -> Plan | None:

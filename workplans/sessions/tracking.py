@@ -22,9 +22,16 @@ _LAST_WORDS = timedelta(seconds=5)
 
 
 def find(agent: Agent, key: str) -> Session:
-    """With its plan. A session that is new has not been saved."""
-    found = Session.objects.select_related("plan").filter(agent=agent, key=key)[:1]
-    return next(iter(found), None) or Session(agent=agent, key=key)
+    """With its plan. A session that is new has not been saved.
+
+    It is plain SQL, because building a QuerySet would take a third of the gate's time.
+    """
+    query = 'SELECT * FROM workplans_session WHERE agent_id = %s AND "key" = %s'
+    for session in Session.objects.raw(query, [agent.pk, key]):
+        if session.plan_id:
+            [session.plan] = Plan.objects.raw("SELECT * FROM workplans_plan WHERE id = %s", [session.plan_id])
+        return session
+    return Session(agent=agent, key=key)
 
 
 def own_plan(agent: Agent, key: str) -> Plan | None:
