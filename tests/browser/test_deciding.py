@@ -255,6 +255,7 @@ def test_a_late_click_on_pause_does_not_resume(page, key, server, live_agent, wi
     server.person(f"{live_agent.name}-bo", admin=True).decide(key, "pause").ok()
     resume = page.get_by_role("button", name="Resume").bounding_box()
     assert resume["x"] >= pause["x"] + pause["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_a_button_that_takes_anothers_place_takes_no_click_at_first(page, key, live_agent, live_reviewer):

@@ -8,6 +8,13 @@ document.addEventListener("click", ({ target }) => {
   if (!target.closest(".menu")) document.querySelector(".menu").open = false;
 });
 
+// What opens at the foot of the page's side would be under the decision bar.
+document.addEventListener(
+  "toggle",
+  ({ target }) => target.matches("#cancel [open]") && target.scrollIntoView({ block: "nearest" }),
+  true,
+);
+
 document.addEventListener("keydown", ({ key }) => {
   if (key === "Escape") document.querySelector(".menu").open = false;
 });

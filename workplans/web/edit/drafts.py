@@ -36,7 +36,7 @@ class MarkdownDraft:
 
     @cached_property
     def text(self) -> str:
-        return typed(self.form["markdown"]) if "markdown" in self.form else normalise_newlines(self.base["markdown"])
+        return normalise_newlines(self.base["markdown"]) if (text := self.form.get("markdown")) is None else typed(text)
 
     @cached_property
     def _strikable(self) -> markdown.Strikable:

@@ -13,7 +13,7 @@ from workplans.accounts import access
 from workplans.delivery import report, report_markdown
 from workplans.events.actors import PersonActor
 from workplans.gate import marks
-from workplans.models import Decision, Plan
+from workplans.models import Plan
 from workplans.plans import comments, decisions, joining, modifications, places
 from workplans.plans.arguments import (
     CommentDraft,
@@ -48,7 +48,7 @@ def see(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     if request.htmx:
         return HttpResponseClientRedirect(changes)
     kept = _typed_text(request)
-    return _page(request, actor, key, **kept) if any(kept.values()) else redirect(changes)
+    return _page(request, actor, key, 200, **kept) if any(kept.values()) else redirect(changes)
 
 
 @for_people("POST")
@@ -123,9 +123,9 @@ def _require_care(actor: PersonActor, found: Plan, arguments: DecisionArguments)
     """What a page asks of a decision, and the API doesn't."""
     if found.status != statuses.AWAITING_APPROVAL:
         return
-    if arguments.decision == Decision.Kind.APPROVE:
+    if arguments.decision == "approve":
         seen.require(actor, found, arguments.revision)
-    elif arguments.decision == Decision.Kind.REQUEST_CHANGES and not (arguments.note.strip() or arguments.comments):
+    elif arguments.decision == "request_changes" and not (arguments.note.strip() or arguments.comments):
         saved = found.comments.filter(at__gt=found.decision.at) if found.decision else found.comments
         if not saved.exists():
             raise Invalid("Say what the agent should change, in the note or in a comment.")
