@@ -1,5 +1,7 @@
 """The waiter, and what a hand-over does with a reviewer's question or edit."""
 
+import json
+
 import pytest
 
 from tests.hooks.test_waiting import waiting_plan
@@ -27,6 +29,11 @@ def started_waiter(hook):
 def status_of(waiter):
     with waiter:
         return waiter.wait(30)
+
+
+def approve_an_edit(reviewer, plan):
+    reviewer.post(f"plans/{plan}/revisions", {"revision": 1, "markdown": EDITED}).ok()
+    reviewer.decide(plan, "approve", revision=2).ok()
 
 
 def collected(reviewer, plan):
@@ -145,8 +152,7 @@ def test_a_hand_over_brings_a_question_and_then_the_approved_edit(hook, live_rev
     told = refusal(hook.answer(handing_over))
     assert "Why text?" in told and "plan_reply" in told
 
-    live_reviewer.post(f"plans/{plan}/revisions", {"revision": 1, "markdown": EDITED}).ok()
-    live_reviewer.decide(plan, "approve", revision=2).ok()
+    approve_an_edit(live_reviewer, plan)
     assert "hands over the plan again" in refusal(hook.send("Stop-first"))
     answer = hook.before("plan-handover", **call)
     assert answer["hookSpecificOutput"]["updatedInput"]["plan"] == EDITED and not notice(answer)
@@ -157,8 +163,7 @@ def test_a_hand_over_brings_a_question_and_then_the_approved_edit(hook, live_rev
 def test_an_edit_approved_during_the_hand_over_replaces_the_text_and_is_explained(hook, live_reviewer):
     handing_over = hook.start("PreToolUse-plan-handover")
     plan = waiting_plan(live_reviewer)["id"]
-    live_reviewer.post(f"plans/{plan}/revisions", {"revision": 1, "markdown": EDITED}).ok()
-    live_reviewer.decide(plan, "approve", revision=2).ok()
+    approve_an_edit(live_reviewer, plan)
     answer = hook.answer(handing_over)
     assert answer["hookSpecificOutput"]["updatedInput"]["plan"] == EDITED
     assert "+1. Create notes.md" in context(answer)
@@ -168,8 +173,27 @@ def test_codex_is_given_the_edit_when_it_clears_to_implement_its_own_text(hook_o
     hook, path = hook_of("codex"), tmp_path / "approved-plan.md"
     path.write_text(own := "# Add notes\n\n1. Create notes.txt")
     plan = hook.agent.submit(own, session="before")
-    live_reviewer.post(f"plans/{plan}/revisions", {"revision": 1, "markdown": EDITED}).ok()
-    live_reviewer.decide(plan, "approve", revision=2).ok()
+    approve_an_edit(live_reviewer, plan)
     told = hook.send("UserPromptSubmit-prompt", prompt=f"Read the approved plan at {path} and implement it.")
     assert "I edited the plan" in context(told) and path.read_bytes() == EDITED.encode()
     assert len(live_reviewer.get("plans")["results"]) == 1
+
+
+def test_codex_is_given_the_edit_of_the_plan_that_it_proposed(hook_of, live_reviewer, tmp_path):
+    hook, transcript = hook_of("codex"), tmp_path / "rollout.jsonl"
+    proposal = {"role": "assistant", "content": [{"text": "<proposed_plan># Add notes\n1. Do it</proposed_plan>"}]}
+    transcript.write_text(json.dumps({"payload": proposal}))
+    stopping = hook.start("Stop-plan-handover", transcript_path=str(transcript))
+    approve_an_edit(live_reviewer, waiting_plan(live_reviewer)["id"])
+    assert refusal(hook.answer(stopping)).endswith(EDITED)
+
+
+def test_a_client_that_reads_its_plan_file_finds_the_edit_there(hook_of, live_reviewer):
+    hook = hook_of("gemini")
+    (plans := hook.home / ".gemini/tmp/project/plans").mkdir(parents=True)
+    (plans / "mine.md").write_text("# Add notes\n\n1. Create notes.txt\n")
+    hook.env["GEMINI_PLANS_DIR"], call = str(plans), {"tool_input": {"plan_filename": "mine.md"}}
+    handing_over = hook.start("BeforeTool-plan-handover", **call)
+    approve_an_edit(live_reviewer, waiting_plan(live_reviewer)["id"])
+    assert hook.answer(handing_over) == {} and (plans / "mine.md").read_bytes() == EDITED.encode()
+    assert "I edited the plan" in context(hook.send("AfterTool-question", tool_name="exit_plan_mode", **call))

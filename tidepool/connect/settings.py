@@ -60,7 +60,8 @@ def _entries(client: Description, event: str) -> list[dict[str, Any]]:
         main[client.powershell_field] = launcher.powershell_command(client.name, gating=kind == "before")
     by_matcher = {client.matchers.get(event, ""): [main | client.hook_options.get(event, {})]}
     if event in waiters:
-        by_matcher.setdefault(waiters[event], []).append(_hook(client, True, False, "waiter") | client.waiter_options)
+        waiter = _hook(client, True, False, "waiter") | client.waiter_options | waiters[event]
+        by_matcher.setdefault(waiter.pop("matcher", ""), []).append(waiter)
     return [({"matcher": matcher} if matcher else {}) | {"hooks": hooks} for matcher, hooks in by_matcher.items()]
 
 

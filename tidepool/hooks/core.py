@@ -122,7 +122,7 @@ def _at_prompt(session: Session, event: Event) -> Answer:
         session.report("state")  # a reviewer may have edited that text
     verdicts.report_the_kept(session)
     told = answer.get("briefing") or answer.get("news")
-    return Answer(context=f"{PREFIX}{told}" if told else "")
+    return Answer(context=f"{PREFIX}{told}{plan_files.unseen_edit(session)}" if told else "")
 
 
 def _at_end(session: Session, event: Event) -> Answer:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     from tidepool.hooks.session import Session
 
+# With the news before it, this stays under what any client cuts from a hook's words.
+_EDIT_BYTES = 4000
 _BOM = "\ufeff"
 
 
@@ -35,6 +37,15 @@ def adopt_edit(session: Session, text: str) -> None:
     remembered = session.memory
     remembered["before_edit"], remembered["handed_text"] = remembered["handed_text"], text
     remembered["handed_plan"] = f"{session.executing} {remembered['revision']}"
+
+
+def unseen_edit(session: Session) -> str:
+    """For the model, once, where the client has no plan file to read it from. A long one is left to plan_status."""
+    remembered = session.memory
+    if remembered["handed_file"] or not remembered["before_edit"]:
+        return ""
+    remembered["before_edit"], text = "", approved_text(session)
+    return f"\n\nThe approved plan, as edited:\n\n{text}" if 0 < len(text.encode()) <= _EDIT_BYTES else ""
 
 
 def release(session: Session, path: str) -> None:

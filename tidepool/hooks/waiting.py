@@ -60,8 +60,9 @@ def at_stop(session: Session, event: Event) -> Answer:
     else:
         outcome = _outcome(session, event, asked)
         notice = _still_waiting(outcome)
-    news = _news(outcome)
-    return Answer(block=news and f"{news} {_left_in_plan_mode(session)}".rstrip(), notice=notice)
+    if news := _news(outcome):
+        news = f"{news} {_left_in_plan_mode(session)}".rstrip() + plan_files.unseen_edit(session)
+    return Answer(block=news, notice=notice)
 
 
 def asks_the_user(message: str) -> bool:

@@ -28,7 +28,7 @@ _GRACE_SECONDS = 1.5
 def should_wake(event: Event) -> bool:
     """Waits. The newest waiter of a conversation ends the one before it."""
     session = Session.of(event, follows=False)
-    if session is None or not event.can_be_woken:
+    if session is None or not event.can_be_woken or (event.kind == "before" and event.plan is None):
         return False
     session.memory["waiter"] = own = f"{os.getpid()} {time.time()}"
     started = time.monotonic()

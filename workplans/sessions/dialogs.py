@@ -41,7 +41,7 @@ def show(actor: AgentActor, session_key: str, dialog: Dialog) -> None:
         if session.questions.filter(dialog=dialog.id).exists():
             return
         plan = session.plan if session.plan and session.plan.is_open else None
-        is_question = dialog.kind == Question.Kind.QUESTION
+        is_question = dialog.kind == "question"
         for asked in dialog.questions:
             text = mask_secrets(asked.text)
             session.questions.create(

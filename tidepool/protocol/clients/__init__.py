@@ -60,7 +60,7 @@ class Description:
     hooks_file = ""  # with no `events`, this is a plugin: a copy of tidepool/hooks/clients/NAME.js
     events: dict[str, Kind] = {}  # a "before", "dialog" or "stop" hook gets a time-out long enough to wait for a person
     # A waiter runs in the background and wakes the model, so that the hook at a stop can leave the prompt usable.
-    waiter_events: dict[str, str] = {}  # those that start one, each with its matcher
+    waiter_events: dict[str, dict[str, str]] = {}  # those that start one, each with any matcher or condition
     waiter_options: dict[str, Any] = {}
     timeout_units_per_second = 1
     matchers: dict[str, str] = {}  # by event, the tools that the hook runs for; otherwise all

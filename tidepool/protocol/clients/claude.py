@@ -63,10 +63,10 @@ class Client(Description):
     }
     # A turn that is interrupted has no Stop, so a waiter also starts wherever a wait can begin.
     waiter_events = {
-        "Stop": "",
-        "PreToolUse": "ExitPlanMode",
-        "PostToolUse": "^mcp__tidepool__plan_.*$",
-        "SessionStart": "resume|fork",
+        "Stop": {},
+        "PreToolUse": {"if": "ExitPlanMode"},
+        "PostToolUse": {"matcher": "^mcp__tidepool__plan_.*$"},
+        "SessionStart": {"matcher": "resume|fork"},
     }
     waiter_options = {"asyncRewake": True, "rewakeSummary": "Tidepool: a person has responded"}
     hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}

@@ -53,7 +53,7 @@ class Client(Description):
         "SessionEnd": "end",
     }
     matchers = {"PostToolUse": "^(Bash|apply_patch|request_user_input|mcp__tidepool__plan_.*)$"}
-    waiter_events = {"Stop": ""}
+    waiter_events = {"Stop": {}}
     waiter_options = {"async": True}
     hook_options = {
         "PreToolUse": {"onFailure": "block"},
