@@ -9,9 +9,9 @@ from django.shortcuts import redirect
 
 _SECTIONS = {
     "The record": ["Event", "Plan", "Decision", "PlanRevision", "PlanFile", "Question", "Reply"],
-    "The work": ["PlanStep", "Deviation", "Comment", "Checkout", "FileChange", "CommandRun", "TodoItem"],
+    "The work": ["PlanStep", "Deviation", "Comment", "Checkout", "FileChange", "CommandRun", "TriedRun", "TodoItem"],
     "People": ["User", "Project", "Membership", "PersonalToken", "AccessLog", "AccessAttempt"],
-    "Agents": ["Agent", "Session", "ReadOnlyTool"],
+    "Agents": ["Agent", "Session", "AllowedPattern"],
     "Alerts": ["Destination", "Alert"],
 }
 

@@ -6,11 +6,13 @@ from benchmarks import inputs, probes
 from benchmarks.hooks import SESSION, SILENCE, Hook
 from benchmarks.report import ms
 from benchmarks.run import Run
+from benchmarks.server import TIDEPOOL
 from benchmarks.timing import medians
 from tidepool.connect.launcher import hook_command
 
 _PYTHON, _ASKING, _SILENT = "`python -c pass`", "Hook, a shell command that the gate allows", "Hook, after a read"
 _ELSEWHERE = "Hook, in a folder that is not connected"
+_TRYING = "`tidepool try -- true`"
 
 
 def measure(run: Run) -> None:
@@ -31,6 +33,7 @@ def measure(run: Run) -> None:
             _ELSEWHERE: probes.process(
                 ["sh", "-c", hook_command("claude", gating=True)], hook.env, server.folder, lambda said: not said, b"{}"
             ),
+            _TRYING: probes.process([*TIDEPOOL, "try", "--", "true"], hook.env, hook.project, lambda said: not said),
             _PYTHON: probes.process([sys.executable, "-c", "pass"], hook.env, hook.project, lambda _: True),
             "`python -I -S -c pass`": probes.process(
                 [sys.executable, "-I", "-S", "-c", "pass"], hook.env, hook.project, lambda _: True
@@ -39,4 +42,5 @@ def measure(run: Run) -> None:
         times = medians(contenders, run.size(100, 15), burst=1)
     run.report.ratio("Hook process, with a request", times[_ASKING], _PYTHON, times[_PYTHON], 4.5)
     run.report.ratio("Hook process, with no request", times[_SILENT], _PYTHON, times[_PYTHON], 2)
+    run.report.ratio(_TRYING, times[_TRYING], _PYTHON, times[_PYTHON], 10)
     run.report.table("The hook", ["Process", "Start to exit"], [[name, ms(time)] for name, time in times.items()])

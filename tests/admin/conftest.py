@@ -37,7 +37,8 @@ def fill(agent, reviewer):
         plan.seen_revisions.create(user=reviewer.user, last=1, before=0)
         plan.command_runs.create(command=TRAP, succeeded=True)
         plan.file_changes.create(path=TRAP, checkout=plan.checkouts.create(source="git", root=TRAP))
-        plan.project.read_only_tools.create(name=f"{TRAP}{number}")
+        plan.project.allowed.create(pattern=f"{TRAP}{number}")
+        plan.tried_runs.create(session=plan.sessions.get(), command=TRAP, succeeded=False)
         agent.call(
             "todo_write", todos=[{"id": n, "content": TRAP, "status": "pending"} for n in range(number + 1)]
         ).ok()

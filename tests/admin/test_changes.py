@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from tests.support.callers import PASSWORD, Caller
 from tests.support.operating import last_event
 from tests.support.receivers import SECRET, Receiver
-from workplans.models import Agent, Destination, Event, Membership, Project, ReadOnlyTool
+from workplans.models import Agent, AllowedPattern, Destination, Event, Membership, Project
 
 PEOPLE, AGENTS = "/admin/auth/user/", "/admin/workplans/agent/"
 
@@ -121,14 +121,15 @@ def test_revoking_a_personal_token(site, reviewer):
     assert (reviewer.get("plans").status, by_admin()) == (401, ["token.revoked"])
 
 
-def test_marking_a_tool_as_read_only(site, agent):
-    url = "/admin/workplans/readonlytool/"
+def test_allowing_a_tool(site, agent):
+    url = "/admin/workplans/allowedpattern/"
     agent.submit()
-    site.post(f"{url}add/", {"project": Project.objects.get().pk, "name": "lookup"})
+    assert "any command" in site.post(f"{url}add/", {"project": Project.objects.get().pk, "pattern": "bash *"}).text
+    site.post(f"{url}add/", {"project": Project.objects.get().pk, "pattern": "lookup"})
     assert agent.gate("lookup")["allow"]
-    site.post(f"{url}{ReadOnlyTool.objects.get().pk}/delete/", {"post": "yes"})
+    site.post(f"{url}{AllowedPattern.objects.get().pk}/delete/", {"post": "yes"})
     assert not agent.gate("lookup")["allow"]
-    assert by_admin() == ["tool.marked_read_only", "tool.unmarked_read_only"]
+    assert by_admin() == ["pattern.allowed", "pattern.removed"]
 
 
 def test_a_destinations_url_is_never_shown_again(site, agent):

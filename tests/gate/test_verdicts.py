@@ -4,10 +4,7 @@ from tests.support.callers import PLAN
 from tests.support.cast import new_agent
 from tests.support.states import everything_stored, plan_in
 from tidepool.protocol.clients import PROBE_SESSION
-from workplans.events.actors import PersonActor
-from workplans.gate import marks
-from workplans.models import Event, Plan, Project
-from workplans.support.errors import Forbidden
+from workplans.models import Event, Plan
 
 PATCH = "*** Begin Patch\n*** Update File: api/app.py\n*** Move to: {}\n*** End Patch"
 
@@ -76,20 +73,6 @@ def test_an_answer_that_changes_nothing_writes_nothing(agent, reviewer, django_a
     with django_assert_num_queries(3):
         agent.gate("run_command", "a", command="pytest -q")
     assert everything_stored() == before
-
-
-def test_an_admin_marks_an_unknown_tool(agent, reviewer, admin):
-    agent.call("plan_enter", goal="G")
-    project = Project.objects.get(name="default")
-    with pytest.raises(Forbidden):
-        marks.mark_read_only(PersonActor(reviewer.user, "web"), project, "mcp__docs__search")
-    for tool in ("mcp__docs__search", "write_file"):
-        marks.mark_read_only(PersonActor(admin.user, "web"), project, tool)
-    assert agent.gate("mcp__docs__search")["allow"]
-    assert not agent.gate("write_file", path="a.py")["allow"]
-    elsewhere = new_agent("far", project="elsewhere")
-    elsewhere.call("plan_enter", goal="G")
-    assert not elsewhere.gate("mcp__docs__search")["allow"]
 
 
 @pytest.mark.parametrize(

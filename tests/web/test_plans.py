@@ -176,10 +176,10 @@ def test_a_refusal_made_with_no_plan_is_on_the_agents_page(browser, browser_of, 
     assert not strict.gate("write_file", path="early.py")["allow"]
     assert not strict.gate("mcp__docs__look_up")["allow"]
     page = browser.get("/agents/careful/").text
-    assert page.index("mcp__docs__look_up") < page.index("early.py") and "Mark as read-only" not in page
-    assert 'action="/agents/careful/read-only/"' in browser_of(admin).get("/agents/careful/").text
-    marked = browser_of(admin).post("/agents/careful/read-only/", {"tool": "mcp__docs__look_up"}, follow=True)
-    assert "Now marked as read-only" in marked.text and strict.gate("mcp__docs__look_up")["allow"]
+    assert page.index("mcp__docs__look_up") < page.index("early.py") and ">Allow</button>" not in page
+    assert 'action="/agents/careful/allow/"' in browser_of(admin).get("/agents/careful/").text
+    marked = browser_of(admin).post("/agents/careful/allow/", {"pattern": "mcp__docs__look_up"}, follow=True)
+    assert "is now allowed" in marked.text and strict.gate("mcp__docs__look_up")["allow"]
 
 
 def test_the_page_says_whether_writes_are_gated(browser, agent):
@@ -208,13 +208,13 @@ def test_a_claim_that_the_hook_contradicts_is_shown_with_no_secret(browser, agen
     assert "Failed check" in page and "All passed" in page and "hunter2" not in page
 
 
-def test_only_an_admin_marks_a_refused_tool_as_read_only(browser, browser_of, admin, agent, key):
+def test_only_an_admin_allows_a_refused_tool(browser, browser_of, admin, agent, key):
     assert not agent.gate("mcp__docs__look_up")["allow"]
-    assert "Mark as read-only" not in browser.get(f"/plans/{key}/").text
-    assert browser.post(f"/plans/{key}/read-only/", {"tool": "mcp__docs__look_up"}).status_code == 403
-    assert "Mark as read-only" in browser_of(admin).get(f"/plans/{key}/").text
-    page = browser_of(admin).post(f"/plans/{key}/read-only/", {"tool": "mcp__docs__look_up"}, follow=True)
-    assert "Now marked as read-only" in page.text and agent.gate("mcp__docs__look_up")["allow"]
+    assert ">Allow</button>" not in browser.get(f"/plans/{key}/").text
+    assert browser.post(f"/plans/{key}/allow/", {"pattern": "mcp__docs__look_up"}).status_code == 403
+    assert ">Allow</button>" in browser_of(admin).get(f"/plans/{key}/").text
+    page = browser_of(admin).post(f"/plans/{key}/allow/", {"pattern": "mcp__docs__look_up"}, follow=True)
+    assert "is now allowed" in page.text and agent.gate("mcp__docs__look_up")["allow"]
 
 
 def test_a_quiet_plan_is_marked_as_stalled(browser, key, reviewer):

@@ -1,4 +1,4 @@
-"""The `tidepool` command. A coding agent waits for `hook` and `mcp` to start, so those two skip click."""
+"""The `tidepool` command. A coding agent waits for `hook`, `mcp` and `try` to start, so those skip click."""
 
 import sys
 
@@ -13,6 +13,10 @@ def main() -> None:
         from tidepool.client.stdio import serve
 
         sys.exit(serve(only_if_connected="--if-connected" in arguments))
+    if arguments[:2] == ["try", "--"] and arguments[2:]:
+        from tidepool.sandbox.running import run
+
+        sys.exit(run(arguments[2:]))
     from tidepool.cli.group import tidepool
 
     tidepool(prog_name="tidepool", windows_expand_args=False)  # expanding would rewrite a $ or % in JSON

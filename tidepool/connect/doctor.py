@@ -13,6 +13,7 @@ from tidepool.connect.settings import settings_for, user_files
 from tidepool.hooks import credentials, local_server
 from tidepool.protocol.clients import NAMES, describe
 from tidepool.protocol.failures import ClientError, Outage, Refused
+from tidepool.sandbox import running
 
 
 class Finding(NamedTuple):
@@ -46,6 +47,8 @@ def examine(folder: Path, only: str | None) -> Iterator[Finding]:
             yield _bystander(client, findings)
     if server.level != "FAIL":
         yield _attempt("The MCP server starts, and its tools answer.", _cure(clients[0]), probes.try_mcp, folder)
+    works, sentence = running.examine(str(folder))
+    yield Finding("ok" if works else "note", sentence)
 
 
 def _client(client: str, project: Project, everything: Connections, *, server_is_up: bool) -> Iterator[Finding]:

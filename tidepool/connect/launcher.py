@@ -87,7 +87,11 @@ def install(folders: Collection[str]) -> None:
         tests = (f'if /i "%HERE:~0,{len(each) + 1}%"=="{each.replace("%", "%%")}\\" goto refuse' for each in folders)
         script = _WINDOWS_SCRIPT.format(**values, folders="\n".join(tests))
         write_whole(launch.with_suffix(".cmd"), script.replace("\n", "\r\n"), private=True)
-    for folder in ("hooks", "protocol"):  # not every installer compiles them, and the hook must start quickly
+    for folder in (
+        "hooks",
+        "protocol",
+        "sandbox",
+    ):  # not every installer compiles them, and the hook must start quickly
         compileall.compile_dir(_PACKAGE / folder, quiet=2)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from tidepool.hooks import credentials, places
 from tidepool.protocol import controls
@@ -33,19 +34,27 @@ def own_places(event: Event) -> dict[str, Any]:
         given += [client.user_settings[0] for client in clients]
         settings = [file for client in clients for file in client.user_hook_files()]
     variables = {name: value for name in given if (value := os.environ.get(name))}
-    folders = [
-        credentials.config_folder(),
-        *(os.path.join("~", usual) for usual in (".config/tidepool", ".local/share/tidepool")),
-        *(os.path.join(variables[name], "tidepool") for name in ("XDG_DATA_HOME", "LOCALAPPDATA") if name in variables),
-        *filter(None, [variables.get("TIDEPOOL_DATA"), *(each.get("data") for each in credentials.saved().values())]),
-    ]
     return {
         "home": os.path.expanduser("~"),
-        "folders": _both_spellings(folders),
+        "folders": _both_spellings(own_folders()),
         "settings": _both_spellings(settings),
         "sources": _sources(event) if "manage" in event.command else [],
         "variables": variables,
     }
+
+
+def own_folders() -> list[str]:
+    """Tidepool's config and data folders on this machine. Some may not exist."""
+    usual = [".config/tidepool", ".local/share/tidepool"]
+    usual += ["Library/Application Support/tidepool"] if sys.platform == "darwin" else []
+    bases = filter(None, map(os.environ.get, ("XDG_DATA_HOME", "LOCALAPPDATA")))
+    folders = [
+        credentials.config_folder(),
+        *(os.path.join("~", folder) for folder in usual),
+        *(os.path.join(base, "tidepool") for base in bases),
+        *filter(None, [os.environ.get("TIDEPOOL_DATA"), *(each.get("data") for each in credentials.saved().values())]),
+    ]
+    return [os.path.expanduser(folder) for folder in folders]
 
 
 def links(event: Event, cwd: str) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 
 def is_in(path: str, folder: str) -> bool:
@@ -31,6 +32,14 @@ def first_line(path: str) -> str:
             return os.fsdecode(file.readline(8192)).rstrip("\r\n").replace("\0", "")
     except OSError:
         return ""
+
+
+def own_program() -> str:
+    """The `tidepool` command's whole path, since the agent's shell may have another PATH. Empty if none is found."""
+    for folder in (os.path.dirname(sys.executable), os.path.expanduser("~/.local/bin"), "/usr/local/bin"):
+        if os.access(path := os.path.join(folder, "tidepool"), os.X_OK):
+            return path
+    return ""
 
 
 def client_process() -> str:

@@ -9,6 +9,7 @@ from tidepool.hooks.changes import tracking
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.places import real_path
 from tidepool.hooks.session import Session
+from tidepool.protocol.commands import NOT_TRIED
 from tidepool.protocol.failures import Outage, Refused
 
 _TAIL_CHARACTERS = 2000
@@ -16,6 +17,12 @@ _COLOUR = r"\x1b\[[\d;]*m"
 _FAILED = r"(?m)\b[1-9]\d* (failed|failing|failures?|errors?)\b|\bFAIL(ED)?\b|^# fail [1-9]"
 _DOUBTFUL = r"(?i)error|interrupt|traceback|panic|killed|aborted|segmentation|not found"
 _PASSED = r"(?m)\b[1-9]\d* (passed|passing)\b|^(OK\b|ok +\t|# fail 0|All checks passed|Success: no issues)"
+# `tidepool try` or its sandbox did not start, or it was the sandbox that stopped a write.
+_SANDBOX_FAILED = (
+    rf"{NOT_TRIED} |\bbwrap: |sandbox-exec: |[Rr]ead-only file system|Value too large for defined data type"
+    r"|tidepool'?: (command not found|not found|No such file|Permission denied)|(found|directory): \S*tidepool\b"
+    r"|tidepool' is not recognized|No such command 'try'|keeps the project read-only[\s\S]*Operation not permitted"
+)
 
 
 def report_call(session: Session, event: Event) -> Answer:
@@ -52,6 +59,8 @@ def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:
         # Changes go first, so that the files which a test run leaves behind don't make that run look out of date.
         watched = tracking.after_call(session, event)
         result = {"succeeded": event.succeeded, "output_says_passed": says_passed(event.output), "verdict": verdict}
+        if "try" in command and re.search(_SANDBOX_FAILED, event.output):
+            result["sandbox_failed"] = True
         if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
             return Answer(context=f"{PREFIX}{advice}")
     elif paths := event.paths_written:

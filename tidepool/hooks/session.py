@@ -97,6 +97,7 @@ class Session:
             "client": event.client.name,
             "machine": socket.gethostname(),
             "branch": repositories.branch_of(self.root),
+            "program": places.own_program(),
         }
         if event.in_powershell:
             self._origin["shell"] = "powershell"

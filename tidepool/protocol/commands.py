@@ -14,10 +14,12 @@ SECTIONS = {
         "plans": ("plans", "List the plans, or show one."),
         "submit": ("submit", "Submit a Markdown plan for review."),
         "call": ("call", "Call any tool, and print its JSON answer."),
+        "try": ("trying", "Run a command in a sandbox, and throw away all that it changes."),
     },
     "On the server": {
         "user": ("people", "Add people, and make their API tokens."),
         "agent": ("agents", "Add agents, and rotate or revoke their tokens."),
+        "allow": ("allow", "Let a project's held agents use a command or a tool."),
         "notify": ("notify", "Send alerts to chat, e-mail or a webhook."),
         "audit": ("audit", "Export or verify the record."),
         "backup": ("backup", "Copy the SQLite database while the server runs."),
@@ -31,7 +33,10 @@ SECTIONS = {
 MODULES = {name: module for commands in SECTIONS.values() for name, (module, _) in commands.items()}
 
 # An agent is refused every command that is not listed here, so a new one is refused until it is.
-FOR_AGENTS = ("todos", "plans", "submit", "call", "doctor", "demo", "mcp")
+FOR_AGENTS = ("todos", "plans", "submit", "call", "try", "doctor", "demo", "mcp")
 # These change the hook's settings, which an approved plan may allow.
 SETTING_UP = ("connect", "disconnect")
 FOR_PEOPLE = tuple(name for name in MODULES if name not in FOR_AGENTS + SETTING_UP)
+
+# Starts a line in which `tidepool try` says that its exit status is not the command's verdict.
+NOT_TRIED = "tidepool try:"

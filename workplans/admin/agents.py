@@ -9,8 +9,8 @@ from django.template.response import TemplateResponse
 from tidepool.protocol import policies
 from workplans.accounts import agents
 from workplans.admin.base import BaseAdmin, OfPlanAdmin, RecordAdmin, actor_of, checked
-from workplans.gate import marks
-from workplans.models import Agent, ReadOnlyTool, Session
+from workplans.gate import allowing
+from workplans.models import Agent, AllowedPattern, Session
 
 
 class AgentForm(forms.ModelForm[Agent]):
@@ -77,22 +77,27 @@ class SessionAdmin(OfPlanAdmin):
     search_fields = ["key", "agent__name"]
 
 
-@admin.register(ReadOnlyTool)
-class ReadOnlyToolAdmin(RecordAdmin):
-    list_display = ["name", "project"]
+class AllowedPatternForm(forms.ModelForm[AllowedPattern]):
+    def clean_pattern(self) -> str:
+        return checked(allowing.read, self.cleaned_data["pattern"])
+
+
+@admin.register(AllowedPattern)
+class AllowedPatternAdmin(RecordAdmin):
+    form = AllowedPatternForm
+    list_display = ["pattern", "kind", "project"]
     list_select_related = ["project"]
-    list_filter = ["project"]
-    search_fields = ["name"]
-    add_fields = ["project", "name"]
+    list_filter = ["project", "kind"]
+    search_fields = ["pattern"]
+    add_fields = ["project", "pattern"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
 
     has_delete_permission = has_add_permission
 
-    def save_model(self, request: HttpRequest, obj: ReadOnlyTool, form: Any, change: bool) -> None:
-        marks.mark_read_only(actor_of(request), obj.project, obj.name)
-        obj.pk = obj.project.read_only_tools.get(name=obj.name).pk
+    def save_model(self, request: HttpRequest, obj: AllowedPattern, form: Any, change: bool) -> None:
+        obj.pk = allowing.add(actor_of(request), obj.project, obj.pattern).pk
 
-    def delete_model(self, request: HttpRequest, obj: ReadOnlyTool) -> None:
-        marks.unmark_read_only(actor_of(request), obj.project, obj.name)
+    def delete_model(self, request: HttpRequest, obj: AllowedPattern) -> None:
+        allowing.remove(actor_of(request), obj.project, obj.pattern)

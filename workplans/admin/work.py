@@ -14,6 +14,7 @@ from workplans.models import (
     Reply,
     SeenRevision,
     TodoItem,
+    TriedRun,
 )
 
 
@@ -56,6 +57,13 @@ class FileChangeAdmin(OfPlanAdmin):
 class CommandRunAdmin(OfPlanAdmin):
     list_display = ["command", "succeeded", "plan", "at"]
     list_filter = ["succeeded", BY_TIME, "plan__project"]
+    search_fields = ["command"]
+
+
+@admin.register(TriedRun)
+class TriedRunAdmin(RecordAdmin):
+    list_display = ["command", "succeeded", "at"]
+    list_filter = ["succeeded", BY_TIME]
     search_fields = ["command"]
 
 

@@ -11,7 +11,7 @@ from workplans.events.log import record
 from workplans.evidence import checks, commands
 from workplans.models import Checkout, Plan
 from workplans.sessions.origins import Origin
-from workplans.shell import as_bash, why_not_read_only, written_paths
+from workplans.shell import as_bash, own_patterns, why_not_read_only, written_paths
 from workplans.support.arguments import Arguments
 from workplans.support.database import writing
 from workplans.support.paths import Workspace, is_outside
@@ -20,12 +20,14 @@ _NO_RESULT = (
     "That run is no evidence for its step, because its exit status was hidden. Before plan_step_complete, run the "
     "step's verification on its own: in the foreground, with no pipe or other command after it."
 )
+_ONLY_TRIED = "A run under `tidepool try` is no evidence for a step. Run the step's verification without it."
 
 
 class CommandResult(Arguments):
     command: str = Field("", description="ran: a shell command that has run.")
     succeeded: bool | None = None
     output_says_passed: bool | None = Field(None, description="ran: by a test runner's closing lines, if it has any.")
+    sandbox_failed: bool = Field(False, description="ran: a failure was that of `tidepool try`, not of its command.")
     checkout_watched: bool = Field(False, description="ran, wrote: `changed` events cover this folder.")
 
 
@@ -43,12 +45,15 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
     folder, root = origin.workspace.locate("."), origin.checkout
     if not origin.root and plan.root:  # a bare `cwd` may be any folder of the project
         folder, root = Workspace(origin.cwd, plan.root).locate("."), plan.root
-    found = commands.Wanted(verifications).in_line(command, folder, root)
+    wanted = commands.Wanted(verifications)
+    found = wanted.in_line(command, folder, root)
     if not found:
         # With no git to say what changed, a command that could have written is taken to have.
-        if not report.checkout_watched and why_not_read_only(as_bash(report.command, origin.shell)):
+        line = as_bash(report.command, origin.shell)
+        if not report.checkout_watched and why_not_read_only(line, allowed=own_patterns(origin.program)):
             _note_unseen_write(plan)
-        return None
+        was_tried = any(isinstance(each, commands.Seen) for each in wanted.in_line(command, folder, root, tried=True))
+        return _ONLY_TRIED if was_tried else None
 
     if not report.checkout_watched and not all(
         is_outside(origin.workspace.locate(path)) for path in written_paths(command)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from workplans.delivery import diff
 from workplans.delivery.diff import Diff
-from workplans.evidence import checks
+from workplans.evidence import checks, tried
 from workplans.evidence.checks import Check
 from workplans.models import Decision, Deviation, Plan, PlanStep
 from workplans.plans import coverage
@@ -28,7 +28,7 @@ class Delivery:
 
     @cached_property
     def checks(self) -> list[Check]:
-        return checks.of(self.plan, self.steps)
+        return tried.mark(self.plan, checks.of(self.plan, self.steps))
 
     @property
     def passed(self) -> list[Check]:

@@ -117,7 +117,8 @@ def _file(file: File) -> str:
 
 def _check(check: Check) -> str:
     if check.evidence == PlanStep.Evidence.OBSERVED:
-        result = "seen to pass on these changes"
+        before = {False: "failed before, passes now; ", True: "passed before too; ", None: ""}[check.before]
+        result = f"{before}seen to pass on these changes"
     elif check.evidence == PlanStep.Evidence.FAILED:
         result = "**failed**"
     elif check.earlier is not None:

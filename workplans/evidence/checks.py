@@ -31,6 +31,8 @@ class Check:
     earlier: bool | None = None
     """With only `reported` evidence: whether it passed when it last ran, on files that have changed since."""
     failure: CommandRun | None = None
+    before: bool | None = None
+    """Whether it passed under `tidepool try` before approval. `tried.mark` sets it."""
 
 
 def of(plan: Plan, steps: Iterable[PlanStep] | None = None) -> list[Check]:

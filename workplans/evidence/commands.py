@@ -8,10 +8,12 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from workplans.shell import as_bash, effects_of
+from workplans.shell import as_bash
 from workplans.shell.effects import Doubt, Run, Status, locate
 from workplans.shell.programs import RULES, base_name
 from workplans.shell.values import MANY, is_known
+from workplans.shell.walk import effects_with_tried
+from workplans.shell.wrappers import is_try
 from workplans.support.paths import Workspace, is_outside
 
 LONGEST_COMMAND = 4000
@@ -38,6 +40,7 @@ _COSMETIC = re.compile(
     r"-[qvxs]+|-r[aAfEs]+|--(quiet|verbose|exitfirst|failfast|no-header|no-color|(tb|color|maxfail|durations)=.+)"
 )
 _STASH = re.compile(r"(?:-[Cc] \S+ |--\S+ )*stash(?: (?P<pop>pop|apply)\b| push\b| save\b| -|$)")
+_TRY = re.compile(r"""\btidepool['"]*\s+try\b""")
 _TRIMMERS = ("tail", "tee", "cat")
 
 
@@ -74,14 +77,19 @@ class Wanted:
         for command in chain.from_iterable(self._by_text.values()):
             self._by_start[command.pipeline[0]][command] = None
 
-    def in_line(self, line: str, cwd: str = "", root: str = "") -> list[Seen | Stash]:
-        """What the line runs of them, and its uses of `git stash`, in order. `cwd` is from the root."""
+    def in_line(self, line: str, cwd: str = "", root: str = "", *, tried: bool = False) -> list[Seen | Stash]:
+        """What the line runs of them, and its uses of `git stash`, in order. `cwd` is from the root.
+
+        It is either what runs inside `tidepool try`, or what runs outside it.
+        """
         pipelines, trusted = _pipelines(line)
         verbatim = self._by_text.get(line.strip(), ())
         found: list[Seen | Stash] = []
         for runs in pipelines:
             # After these, the line can succeed without the commands that follow, or whatever they do.
             trusted = trusted and runs[0].words != ["exit", "0"] and not _traps_with_exit(runs[0].words)
+            if any(map(is_try, runs[0].context.via)) != tried:
+                continue
             matches = self._matches(runs, _places(runs[0].folder, cwd, root), root)
             for command, is_exact in matches.items():
                 shown = runs[len(command.pipeline) - 1].context.status == Status.SHOWN or is_trimmed(line)
@@ -89,7 +97,8 @@ class Wanted:
             if not matches and (stash := _stash(runs[0].words)):
                 found.append(stash)
         unread = Command(((line.strip(),),))
-        return [*found, Seen(unread, True, True)] if unread in verbatim and not _pipelines(line)[1] else found
+        is_unread = unread in verbatim and not _pipelines(line)[1] and has_try(line) == tried
+        return [*found, Seen(unread, True, True)] if is_unread else found
 
     def _matches(self, runs: list[Run], places: set[str], root: str) -> dict[Command, bool]:
         spelled, variables = tuple(map(_spelling, runs)), frozenset(runs[0].variables.items())
@@ -115,6 +124,15 @@ def _stash(words: list[str]) -> Stash | None:
     if base_name(words[0]) != "git" or not (found := _STASH.match(" ".join(words[1:]))):
         return None
     return Stash.POP if found["pop"] else Stash.PUSH
+
+
+def has_try(line: str) -> bool:
+    return bool(_TRY.search(line))
+
+
+def count_in(line: str) -> int:
+    """How many commands the line runs. A pipeline is one."""
+    return len(_pipelines(line)[0])
 
 
 def is_verbatim(verification: str, command: str) -> bool:
@@ -158,7 +176,7 @@ def _checks_in(line: str) -> list[Command]:
 @lru_cache(maxsize=1024)
 def _pipelines(line: str) -> tuple[list[list[Run]], bool]:
     """The programs that do the line's work, grouped by their pipes, and whether all of the line was understood."""
-    effects = effects_of(line)
+    effects = effects_with_tried(line)
     pipelines: list[list[Run]] = []
     for run in effects:
         if not isinstance(run, Run) or run.role == "wrapper" or run.context.status == Status.INDIRECT:
@@ -187,6 +205,6 @@ def _spelling(run: Run) -> tuple[str, ...]:
 
 def _changes_the_check(wrapper: tuple[str, ...]) -> bool:
     rule = RULES.get(base_name(wrapper[0]))
-    if rule and rule.then:  # `env`, `timeout`, `bash -c` and the like
+    if is_try(wrapper) or (rule and rule.then):  # `env`, `timeout`, `bash -c` and the like
         return False
     return " ".join(_PYTHON_PLACE.sub("", word) for word in wrapper) not in _PLAIN_LAUNCHERS

@@ -71,9 +71,13 @@ class Call(Origin):
     @cached_property
     def commands(self) -> list[str]:
         """Each as a line of bash."""
-        shell = "powershell" if self.tool in self.tools.powershell_tools else self.shell
+        shell = "powershell" if self.in_powershell else "bash"
         # An argument list is run as it is, by no shell.
         return [as_bash(_command_line(each), shell if isinstance(each, str) else "bash") for each in self._given]
+
+    @property
+    def in_powershell(self) -> bool:
+        return self.tool in self.tools.powershell_tools or self.shell == "powershell"
 
     @property
     def _given(self) -> list[Any]:

@@ -1,12 +1,12 @@
 """What may run while writes are held."""
 
 from tidepool.protocol import statuses
+from workplans.gate import allowing, exploring
 from workplans.gate.calls import Call, Kind
-from workplans.models import Agent, Plan, ReadOnlyTool
+from workplans.models import Agent, Plan
 from workplans.plans import wording
 from workplans.plans.scope import scope_paths
 from workplans.sessions.standing import Standing
-from workplans.shell import why_not_read_only
 from workplans.support.text import shortened
 
 _PLAN_MODE_HOLDS = "Tidepool holds all changes while the client's own plan mode is on; reading is fine."
@@ -22,6 +22,13 @@ def objection(standing: Standing, call: Call) -> str | None:
     return f"{why} {_hold(standing)}" if why else None
 
 
+def offer(agent: Agent, call: Call) -> str:
+    """For a refused call, the pattern that an admin can add to the project's list with one click, if any."""
+    if call.kind is Kind.SHELL and (refused := exploring.objection(agent, call)):
+        return exploring.offer(refused)
+    return allowing.offer_for_tool(call.tool) if call.kind is Kind.UNKNOWN else ""
+
+
 def _why_not_a_read(agent: Agent, call: Call) -> str | None:
     match call.kind:
         case Kind.WRITE if call.files_written or not call.paths_written:
@@ -29,9 +36,11 @@ def _why_not_a_read(agent: Agent, call: Call) -> str | None:
         case Kind.SHELL if not (call.commands and all(call.commands)):
             return f"{call.tool} came with no command that Tidepool can read."
         case Kind.SHELL:
-            return next(filter(None, map(why_not_read_only, call.commands, call.effects)), None)
-        case Kind.UNKNOWN if not _marked_read_only(agent, call.tool):
-            return f"Tidepool doesn't know that {call.tool} only reads; an admin can mark it so on the plan's page."
+            refused = exploring.objection(agent, call)
+            return f"{refused} {exploring.way_on(call, refused)}".rstrip() if refused else None
+        case Kind.UNKNOWN if not allowing.covers_tool(agent.project_id, call.tool):
+            way_on = " If it does, ask the user to have an admin allow it." if offer(agent, call) else ""
+            return f"Tidepool doesn't know that {call.tool} only reads.{way_on}"
     return None
 
 
@@ -66,7 +75,3 @@ def _outside_scope(plan: Plan, call: Call) -> str | None:
                 f"or call plan_enter with the same goal and a wider scope. Plan: {plan.url}"
             )
     return None
-
-
-def _marked_read_only(agent: Agent, tool: str) -> bool:
-    return ReadOnlyTool.objects.filter(project=agent.project_id, name=tool).exists()

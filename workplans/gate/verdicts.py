@@ -26,6 +26,8 @@ class Objection(NamedTuple):
     reason: str
     plan: Plan | None
     """The plan on whose page it shows."""
+    pattern: str = ""
+    """What an admin could allow, to let the call through."""
 
 
 def check(actor: AgentActor, call: Call) -> Verdict:
@@ -57,7 +59,7 @@ def hold_on(standing: Standing, call: Call) -> Objection | None:
     """What keeps this call waiting for a person's yes, if anything does. Nothing is stored."""
     if standing.is_held or call.plan_mode:
         reason = held.objection(standing, call)
-        return Objection(reason, standing.holder or standing.plan) if reason else None
+        return Objection(reason, standing.holder or standing.plan, held.offer(standing.agent, call)) if reason else None
     reservation = reserved.objection(standing, call)
     return Objection(*reservation) if reservation else None
 
@@ -85,6 +87,7 @@ def _note_refusal(actor: AgentActor, call: Call, objection: Objection) -> None:
         "target": call.target,
         "reason": mask_secrets(objection.reason),
         "unknown_tool": call.kind is Kind.UNKNOWN,
+        "pattern": objection.pattern,
         "session": call.session,
     }
     about = objection.plan or actor.agent

@@ -1,7 +1,7 @@
-from workplans.models.accounts import Agent, Membership, PersonalToken, Project, ReadOnlyTool
+from workplans.models.accounts import Agent, AllowedPattern, Membership, PersonalToken, Project
 from workplans.models.alerts import Alert, Destination
 from workplans.models.events import Event
-from workplans.models.observed import Checkout, CommandRun, FileChange
+from workplans.models.observed import Checkout, CommandRun, FileChange, TriedRun
 from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
 from workplans.models.questions import Question
 from workplans.models.review import Comment, Decision, Deviation, Reply, SeenRevision
@@ -11,6 +11,7 @@ from workplans.models.todos import TodoItem
 __all__ = [
     "Agent",
     "Alert",
+    "AllowedPattern",
     "Checkout",
     "CommandRun",
     "Comment",
@@ -27,9 +28,9 @@ __all__ = [
     "PlanStep",
     "Project",
     "Question",
-    "ReadOnlyTool",
     "Reply",
     "SeenRevision",
     "Session",
     "TodoItem",
+    "TriedRun",
 ]

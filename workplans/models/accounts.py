@@ -111,15 +111,23 @@ class Agent(models.Model):
         }
 
 
-class ReadOnlyTool(models.Model):
-    """A tool that the gate doesn't know, and that an admin vouches for."""
+class AllowedPattern(models.Model):
+    """A command or a tool that the gate doesn't know to only read, and that an admin vouches for."""
 
-    project = models.ForeignKey(Project, models.PROTECT, related_name="read_only_tools")
-    name = models.CharField(max_length=limits.ID_CHARACTERS)
+    class Kind(models.TextChoices):
+        TOOL = "tool", "tool"
+        TOOLS = "tools", "tools"  # whose names start alike
+        COMMAND = "command", "command"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="allowed")
+    pattern = models.CharField(
+        max_length=limits.ID_CHARACTERS,
+        help_text="A command's leading words, as in “flask routes *”, or a tool's name, as in “mcp__github__get_*”.",
+    )
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.TOOL)
 
     class Meta:
-        verbose_name = "read-only tool"
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_mark_per_tool")]
+        constraints = [models.UniqueConstraint(fields=["project", "pattern"], name="each_pattern_once")]
 
     def __str__(self) -> str:
-        return visible(self.name)
+        return visible(self.pattern)

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from tidepool.protocol import limits
 from workplans.models.plans import Plan
+from workplans.models.sessions import Session
 
 
 class CommandRun(models.Model):
@@ -18,6 +19,21 @@ class CommandRun(models.Model):
     root = models.TextField(blank=True)
     succeeded = models.BooleanField(null=True, help_text="Unknown for a command left in the background.")
     files_state = models.CharField(max_length=32, blank=True, help_text="The plan's, when it ran.")
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.command
+
+
+class TriedRun(models.Model):
+    """A run under `tidepool try`, before approval. If the session has no plan yet, its next plan takes the run."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="tried_runs")
+    plan = models.ForeignKey(Plan, models.PROTECT, null=True, blank=True, related_name="tried_runs")
+    command = models.TextField()
+    folder = models.TextField(blank=True, help_text="Where the line started, from the project's root.")
+    root = models.TextField(blank=True)
+    succeeded = models.BooleanField()
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

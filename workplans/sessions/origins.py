@@ -23,6 +23,7 @@ class Origin(ToolArguments):
     cleared: bool = Field(False, description="It took over from a session, but the client did not say which.")
     cleared_seconds_ago: Seconds = Field(0, description="When. A session that has ended since may be the one.")
     shell: Literal["bash", "powershell"] = Field("bash", description="The language of a command.")
+    program: FilePath = Field("", description="The path of the `tidepool` command on the caller's machine.")
     plan_mode: bool = Field(False, description="The client's own plan mode is on.")
     links: dict[str, FilePath] | None = Field(
         None,

@@ -186,6 +186,8 @@ def bind(actor: AgentActor, key: str, plan: Plan, *, inherited: bool = False) ->
     session.save()
     if plan.is_open:
         session.questions.filter(plan=None, collected_at=None).update(plan=plan)
+        if not plan.approved_at:
+            session.tried_runs.filter(plan=None, root=session.root).update(plan=plan)
         _follow(plan, session, moving=True)
 
 

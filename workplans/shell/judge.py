@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from workplans.shell.effects import Doubt, Effect, Function, Run, Setting, Write
 from workplans.shell.options import Call
@@ -40,23 +41,41 @@ class Objection(str):
     """One sentence for the model, on why a command may not run."""
 
     writes = False  # Some part of the line is known to write. Otherwise it is merely not known to read.
+    words: Sequence[str] = ()  # The first run that is not on the allow-list, if there is one.
 
 
-def first_objection(effects: list[Effect]) -> Objection | None:
-    doubts = list(_doubts(effects))
-    if not doubts:
+class Pattern(NamedTuple):
+    """Vouches for a run that is not on the allow-list, by its leading words."""
+
+    words: tuple[str, ...]
+    is_open: bool  # Any words may follow.
+
+    def __str__(self) -> str:
+        return shlex.join(self.words) + " *" * self.is_open
+
+    def covers(self, words: list[str]) -> bool:
+        return tuple(words[: len(self.words)] if self.is_open else words) == self.words
+
+
+def first_objection(effects: list[Effect], allowed: Sequence[Pattern] = ()) -> Objection | None:
+    found = list(_doubts(effects, allowed))
+    if not found:
         return None
+    doubts = [doubt for _, doubt in found]
     objection = Objection(next((doubt for doubt in doubts if doubt.writes), doubts[0]))
     objection.writes = any(doubt.writes for doubt in doubts) or bool(paths_written(effects))
+    objection.words = next((effect.words for effect, _ in found if isinstance(effect, Run)), ())
     return objection
 
 
-def _doubts(effects: list[Effect]) -> Iterator[Unproven]:
+def _doubts(effects: list[Effect], allowed: Sequence[Pattern]) -> Iterator[tuple[Effect, Unproven]]:
     for effect in effects:
         try:
             _check(effect)
         except Unproven as doubt:
-            yield doubt
+            is_covered = isinstance(effect, Run) and any(pattern.covers(effect.words) for pattern in allowed)
+            if not is_covered or doubt.writes or paths_written([effect]):
+                yield effect, doubt
 
 
 def _check(effect: Effect) -> None:

@@ -11,7 +11,7 @@ from workplans.shell.parser import parse
 from workplans.shell.programs import BUILTINS, output_of
 from workplans.shell.tree import Assignment, Block, Chain, Command, Pipeline, Redirect, Script
 from workplans.shell.values import ANY, MANY, PIPE, Budget, Unproven, either, is_known, kind_of, one_of, quote
-from workplans.shell.wrappers import Wrapped, unwrap
+from workplans.shell.wrappers import Wrapped, is_try, unwrap, unwrap_try
 
 MARKS = re.compile("[\ufdd0-\ufdef]")
 NUMERIC_TESTS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
@@ -23,7 +23,15 @@ MOST_ROUNDS = 24
 
 def effects_of(command: str, **assumed: str) -> list[Effect]:
     """All that the line would do, in order, with a `Doubt` wherever that isn't sure. `assumed` gives variables."""
-    walk = Walk(assumed)
+    return _follow(Walk(assumed), command)
+
+
+def effects_with_tried(command: str) -> list[Effect]:
+    """Also what runs inside `tidepool try`, which is then among each such run's `via`."""
+    return _follow(Walk({}, enters_try=True), command)
+
+
+def _follow(walk: "Walk", command: str) -> list[Effect]:
     try:
         walk.text(MARKS.sub("\ufffd", command), Context(ANY))
     except Unproven as limit:
@@ -52,7 +60,8 @@ class Shell(NamedTuple):
 class Walk:
     """Each method that follows a piece of the script returns what is known of its output."""
 
-    def __init__(self, assumed: dict[str, str]) -> None:
+    def __init__(self, assumed: dict[str, str], *, enters_try: bool = False) -> None:
+        self.enters_try = enters_try
         self.effects: list[Effect] = []
         self.budget, self.parsing_budget = Budget(), Budget()
         self.shell = Shell("", {})
@@ -279,7 +288,8 @@ class Walk:
             variables.doubt_since(mark)  # It fails outside a function.
 
     def program(self, words: list[str], settings: dict[str, str], context: Context) -> str:
-        wrapped = unwrap(words, context.stdin, context.document)
+        enters = self.enters_try and is_try(words)
+        wrapped = unwrap_try(words) if enters else unwrap(words, context.stdin, context.document)
         delegates = wrapped and not wrapped.indirect and (wrapped.commands or wrapped.script)
         self.note(words, context, "wrapper" if delegates else "program", settings)
         if wrapped:

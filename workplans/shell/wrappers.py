@@ -1,7 +1,7 @@
 """What a program that runs other commands is asked to run: `env`, `sh -c`, `xargs`, `uv run` and the like."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from workplans.shell.options import Call, Options, split_options
@@ -64,6 +64,17 @@ def unwrap(words: list[str], stdin: str, document: str) -> Wrapped | None:
     except Unproven as doubt:
         wrapped.doubts.append(doubt)
     return None if reader is _launcher and not wrapped.commands else wrapped
+
+
+def is_try(words: Sequence[str]) -> bool:
+    return len(words) > 1 and words[1] == "try" and base_name(words[0]) == "tidepool"
+
+
+def unwrap_try(words: list[str]) -> Wrapped:
+    """`tidepool try` hands its command to `env`. Nothing in it lasts, so `unwrap` does not go in."""
+    wrapped = Wrapped()
+    _prefix(wrapped, "env", ["--", *words[3 if words[2:3] == ["--"] else 2 :]], ANY)
+    return wrapped
 
 
 def _call(wrapped: Wrapped, name: str, arguments: list[str]) -> Call:

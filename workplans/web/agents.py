@@ -13,7 +13,7 @@ from tidepool.protocol import clients, limits, policies
 from workplans.accounts import access
 from workplans.accounts.agents import add_agent
 from workplans.events.actors import PersonActor
-from workplans.gate import marks
+from workplans.gate import allowing
 from workplans.models import Agent, Project
 from workplans.support.errors import Invalid, WrongState
 from workplans.todos import lists
@@ -94,9 +94,9 @@ def add_todo(request: HtmxRequest, actor: PersonActor, name: str) -> HttpRespons
 
 
 @for_people("POST")
-def mark_read_only(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
+def allow(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
     agent = access.get_agent(actor, name)
-    marks.mark_read_only(actor, agent.project, request.POST.get("tool", ""))
+    allowing.add(actor, agent.project, request.POST.get("pattern", ""))
     return _page(request, actor, name) if request.htmx else redirect(agent)
 
 

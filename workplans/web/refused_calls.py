@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from workplans.gate import allowing
 from workplans.models import Agent, Event, Plan, Project
 
 _MOST = 20
@@ -13,7 +14,8 @@ _RECENT_EVENTS = 1000  # so that an agent that was never refused doesn't have it
 @dataclass(frozen=True)
 class RefusedCall:
     event: Event
-    marked_read_only: bool
+    pattern: str
+    is_allowed: bool
     ran_anyway: bool
 
 
@@ -30,10 +32,18 @@ def of(agent: Agent) -> list[RefusedCall]:
 
 def _refused(latest_first: QuerySet[Event], project: Project) -> list[RefusedCall]:
     events = list(latest_first.filter(action="gate.refused")[:_MOST])
-    unknown = {event.data["tool"] for event in events if event.data.get("unknown_tool")}
-    marked = set(project.read_only_tools.filter(name__in=unknown).values_list("name", flat=True))
+    offers = {event: _offer(event) for event in events}
+    allowed = set(project.allowed.filter(pattern__in=set(offers.values())).values_list("pattern", flat=True))
     bypasses = list(latest_first.filter(action="gate.bypassed")[:_MOST]) if events else []
-    return [RefusedCall(event, event.data.get("tool") in marked, _ran_anyway(event, bypasses)) for event in events]
+    return [
+        RefusedCall(event, offer, offer in allowed, _ran_anyway(event, bypasses)) for event, offer in offers.items()
+    ]
+
+
+def _offer(refusal: Event) -> str:
+    """An older refusal has no pattern."""
+    data = refusal.data
+    return allowing.offer_for_tool(data["tool"]) if data.get("unknown_tool") else data.get("pattern", "")
 
 
 def _ran_anyway(refusal: Event, bypasses: list[Event]) -> bool:

@@ -77,7 +77,7 @@ class ClientAdapter(CommandAdapter):
             case "after", "Bash" | "PowerShell":
                 event.succeeded = self._succeeded(response)
                 event.may_not_have_run = self.name != "PostToolUse" and not self._has_exit_code()
-                event.output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
+                event.output = f"{text(response, 'stdout')}\n{text(response, 'stderr')}{text(self.payload, 'error')}"
 
     def _forked_from(self) -> str:
         entries = first_entries(text(self.payload, "transcript_path"), 20)

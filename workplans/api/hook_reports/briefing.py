@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from tidepool.protocol import statuses
 from tidepool.protocol.toolnames import tools_of
 from workplans.api.tools import INSTRUCTIONS
+from workplans.gate import exploring
 from workplans.models import Agent, Plan, PlanStep
 from workplans.plans import wording
+from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing
 from workplans.support.text import shortened
 from workplans.todos import lists, store
@@ -29,11 +31,12 @@ _WHOLE_TEXT = (
 )
 
 
-def compose(standing: Standing, news: str, *, introducing: bool) -> str:
+def compose(standing: Standing, origin: Origin, news: str, *, introducing: bool) -> str:
     agent, plan = standing.agent, standing.plan
     parts = [
         _INTRODUCTION if introducing else "",
         INSTRUCTIONS if introducing and tools_of(standing.session.client).hides_mcp_instructions else "",
+        _trying(origin) if introducing else "",
         _policy(agent) if introducing else "",
         _inheritance(plan, guessed=standing.session.has_guessed_its_plan)
         if plan and standing.session.inherited
@@ -47,6 +50,14 @@ def compose(standing: Standing, news: str, *, introducing: bool) -> str:
         _open_todos(agent, standing.session.key),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _trying(origin: Origin) -> str:
+    command = exploring.try_command(origin)
+    return command and (
+        f"While writes are held, `{command} COMMAND` runs tests or any code with no network, and throws its changes "
+        "away. Run your plan's checks that way first: the person sees which fail before the change."
+    )
 
 
 def _policy(agent: Agent) -> str:

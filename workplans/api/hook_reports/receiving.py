@@ -11,7 +11,7 @@ from tidepool.protocol.secrets import mask_secrets
 from workplans.api.hook_reports import briefing, native, news, snapshots
 from workplans.api.hook_reports.reports import Report
 from workplans.api.waits import Wait
-from workplans.delivery import changes, observed
+from workplans.delivery import changes, observed, trying
 from workplans.events.actors import AgentActor
 from workplans.gate import breaches, plan_after
 from workplans.gate.calls import Call
@@ -129,6 +129,8 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     _note_breach(actor, standing, report)
     plan = standing.plan
     advice = _note_work(actor, plan, report) if plan and plan.is_open and plan.approved_at else None
+    if not (plan and plan.approved_at):
+        _note_exploring(actor, standing, report)
     mail = news.mail_of(standing)
     is_briefing = report.event == "start" or report.brief
     told = None
@@ -165,7 +167,9 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     if told:
         answer["receipt"], answer["told"] = told.receipt, news.state_of(mail)
     if is_briefing:
-        answer["briefing"] = briefing.compose(standing, told.text if told else "", introducing=report.event == "start")
+        answer["briefing"] = briefing.compose(
+            standing, report, told.text if told else "", introducing=report.event == "start"
+        )
     elif told:
         answer["news"] = told.text
     return answer
@@ -219,6 +223,13 @@ def _note_breach(actor: AgentActor, standing: Standing, report: Report) -> None:
         origin = report.model_dump(include=set(Origin.model_fields) - {"plan_mode", "client"})
         call = Call(tool=tool, input={"command": report.command, "path": report.paths}, **origin)
         breaches.note_call(actor, standing, call, refused=report.verdict == "refused")
+
+
+def _note_exploring(actor: AgentActor, standing: Standing, report: Report) -> None:
+    if report.event == "ran":
+        trying.note_command(actor, standing, report, report)
+    elif report.event == "wrote":
+        trying.note_write(standing)
 
 
 def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:

@@ -11,7 +11,7 @@ from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.delivery.report import Delivery
 from workplans.events.actors import PersonActor
-from workplans.evidence import checks
+from workplans.evidence import checks, tried
 from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep, Question
 from workplans.plans.content import Content
 from workplans.web import queue, refused_calls, todo_lists
@@ -204,6 +204,11 @@ class PlanPage:
     def unverified(self) -> list[PlanStep]:
         """The whole plan's checks speak for the steps that have none of their own."""
         return [] if checks.own(self.plan) else [step for step in self.steps if not step.verification.strip()]
+
+    @cached_property
+    def tried_checks(self) -> list[checks.Check]:
+        found = self.delivery.checks if self.delivery else tried.mark(self.plan, checks.of(self.plan, self.steps))
+        return [check for check in found if check.before is not None]
 
     @cached_property
     def graph(self) -> Drawing | None:

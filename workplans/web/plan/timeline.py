@@ -47,6 +47,7 @@ _WORDING = {
     "modification.approved": ("check", "approved the change to step {step_id}"),
     "modification.rejected": ("cross", "rejected the change to step {step_id}"),
     "modification.withdrawn": ("cross", "withdrew the change to step {step_id}"),
+    "command.tried": ("terminal", "ran {command}"),
     "command.observed": ("terminal", "ran {command}"),
     "file.changed": ("file", "changed files"),
     "file.unplanned": ("warning", "changed files that the plan does not name"),

@@ -12,7 +12,7 @@ from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.delivery import report, report_markdown
 from workplans.events.actors import PersonActor
-from workplans.gate import marks
+from workplans.gate import allowing
 from workplans.models import Plan
 from workplans.plans import comments, decisions, joining, modifications, places
 from workplans.plans.arguments import (
@@ -107,9 +107,9 @@ def hand_over(request: HtmxRequest, actor: PersonActor, key: str) -> HttpRespons
 
 
 @for_people("POST")
-def mark_read_only(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
-    tool = request.POST.get("tool", "")
-    return _act_and_respond(lambda found: marks.mark_read_only(actor, found.project, tool), request, actor, key)
+def allow(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
+    pattern = request.POST.get("pattern", "")
+    return _act_and_respond(lambda found: allowing.add(actor, found.project, pattern), request, actor, key)
 
 
 @for_people("GET")
