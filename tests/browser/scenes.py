@@ -103,6 +103,13 @@ def conversations(agent, reviewer):
     question = "Should a retry reuse the first attempt's idempotency key?"
     agent.call("plan_ask", question=question, options=["Reuse it", "Make a new one"], session="0").ok()
     agent.call("plan_ask", question="Which currency should the price facet use for guests?", session="1").ok()
+    dialogs = {
+        "2": ("permission", {"text": "Run npm install stripe@18"}),
+        "3": ("question", {"text": "Which totals should I round?", "options": ["Lines", "Invoice"], "multiple": True}),
+    }
+    for session, (kind, one) in dialogs.items():
+        dialog = {"id": "d", "kind": kind, "questions": [one], "answerable": True}
+        agent.post("hook", {"event": "dialog", "session": session, "dialog": dialog}).ok()
     agent.call("todo_write", todos=todos(1, "Read the payment flow", "Get the plan approved"), session="0").ok()
     agent.call("todo_write", todos=todos(0, "Index the prices", "Add the facet"), session="1").ok()
     reviewer.post(f"questions/{asked}/answer", {"text": "Three, over two days."}).ok()
