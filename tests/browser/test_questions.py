@@ -91,3 +91,18 @@ def test_notifications_are_opt_in_and_come_from_a_service_worker(page, live_agen
       return did;
     }"""
     assert [started.value.evaluate(click, url) for url in urls] == [f"open {urls[0]}", "focus /"]
+
+
+def test_a_terminals_question_takes_several_options(page, live_agent, live_reviewer):
+    visit(page, "/")
+    asked = {"text": "Which totals?", "options": ["Lines", "Tax", "Invoice"], "multiple": True}
+    dialog = {"id": "d", "kind": "question", "questions": [asked], "answerable": True}
+    live_agent.post("hook", {"event": "dialog", "session": "one", "client": "claude", "dialog": dialog}).ok()
+    expect(page.locator(".question")).to_contain_text("Claude Code")
+    page.get_by_label("Lines").check()
+    live_agent.submit(session="two")
+    expect(page.locator("#waiting-count")).to_have_text("2")
+    page.get_by_label("Invoice").check()
+    press(page, "Answer")
+    expect(page.locator(".fate")).to_be_visible()
+    assert live_reviewer.get("events")["results"][0]["data"]["answer"] == "Lines\nInvoice"
