@@ -62,13 +62,17 @@ class Machine:
         )
         return {path: path.read_bytes() for path in paths}
 
+    def hook_command(self, event="PreToolUse"):
+        """Tidepool's in Claude Code's settings, and not the waiter beside it."""
+        entries = json.loads((self.home / ".claude/settings.json").read_text())["hooks"][event]
+        commands = [hook["command"] for entry in entries for hook in entry["hooks"]]
+        return next(command for command in commands if "tidepool" in command and "--waiter" not in command)
+
     def hook(self, event="PreToolUse", payload="PreToolUse-write", cwd=None, **env):
         """Run the command that is in Claude Code's settings."""
-        hooks = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
         sent = json.loads((PAYLOADS / f"claude/{payload}.json").read_text()) | {"cwd": str(cwd or self.project)}
-        command = hooks[event][-1]["hooks"][0]["command"]
         return subprocess.run(
-            command,
+            self.hook_command(event),
             shell=True,
             cwd=cwd or self.project,
             env=self.env | env,

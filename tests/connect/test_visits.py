@@ -26,13 +26,12 @@ class Visitor(Hook):
 
     def __init__(self, client, folder, machine):
         super().__init__(client, folder, machine.home, machine.agent, "visitor")
-        self.env = dict(machine.env)
+        self.env, self.installed = dict(machine.env), machine.hook_command()
 
     def command(self, raw):
         if self.client == "opencode":  # as its plugin does
             return ["sh", str(self.home / ".config/tidepool/connected"), "hook", "opencode", "--gate"]
-        hooks = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
-        return ["sh", "-c", hooks["PreToolUse"][-1]["hooks"][0]["command"].replace("claude", self.client)]
+        return ["sh", "-c", self.installed.replace("claude", self.client)]
 
     def answer(self, process):
         """None if no Python was started."""
