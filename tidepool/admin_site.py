@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 
 _SECTIONS = {
-    "The record": ["Event", "Plan", "Decision", "PlanRevision", "PlanFile", "Question", "Reply"],
+    "The record": ["Event", "Plan", "Decision", "PlanRevision", "PlanFile", "SeenRevision", "Question", "Reply"],
     "The work": ["PlanStep", "Deviation", "Comment", "Checkout", "FileChange", "CommandRun", "TriedRun", "TodoItem"],
     "People": ["User", "Project", "Membership", "PersonalToken", "AccessLog", "AccessAttempt"],
     "Agents": ["Agent", "Session", "AllowedPattern"],

@@ -43,7 +43,8 @@ def test_a_revoked_agent_comes_back_only_with_a_new_token(agent):
 def test_one_policy_changes_at_a_time(agent):
     tidepool("agent", "set", "builder", "--strict")
     tidepool("agent", "set", "builder", "--relay")
-    assert last_event()[3] == {"strict": True, "relay": True, "before": {"strict": True, "relay": False}}
+    before = {"strict": True, "relay": False, "plan_after": 0}
+    assert last_event()[3] == {**before, "relay": True, "before": before}
     assert not agent.gate("write_file", path="a.py")["allow"]
 
 

@@ -23,7 +23,11 @@ class AgentAdmin(BaseAdmin):
     form = AgentForm
     list_display = ["name", "project", *policies.HELP, "last_seen_at", "revoked_at"]
     list_select_related = ["project"]
-    list_filter = ["project", *policies.HELP, ("revoked_at", admin.EmptyFieldListFilter)]
+    list_filter = [
+        "project",
+        *(name for name in policies.HELP if name not in policies.NUMBERS),
+        ("revoked_at", admin.EmptyFieldListFilter),
+    ]
     search_fields = ["name", "project__name"]
     ordering = ["name"]
     secret_fields = ("token_digest",)
