@@ -8,6 +8,7 @@ from tests.connect.test_commands import Machine
 from tests.support.checkouts import new_checkout
 from tests.support.hooks import Hook
 from tests.support.working import Work
+from tidepool.hooks import credentials
 
 
 @pytest.fixture
@@ -33,6 +34,14 @@ def test_registering_the_agent_here_shares_until_the_user_says_no(machine, serve
     assert not shares(machine, "--agent", "registered-again")
 
 
+def test_the_default_goes_with_the_agent_and_not_with_the_address(machine, server, tmp_path, monkeypatch):
+    assert shares(machine, "--url", server.url)
+    monkeypatch.setenv("TIDEPOOL_TOKEN", machine.agent.token)
+    assert not credentials.shares_code(json.loads(machine.file.read_text())[str(machine.project)])
+    elsewhere = {"TIDEPOOL_TOKEN": machine.agent.token, "TIDEPOOL_DATA": str(tmp_path / "none")}
+    assert not shares(machine, **elsewhere) and not shares(machine)
+
+
 def test_with_a_token_it_takes_the_option_which_holds_for_that_server(machine, server):
     assert not shares(machine, "--url", server.url, TIDEPOOL_TOKEN=machine.agent.token) and not shares(machine)
     assert shares(machine, "--share-code") and shares(machine)
@@ -56,5 +65,6 @@ def test_disconnecting_deletes_that_repositorys_snapshots(machine, live_reviewer
     machine.connect("claude")
     machine.project = work.hook.project
     assert work.stored()
+    (released := work.config / "memory/plan-0123456789abcdef/objects").mkdir(parents=True)
     machine.run("disconnect", "claude")
-    assert machine.file.exists() and work.stored() == []
+    assert machine.file.exists() and work.stored() == [] and not released.parent.exists()

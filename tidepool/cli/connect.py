@@ -50,8 +50,8 @@ def connect(client: str, url: str | None, token_stdin: bool, agent: str | None, 
     given = _token_from_stdin() if token_stdin else None
     with connections.one_at_a_time():
         connection = connections.Connection(Path.cwd(), client)
-        access = _access(connection, url, given, agent)
-        access |= _sharing(connection.saved_access, access, share_code)
+        access, is_new = _access(connection, url, given, agent)
+        access |= _sharing(connection.saved_access, access, share_code, is_new=is_new)
         try:
             outcome = f"as the agent {connections.agent_name(access['url'], access['token'])}, at {access['url']}"
         except Refused as refusal:
@@ -100,8 +100,10 @@ def _token_from_stdin() -> str:
     raise ClientError("--token-stdin was given, but stdin has no token.")
 
 
-def _access(connection: connections.Connection, url: str | None, token: str | None, agent: str | None) -> Json:
-    """The server and the token to save. Registers an agent if there is no token."""
+def _access(
+    connection: connections.Connection, url: str | None, token: str | None, agent: str | None
+) -> tuple[Json, bool]:
+    """The server and the token to save, and whether an agent had to be registered to get one."""
     saved = connection.saved_access
     url = (url or credentials.with_environment(saved)[0]).rstrip("/")
     Client(url, None)  # refuses what is not an address
@@ -110,7 +112,7 @@ def _access(connection: connections.Connection, url: str | None, token: str | No
     if not token and not agent:
         token = credentials.with_environment(saved)[1]
     if token:
-        return saved | {"url": url, "token": token}
+        return saved | {"url": url, "token": token}, False
     name = agent or re.sub(r"[^a-z0-9]+", "-", connection.project.name.lower())[:40].strip("-") or "agent"
     token = register_agent(name, url, "--plan-after", str(_PLAN_AFTER))
     name = connections.agent_name(url, token)
@@ -118,21 +120,22 @@ def _access(connection: connections.Connection, url: str | None, token: str | No
         f"Registered the agent {name} with --plan-after {_PLAN_AFTER}: it needs a plan to change more than "
         f"{_PLAN_AFTER} files for one prompt. `tidepool agent set {name} --plan-after 0` turns that off."
     )
-    return {"url": url, "token": token, "local": True, "data": str(data_folder())}
+    return {"url": url, "token": token, "local": True, "data": str(data_folder())}, True
 
 
-def _sharing(saved: Json, access: Json, choice: bool | None) -> Json:
-    """A no holds for every server, and a yes only for the one that it was given for."""
+def _sharing(saved: Json, access: Json, choice: bool | None, *, is_new: bool) -> Json:
+    """A no holds for every server, and a yes only for the one that it was given for. `is_new`: just registered."""
     is_same_server = saved.get("url") == access["url"]
     if choice is None and saved.get("share_chosen") and (is_same_server or not saved["share_code"]):
         choice = saved["share_code"]
     if choice is not None:
         return {"share_code": choice, "share_chosen": True}
-    if access.get("local") or access.get("share_code"):
-        return {"share_code": True}
-    # Version 0.1.0 did not note that it had registered the agent. An address shows nothing: a tunnel is local too.
-    is_from_then = is_same_server and "share_code" not in saved
-    return {"share_code": is_from_then and is_registered_here(access["token"])}
+    is_same_agent = is_same_server and saved.get("token") == access["token"]
+    if is_same_agent and "share_code" in saved:
+        return {"share_code": saved["share_code"]}
+    # The token has been replaced, or was saved by version 0.1.0. An address shows nothing: a tunnel is local too.
+    may_be_here = is_same_server and saved.get("share_code", True)
+    return {"share_code": is_new or (may_be_here and is_registered_here(access["token"]))}
 
 
 def _say(text: str) -> None:

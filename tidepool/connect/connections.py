@@ -87,6 +87,7 @@ def disconnect(folder: Path, client: str) -> Iterator[str]:
         for root in stores.all_roots():
             if credentials.covering(root, connections)[1] in ended:
                 stores.forget_checkout(root)
+        memory.forget_the_old()
         _store(connections)
     yield f"Disconnected {title} in {project}." if was_connected else f"{title} was not connected in {project}."
     connections = saved()

@@ -25,8 +25,11 @@ def with_environment(connection: dict[str, Any]) -> tuple[str, str | None]:
 
 
 def shares_code(connection: dict[str, Any]) -> bool:
-    """The choice was made for the saved server, and holds for no other."""
-    return connection.get("share_code") is True and with_environment(connection)[0] == connection["url"].rstrip("/")
+    """A choice holds for the saved address. The default holds only for the saved agent, since that may be a tunnel."""
+    if connection.get("share_code") is not True:
+        return False
+    url, token = with_environment(connection)
+    return url == connection["url"].rstrip("/") and bool(connection.get("share_chosen") or token == connection["token"])
 
 
 def locate(folder: str | os.PathLike[str]) -> tuple[str | None, dict[str, Any]]:

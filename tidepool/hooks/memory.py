@@ -73,7 +73,9 @@ def forget_the_old() -> None:
     """Delete old sessions and plans. Agents are kept, because a strict one must stay held in any later outage."""
     if os.path.isdir(root()):
         for entry in os.scandir(root()):
-            if not entry.name.startswith("agent-") and time.time() - entry.stat().st_mtime > KEPT_SECONDS:
+            is_old = not entry.name.startswith("agent-") and time.time() - entry.stat().st_mtime > KEPT_SECONDS
+            # Version 0.1.0 kept snapshots with each plan. Nothing reads them, and they may hold secret files.
+            if is_old or (entry.name.startswith("plan-") and os.path.isdir(os.path.join(entry.path, "objects"))):
                 _remove(entry.path)
 
 
