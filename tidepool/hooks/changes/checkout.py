@@ -73,7 +73,7 @@ class Checkout:
         tops = [top]
         for top in tops:
             repository = self._repository(top)
-            look = repository.look(min(plan["since"] for plan in self.plans.values()), named)
+            look = repository.look(min(plan["since"] for plan in self.plans.values()), named, commands)
             owned = self._share_out(repository, look, calls, claims)
             for plan, facts in self.plans.items():
                 repository.give(plan, stores.of_plan(plan), facts["since"], look, owned[plan], commands)

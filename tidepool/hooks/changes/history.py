@@ -33,6 +33,7 @@ _WRITTEN_HERE = r"(commit( \((initial|amend)\))?|revert|am):"
 _COPIED = r"(cherry-pick|rebase|.*? \((cherry-pick|pick|continue|reword|edit|fixup|squash)\)): (?!fast-forward$)"
 _MERGED = r".*? \(merge\):|.*: Merge made by"
 _BY_HAND = r"commit|.*? \(continue\):"
+_SQUASH_OR_PICK = r"\bgit +(merge|pull|cherry-pick) ([^;&|()<>\n]*)"
 
 
 def read_position(git: Git) -> dict[str, Any]:
@@ -44,6 +45,26 @@ def read_position(git: Git) -> dict[str, Any]:
     picking = picking or (rebasing if any(map(os.path.isdir, folders)) else "")
     stashes = {move.commit: move.parents for move in read_moves(git, "refs/stash")[-_MOST_STASHES:]} if stash else {}
     return {"head": head, "merging": merging, "picking": picking, "stashes": stashes}
+
+
+def read_squashed(git: Git, commands: list[str]) -> dict[str, str]:
+    """The commits that `merge --squash` and `cherry-pick -n` brought in, each with the name of that command.
+
+    Git keeps no record of these, so they are read from the commands.
+    """
+    squashed = {}
+    for verb, arguments in re.findall(_SQUASH_OR_PICK, "\n".join(commands)):
+        words = [word.strip("'\"") for word in arguments.split()]
+        names = ["FETCH_HEAD"] if verb == "pull" else [word for word in words if not word.startswith("-")]
+        if {"-n", "--no-commit"}.intersection(words) if verb == "cherry-pick" else "--squash" in words:
+            listing = ("rev-list", "--ignore-missing", "--no-walk", "--reverse", *names, "--")
+            squashed |= dict.fromkeys(git.theirs(*listing, allow=129).split(), verb)
+    return squashed
+
+
+def has_squash_under_way(git: Git) -> bool:
+    """Git keeps a message for the commit until that is made, or the changes are thrown away."""
+    return any(os.path.exists(os.path.join(git.facts["git_dir"], name)) for name in ("SQUASH_MSG", "MERGE_MSG"))
 
 
 def read_moves(git: Git, ref: str = "HEAD") -> list[Move]:
@@ -81,10 +102,10 @@ class History:
     def differing(self, one: View, other: View) -> set[str]:
         return {*self._git.between(one.commit, other.commit), *one.instead, *other.instead}
 
-    def at(self, position: dict[str, str]) -> View:
+    def at(self, position: dict[str, Any]) -> View:
         """What the folder would hold there, a merge or a pick that is under way included."""
         head = position["head"]
-        view = self.without_the_plan(head)
+        view = self._with(position.get("squashed", {}), self.without_the_plan(head))
         if position["merging"]:
             return self._merged(head, view, position["merging"], self._merge_base(head, position["merging"]))
         if position["picking"]:
@@ -104,12 +125,18 @@ class History:
             self._views[commit] = view
         return self._views[commit]
 
-    def follow(self, move: Move, uncommitted: Callable[[Entries], Entries]) -> None:
-        """Learn about a commit that was made in this checkout. `uncommitted` adds others' edits that it took along."""
+    def follow(self, move: Move, uncommitted: Callable[[Entries], Entries], squashed: dict[str, str]) -> None:
+        """Learn about a commit that was made in this checkout.
+
+        `uncommitted` adds others' edits that it took along, and `squashed` are the commits that it may hold.
+        """
         parent = move.parents[0] if move.parents else ""
         by_hand = bool(re.match(_BY_HAND, move.message))
         if is_written_here(move):
             view = self.without_the_plan(move.previous if "(amend)" in move.message else parent)
+            is_source = any(is_behind(self._git, move.commit, commit) for commit in squashed)
+            if squashed and not is_source and self._holds(move.commit, view, fuller := self._with(squashed, view)):
+                view = fuller
         elif not (by_hand or self.known()):
             return  # git made it alone, from commits that hold none of the plan's work
         elif len(move.parents) > 1 and re.match(_MERGED, move.message):
@@ -146,6 +173,17 @@ class History:
         listing = ("for-each-ref", f"--no-merged={head}", "--format=%(objectname) %(refname:short)", "refs/heads")
         tips = (row.split(" ", 1) for row in self._git.theirs(*listing).splitlines())
         return {name: self.without_the_plan(tip) for tip, name in tips if tip in known}
+
+    def _with(self, squashed: dict[str, str], view: View) -> View:
+        for commit, verb in squashed.items() if view.commit else ():
+            start = self._parent(commit) if verb == "cherry-pick" else self._merge_base(view.commit, commit)
+            view = self._merged(view.commit, view, commit, start)
+        return view
+
+    def _holds(self, commit: str, view: View, fuller: View) -> bool:
+        """Whether the commit changes each file that `fuller` does. If not, it came before the squash."""
+        before, after = self.entries(view, fuller.instead), self.entries(fuller, fuller.instead)
+        return {path for path in after if before[path] != after[path]} <= set(self._git.between(view.commit, commit))
 
     def _merged(self, head: str, ours: View, other: str, ancestor: str) -> View:
         old, new = self.without_the_plan(ancestor), self.without_the_plan(other)

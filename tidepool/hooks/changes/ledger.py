@@ -18,6 +18,7 @@ class Look:
     def __init__(self, changes: Changes, before: dict[str, Any], after: dict[str, Any], moves: list[Move]) -> None:
         self.changes, self.before, self.after, self.moves = changes, before, after, moves
         self.unlogged = False  # HEAD moved, and the reflog does not say how
+        self.squashed: dict[str, str] = {}  # what `merge --squash` and `cherry-pick -n` have left to be committed
 
 
 class Ledger:
@@ -86,7 +87,7 @@ class Ledger:
                 history.note(move.commit, was, with_others_edits)
             # What a person commits on another branch between two calls has never been in this plan's files.
             elif in_a_call or not is_written_here(move) or is_behind(self._git, move.commit, head):
-                history.follow(move, with_others_edits)
+                history.follow(move, with_others_edits, look.squashed)
         if look.unlogged:
             history.note(head, was, with_others_edits)
             self._facts["unlogged"] = True

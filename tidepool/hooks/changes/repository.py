@@ -42,7 +42,7 @@ class Repository:
     def nested(self) -> list[str]:
         return [self.full(path) for path in self.facts["nested"] if os.path.exists(self.full(f"{path}/.git"))]
 
-    def look(self, since: float, named: set[str]) -> Look:
+    def look(self, since: float, named: set[str], commands: list[str]) -> Look:
         """The first look starts from the commit that was checked out at `since`. `named` are words of the calls."""
         git, facts, started = self.git, self.facts, time.time()
         inside = git.top + os.sep
@@ -62,6 +62,9 @@ class Repository:
                 changes = self._snapshot.first(before["head"])
                 seen = {before["head"], *(move.commit for move in moves if move.time <= since)}
             look = Look(changes, before, after, _first_visits(moves, seen))
+            look.squashed = before.get("squashed", {}) | history.read_squashed(git, commands)
+            if look.squashed and history.has_squash_under_way(git):
+                after["squashed"] = look.squashed
             facts["position"], facts["seen"] = after, [move.commit for move in moves]
             look.unlogged = after["head"] not in ("", before["head"], *facts["seen"][-1:])
         facts["looked_at"] = started
