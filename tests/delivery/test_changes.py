@@ -1,6 +1,7 @@
 """The server's copy of a plan's diff: versions, secrets, limits, cost and retention."""
 
 import difflib
+import json
 from datetime import timedelta
 
 import pytest
@@ -149,6 +150,21 @@ def test_patches_go_some_time_after_the_end_and_the_digest_stays(start, settings
     assert (work.plan.comments.get().quote, bool(running.files()["a.py"]["patch"])) == ("", True)
     assert Event.objects.get(action="plan.patches_deleted").data == {"digest": digest}
     assert list(chains.Verification().problems()) == []
+
+
+def test_a_comment_on_a_file_that_was_put_back_keeps_its_line_no_longer(start, browser):
+    work = start(("a.py", ""))
+    work.change(edit("a.py"))
+    work.change(restored("a.py"))
+    draft = {"text": "Why?", "path": "a.py", "line": 2, "side": "new", "print": "0", "quote": "limit = 2"}
+    browser.post(f"/plans/{work.id}/changes/comments/", {"line_comment": json.dumps(draft)})
+    assert work.plan.comments.values_list("path", "quote").get() == ("a.py", "limit = 2")
+    assert "Why?" in browser.get(f"/plans/{work.id}/").text
+    assert browser.get(f"/plans/{work.id}/changes/").status_code == 200
+    work.finish()
+    Plan.objects.update(ended_at=timezone.now() - timedelta(days=31))
+    retention.delete_old_patches()
+    assert "limit = 2" not in str([*work.plan.comments.values(), *Event.objects.values()])
 
 
 def test_verification_notices_changes_that_were_altered_after_an_accept(start):

@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import Q
 from django.utils import timezone
 
 from workplans.events.actors import SystemActor
 from workplans.events.log import record
-from workplans.models import FileChange, Plan
+from workplans.models import Comment, FileChange, Plan
 from workplans.sessions import dialogs
 from workplans.support.database import writing
 
@@ -26,13 +27,15 @@ def delete_old_patches() -> None:
     cutoff = timezone.now() - timedelta(days=settings.TIDEPOOL_PATCH_DAYS)
     _delete_prompts(cutoff)
     with_patches = FileChange.objects.filter(patch_bytes__gt=0)
-    due = Plan.objects.filter(pk__in=with_patches.values("plan"), ended_at__lt=cutoff)
+    with_lines = Comment.objects.exclude(path="").exclude(quote="")
+    has_code = Q(pk__in=with_patches.values("plan")) | Q(pk__in=with_lines.values("plan"))
+    due = Plan.objects.filter(has_code, ended_at__lt=cutoff)
     for key, agent_id in list(due.values_list("key", "agent")):
         with writing(agent_id):
             if plan := due.filter(key=key).first():  # unless it was sent back, or another worker came first
                 with_patches.filter(plan=plan).update(patch="", patch_bytes=0, withheld=FileChange.Withheld.EXPIRED)
                 plan.checkouts.update(patch_bytes=0)
-                plan.comments.exclude(path="").update(quote="")
+                with_lines.filter(plan=plan).update(quote="")
                 digest = plan.file_changes.current().digest()
                 record(SystemActor("server"), "plan.patches_deleted", plan, digest=digest)
 

@@ -58,6 +58,8 @@ def place_of(plan: Plan, draft: CommentDraft) -> dict[str, Any]:
     path = Workspace(plan.root).locate(draft.path)
     versions = plan.file_changes.filter(path_key=path_key(path)) or plan.file_changes.filter(old_path=path)
     file = max(versions, key=lambda row: (row.until is None, bool(row.status), row.pk), default=None)
+    if file is None and draft.quote and draft.line is None:  # it was put back while the comment was written
+        return {"path": path}
     if file is None:
         raise Invalid.at({"path": "That file is not among the plan's changes."})
     if draft.line is None:

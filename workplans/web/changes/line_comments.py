@@ -35,12 +35,12 @@ def drafts(request: HttpRequest, plan: Plan) -> list[dict[str, object]]:
 
 def _placed(draft: Draft, file: diff.File | None) -> dict[str, object]:
     """On the nearest line that has the text which its writer saw. If none has, the comment only quotes that text."""
-    if file is None:
-        return {"text": draft.text, "quote": f"{draft.path}: {draft.quote}"}
+    if file is None and not draft.quote.strip():
+        return {"text": draft.text, "quote": draft.path}
     is_old = draft.side == "old"
     alike = [
         old if is_old else new
-        for sign, old, new, text in patches.rows(file.patch or "")
+        for sign, old, new, text in patches.rows((file and file.patch) or "")
         if sign in ("-" if is_old else " +") and fingerprint(text) == draft.print
     ]
     if not alike:
