@@ -49,7 +49,7 @@ def git(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("options", [[], ["--binary"], ["--stat", "-p"], ["-U0"]])
+@pytest.mark.parametrize("options", [[], ["--binary"], ["--stat", "-p"], ["-U0"], ["--no-prefix"]])
 def test_every_kind_of_change_that_git_writes(work, git, options):
     post(work, git("diff", "--cached", "-M", *options)).ok()
     files = work.files()

@@ -22,8 +22,13 @@ from workplans.support.errors import Invalid, WrongState
 from workplans.support.text import shortened, storable
 
 _NOWHERE = "/dev/null"
-_HOW = "Send what `git diff BASE` prints, with its a/ and b/ prefixes and no colours."
+_HOW = "Send what `git diff BASE` prints, with no colours."
 _MOVED = re.compile(r"(?m)^(rename|copy) from (.+)\n\1 to (.+)$")
+# The parser can't tell where the first name ends if it has a space and no prefix.
+_UNPREFIXED = re.compile(
+    r'(?m)^diff --git (?:(?P<same>.+) (?P=same)|(?!"?\w/.* "?\w/).*)\n(?:(?:(?:old|new|deleted|index|similarity) .*'
+    r"|(?:rename|copy) from (?P<old>.+)|(?:rename|copy) to (?P<new>.+))\n)*(?:--- .*\n\+\+\+ .*\n|Binary files .*\n)?"
+)
 _BLOBS = re.compile(r"(?m)^index ([0-9a-f]{4,64})\.\.([0-9a-f]{4,64})")
 _BODY_LINE = re.compile(r"\+|-(?!-- |- ?$)")
 _UNREAD = re.compile(r"(?m)^(?:diff --(?:cc|combined) |Only in .*: |Submodule .* [0-9a-f]+\.\.).*")
@@ -57,7 +62,7 @@ def _read(text: str) -> list[dict[str, object]]:
     if re.search(r"(?m)^(?:diff --git|\+\+\+) .*\r$", text.partition("\n@@ ")[0]):
         text = text.replace("\r\n", "\n")
     try:
-        parsed = PatchSet(text)
+        parsed = PatchSet(_UNPREFIXED.sub(_with_prefixes, text))
     except (UnidiffParseError, ValueError) as error:
         raise _not_a_diff(f"It can't be read: {shortened(str(error).strip(), 120)}.") from None
     if text.strip() and not parsed:
@@ -71,6 +76,20 @@ def _read(text: str) -> list[dict[str, object]]:
     for file in map(_file, parsed):
         files[file.path] = _changed_type(files[file.path], file) if file.path in files else file
     return [file.model_dump() for file in files.values()]
+
+
+def _with_prefixes(header: re.Match[str]) -> str:
+    """A file's header, as it would be without `--no-prefix`."""
+    if not (header["same"] or (header["old"] and header["new"])):
+        return header[0]
+    old, new = (
+        re.sub('^"?', rf"\g<0>{prefix}/", header["same"] or header[side])
+        for prefix, side in (("a", "old"), ("b", "new"))
+    )
+    sides = {"diff": f"diff --git {old} {new}", "---": f"--- {old}", "+++": f"+++ {new}"}
+    sides["Binary"] = f"Binary files {old} and {new} differ"
+    lines = header[0].split("\n")
+    return "\n".join(line if _NOWHERE in line else sides.get(line.partition(" ")[0], line) for line in lines)
 
 
 def _require_whole_hunks(parsed: PatchSet, lines: list[str]) -> None:
@@ -108,8 +127,8 @@ def _file(parsed: PatchedFile) -> ChangedFile:
 
 def _names(old: str, new: str, git_header: str) -> tuple[str, str]:
     """Without the `a/` and `b/`, or the two folders that were compared."""
-    if header := re.match(r'diff --git (?:(.+) \1\n|"?\w/)', git_header):
-        has_prefix = not header[1]
+    if re.match(r'diff --git "?\w/', git_header):
+        has_prefix = True
     elif _NOWHERE in (old, new):
         has_prefix = old.startswith("a/") or new.startswith("b/")
     else:
