@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.delivering import ROOT, edit, restored
 from workplans.markdown.reader import read_plan
-from workplans.models import Plan
+from workplans.models import Event, Plan
 
 API, WEB = "cd api && sh t.sh", "cd web && sh t.sh"
 MARKDOWN = """# Limit requests
@@ -101,6 +101,85 @@ def test_a_run_inside_a_stash_counts_for_nothing(start, calls, outside, expected
     assert (work.checks, work.plan.steps.get().evidence) == ({"pytest": expected}, expected)
 
 
+@pytest.mark.parametrize(
+    ("line", "evidence"),
+    [
+        ("git checkout main && pytest && git checkout -", "failed"),
+        ("git stash && git switch main && pytest && git switch - && git stash pop", "failed"),
+        ("git checkout main -- a.py && pytest && git restore --source HEAD a.py", "failed"),
+        ("git checkout -b fix && pytest && git commit -am Fix && git checkout main", "observed"),
+    ],
+)
+def test_nor_does_one_between_two_checkouts(start, line, evidence):
+    work = start(("a.py", "pytest"))
+    work.run("pytest", False)
+    work.run(line)
+    assert work.checks == {"pytest": evidence}
+
+
+@pytest.mark.parametrize(
+    ("line", "evidence"),
+    [
+        ("pytest && sed -i s/1/2/ a.py", "reported"),
+        ("pytest && echo x >> a.py", "reported"),
+        ("sed -i s/1/2/ a.py && pytest", "observed"),
+        ("pytest > log && rm -r .pytest_cache", "observed"),
+    ],
+)
+def test_an_edit_later_in_the_line_puts_its_run_out_of_date(start, line, evidence):
+    work = start(("a.py", "pytest"))
+    work.change(edit("a.py"), edit("log"))
+    work.run(line)
+    assert work.checks == {"pytest": evidence}
+
+
+BOTH = "ruff check && pytest"
+
+
+@pytest.mark.parametrize(
+    ("runs", "evidence"),
+    [
+        ([(BOTH, False)], ["reported", "reported"]),
+        ([("ruff check", True), (BOTH, False)], ["observed", "failed"]),
+        ([(BOTH, False), ("pytest", True)], ["failed", "observed"]),
+        ([("ruff check", False), (BOTH, False)], ["failed", "reported"]),
+        ([(BOTH, True), (BOTH, False)], ["reported", "reported"]),
+        ([(BOTH, False), (BOTH, True)], ["observed", "observed"]),
+        ([("ruff check; pytest", False)], ["reported", "failed"]),
+    ],
+)
+def test_a_line_that_fails_does_not_say_which_of_its_checks_did(start, runs, evidence):
+    work = start(("a.py", "ruff check"), ("a.py", "pytest"))
+    for run in runs:
+        work.run(*run)
+    assert list(work.checks.values()) == evidence
+
+
+def test_but_it_is_an_exception_and_fails_a_check_that_has_both(start, browser):
+    work = start(("a.py", "ruff check"), ("a.py", "pytest"), ("a.py", "`pytest` and `ruff check`"))
+    work.change(edit("a.py"))
+    work.run(BOTH, False)
+    work.finish()
+    assert list(work.checks.values()) == ["reported", "reported", "failed"]
+    assert [text.partition(":")[0] for text in work.exceptions] == ["Failed check", "A check failed"]
+    assert "In a line that failed" in browser.get(f"/plans/{work.id}/").text
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "cat > a.py <<'EOF'\nprint('recipe')\nit's the recipe\nEOF\n",
+        "sed -i 's/old/recipe/' a.py && ",
+        """printf "x = \\"recipe\\"" >> a.py; python -c 'a = '\\''recipe'\\' && """,
+    ],
+)
+def test_code_in_a_checks_line_is_not_stored(start, before):
+    work = start(("a.py", "cd 'my api' && pytest -k 'a or b'"))
+    work.run(f"{before}cd 'my api' && pytest -k 'a or b'", False)
+    assert list(work.checks.values()) == ["failed"]
+    assert "recipe" not in str([*work.plan.command_runs.values(), *Event.objects.values(), work.markdown])
+
+
 def test_runs_count_after_a_stash_that_is_never_brought_back(start):
     work = start(("a.py", "pytest"))
     work.run("git stash")
@@ -152,7 +231,7 @@ def test_a_write_outside_the_project_does_not_hide_a_failure(start, watched):
     ("passed", "said"),
     [
         (True, "Out of date: pytest passed, but files changed afterwards."),
-        (False, "Failed check: pytest (step 1) failed the last time it ran. Files have changed since"),
+        (False, "Failed earlier: pytest (step 1) failed the last time it ran. Files have changed since"),
     ],
 )
 def test_a_run_speaks_only_for_the_files_that_it_ran_on(start, passed, said):

@@ -105,7 +105,7 @@ def test_files_are_untouched_only_once_the_plan_has_ended(start):
     work = start(plan)
     work.change(edit("src/a.py"))
     assert (work.exceptions, "Untouched" in work.markdown) == ([], False)
-    assert checked(work) == ["Untouched: src/*.js and lib are in the plan, but did not change."]
+    assert checked(work) == ["Untouched: src/*.js and lib are in the plan, but no change was seen there."]
 
 
 def test_steps_that_were_never_reported_are_not_called_skipped_if_their_files_changed(start, browser):

@@ -28,7 +28,7 @@ def test_a_round_of_review(server, live_agent, live_reviewer, tmp_path):
     work.run("git stash pop")
     work.complete_step()
     work.close("plan_complete", summary="Added.")
-    assert "None. The work matches" in printed("--markdown").stdout
+    assert "None. Nothing that was seen" in printed("--markdown").stdout
 
     decide("send_back", comments=[{"text": "Make it 3.", "path": "a.py", "line": 2}])
     assert 'a.py:2 about "third = 0": Make it 3.' in context(hook.send("UserPromptSubmit-prompt"))

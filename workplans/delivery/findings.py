@@ -92,20 +92,27 @@ def _breaches(delivery: Delivery) -> Iterator[Finding]:
 
 
 def _failed(delivery: Delivery) -> Iterator[Finding]:
+    in_doubt: dict[str, list[Check]] = {}
     for check in delivery.checks:
         if check.failure is None:
             continue
+        if check.is_in_doubt:
+            in_doubt.setdefault(check.failure.command.strip(), []).append(check)
+            continue
         as_run = check.failure.command.strip()
         how = _sentence(", as ", Part("code", as_run)) if as_run != check.command.strip("` ") else []
-        since = (
-            ""
-            if check.evidence == PlanStep.Evidence.FAILED
-            else " Files have changed since, and no later run was seen."
-        )
         claims = [step.verification_result for step in check.steps if step.evidence == PlanStep.Evidence.FAILED]
         claim = _sentence(" The agent said ", Part("quote", claims[-1]), ".") if claims else []
-        parts = _sentence(_named(check), " failed the last time it ran", how, ".", since, claim)
-        yield Finding("failed_check", "Failed check", parts, is_bad=True)
+        failed = _sentence(_named(check), " failed the last time it ran", how, ".")
+        if check.evidence == PlanStep.Evidence.FAILED:
+            yield Finding("failed_check", "Failed check", _sentence(failed, claim), is_bad=True)
+        else:
+            since = " Files have changed since, and no later run was seen."
+            yield Finding("earlier_failure", "Failed earlier", _sentence(failed, since, claim), is_bad=True)
+    for line, suspects in in_doubt.items():
+        which = _codes([check.command for check in suspects])
+        parts = _sentence(Part("code", line), " failed, and nothing shows which check in it did. Not known: ", which)
+        yield Finding("failed_line", "A check failed", _sentence(parts, "."), is_bad=True)
 
 
 def _weakened(delivery: Delivery) -> Iterator[Finding]:
@@ -155,7 +162,7 @@ def _unplanned(delivery: Delivery) -> Iterator[Finding]:
 def _untouched(delivery: Delivery) -> Iterator[Finding]:
     if paths := delivery.untouched:
         verb = "is" if len(paths) == 1 else "are"
-        yield _finding("untouched", "Untouched", _codes(paths), f" {verb} in the plan, but did not change.")
+        yield _finding("untouched", "Untouched", _codes(paths), f" {verb} in the plan, but no change was seen there.")
 
 
 def _modified(delivery: Delivery) -> Iterator[Finding]:

@@ -65,6 +65,7 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
         if succeeded is None and any(commands.is_verbatim(text, command) for text in verifications):
             succeeded = True
     seen = [each for each in found if isinstance(each, commands.Seen)]
+    command = wanted.without_contents(command, folder, root)
     with writing(plan.agent_id):
         plan.refresh_from_db()
         if not report.checkout_watched and (len(found) - len(seen)) % 2:

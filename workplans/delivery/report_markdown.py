@@ -71,7 +71,7 @@ def _standing(delivery: Delivery) -> str:
 def _no_exceptions(delivery: Delivery) -> str:
     if not delivery.plan.approved_at:
         return ""
-    return "None so far." if delivery.plan.is_open else "None. The work matches the approved plan."
+    return "None so far." if delivery.plan.is_open else "None. Nothing that was seen departs from the approved plan."
 
 
 def _steps(delivery: Delivery) -> str:
@@ -121,6 +121,8 @@ def _check(check: Check) -> str:
         result = f"{before}seen to pass on these changes"
     elif check.evidence == PlanStep.Evidence.FAILED:
         result = "**failed**"
+    elif check.is_in_doubt:
+        result = "not known, since it shared a line that **failed** with another check"
     elif check.earlier is not None:
         result = (
             f"{'passed' if check.earlier else '**failed**'} earlier, and was not seen to run after the last changes"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from workplans.shell import as_bash
@@ -14,6 +14,7 @@ from workplans.shell.programs import RULES, base_name
 from workplans.shell.values import MANY, is_known
 from workplans.shell.walk import effects_with_tried
 from workplans.shell.wrappers import is_try
+from workplans.shell.writes import paths_written
 from workplans.support.paths import Workspace, is_outside
 
 LONGEST_COMMAND = 4000
@@ -41,6 +42,12 @@ _COSMETIC = re.compile(
 )
 _STASH = re.compile(r"(?:-[Cc] \S+ |--\S+ )*stash(?: (?P<pop>pop|apply)\b| push\b| save\b| -|$)")
 _TRY = re.compile(r"""\btidepool['"]*\s+try\b""")
+_SWITCH = re.compile(r"(?:-[Cc] \S+ |--\S+ )*(?:checkout|switch|restore)\b(?!.* -[bBcC]\b)")
+_CONTENTS = (
+    (re.compile(r"""(?ms)(<<-? ?\\?['"]?(\w+)[^\n]*\n).*?^(\t*\2)$"""), r"\1…\n\3"),
+    (re.compile(r"""(?s)(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\['"])+"""), "'…'"),
+)
+_MOST_CONTENTS = 40
 _TRIMMERS = ("tail", "tee", "cat")
 
 
@@ -61,6 +68,8 @@ class Seen(NamedTuple):
     is_shown: bool
     """The line's exit status speaks for it. `pytest | grep x` and `pytest || true` succeed whatever pytest does."""
     is_exact: bool
+    then_written: tuple[str, ...] = ()
+    """The files that the line evidently writes afterwards, from the root."""
 
 
 class Stash(Enum):
@@ -85,7 +94,10 @@ class Wanted:
         pipelines, trusted = _pipelines(line)
         verbatim = self._by_text.get(line.strip(), ())
         found: list[Seen | Stash] = []
-        for runs in pipelines:
+        switches = [place for place, runs in enumerate(pipelines) if _git(_SWITCH, runs[0].words)]
+        for place, runs in enumerate(pipelines):
+            if switches and switches[0] < place < switches[-1] and not (verbatim or _stash(runs[0].words)):
+                continue  # as in `git checkout main && pytest && git checkout -`, which checks other files
             # After these, the line can succeed without the commands that follow, or whatever they do.
             trusted = trusted and runs[0].words != ["exit", "0"] and not _traps_with_exit(runs[0].words)
             if any(map(is_try, runs[0].context.via)) != tried:
@@ -93,12 +105,25 @@ class Wanted:
             matches = self._matches(runs, _places(runs[0].folder, cwd, root), root)
             for command, is_exact in matches.items():
                 shown = runs[len(command.pipeline) - 1].context.status == Status.SHOWN or is_trimmed(line)
-                found.append(Seen(command, command in verbatim or (shown and trusted), is_exact))
+                written = () if verbatim else _written_after(runs[-1], line, cwd, root)
+                found.append(Seen(command, command in verbatim or (shown and trusted), is_exact, written))
             if not matches and (stash := _stash(runs[0].words)):
                 found.append(stash)
         unread = Command(((line.strip(),),))
         is_unread = unread in verbatim and not _pipelines(line)[1] and has_try(line) == tried
         return [*found, Seen(unread, True, True)] if is_unread else found
+
+    def without_contents(self, line: str, cwd: str, root: str) -> str:
+        """The line without the here-documents and quoted texts that no check needs, since they may be code."""
+        found = self.in_line(line, cwd, root)
+        if line.strip() in self._by_text:
+            return line
+        for pattern, instead in _CONTENTS:
+            for text in reversed(list(islice(pattern.finditer(line), _MOST_CONTENTS))):
+                shorter = line[: text.start()] + text.expand(instead) + line[text.end() :]
+                if self.in_line(shorter, cwd, root) == found:
+                    line = shorter
+        return line
 
     def _matches(self, runs: list[Run], places: set[str], root: str) -> dict[Command, bool]:
         spelled, variables = tuple(map(_spelling, runs)), frozenset(runs[0].variables.items())
@@ -120,8 +145,18 @@ def _places(folder: str, cwd: str, root: str) -> set[str]:
     return places
 
 
+def _written_after(run: Run, line: str, cwd: str, root: str) -> tuple[str, ...]:
+    effects = _effects(line)
+    later = effects[effects.index(run) + 1 :]
+    return tuple(Workspace(root).locate(locate(cwd or ".", path)) for path in paths_written(later))
+
+
+def _git(subcommand: re.Pattern[str], words: list[str]) -> re.Match[str] | None:
+    return subcommand.match(" ".join(words[1:])) if base_name(words[0]) == "git" else None
+
+
 def _stash(words: list[str]) -> Stash | None:
-    if base_name(words[0]) != "git" or not (found := _STASH.match(" ".join(words[1:]))):
+    if not (found := _git(_STASH, words)):
         return None
     return Stash.POP if found["pop"] else Stash.PUSH
 
@@ -173,10 +208,13 @@ def _checks_in(line: str) -> list[Command]:
     ]
 
 
+_effects = lru_cache(maxsize=1024)(effects_with_tried)
+
+
 @lru_cache(maxsize=1024)
 def _pipelines(line: str) -> tuple[list[list[Run]], bool]:
     """The programs that do the line's work, grouped by their pipes, and whether all of the line was understood."""
-    effects = effects_with_tried(line)
+    effects = _effects(line)
     pipelines: list[list[Run]] = []
     for run in effects:
         if not isinstance(run, Run) or run.role == "wrapper" or run.context.status == Status.INDIRECT:

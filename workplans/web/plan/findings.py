@@ -14,6 +14,8 @@ _ICONS = {
     "cancelled": "cross",
     "breach": "unshielded",
     "failed_check": "cross",
+    "earlier_failure": "cross",
+    "failed_line": "cross",
     "weakened_test": "warning",
     "unreported_step": "comment",
     "open_step": "skip",

@@ -44,7 +44,12 @@ def rows(
 ) -> list[Row]:
     open_steps = {step.number: step.depends_on for step in steps if step.status == PlanStep.Status.PENDING}
     upcoming = wording.next_step(open_steps, asking) if running else None
-    failing = {step.number for check in (delivery.checks if delivery else ()) if check.failure for step in check.steps}
+    failing = {
+        step.number
+        for check in (delivery.checks if delivery else ())
+        for step in check.steps
+        if check.failure and (not check.is_in_doubt or step.evidence == PlanStep.Evidence.FAILED)
+    }
 
     def state(step: PlanStep) -> str:
         if step.number in failing and step.status == PlanStep.Status.COMPLETED:
