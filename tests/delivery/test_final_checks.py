@@ -301,6 +301,7 @@ def test_a_plans_own_check_that_never_ran_is_an_exception(start):
         ("```python\npytest = 1\n```\n`pip install x`, then `pytest <file>`", []),
         ("| What | Command |\n|---|---|\n| Types | `mypy src` |", ["mypy src"]),
         ("### Automated\n`DB=pg pytest`\n### Manual\n`curl localhost`", ["DB=pg pytest"]),
+        ("```\n(cd api && sh t.sh)\npytest tests/checkout/\n```", ["(cd api && sh t.sh)", "pytest tests/checkout/"]),
         ("Nothing.\n\n## Rollback\n`make undo`", []),
     ],
 )

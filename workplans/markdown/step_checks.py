@@ -8,7 +8,9 @@ from workplans.markdown import vocabulary as words
 from workplans.markdown.outline import Node, Role, role
 
 _CHECKS = re.compile(r"test|lint|check|build|spec\b|\b(?:vet|tsc|mypy|pyright|ruff|clippy|tox|verify|validate)\b")
-_NOT_A_CHECK = re.compile(r"\b(?:install|add|commit|push|checkout|init|publish|rm|mv)\b|^\./\S+\.(?!sh)\w+$")
+_NOT_A_CHECK = re.compile(
+    r"(?<![\w/])(?:install|add|commit|push|checkout|init|publish|rm|mv)(?![\w/.])|^\./\S+\.(?!sh)\w+$"
+)
 _SPAN = re.compile(r"`([^`]+)`")
 # A command without backticks counts only at the end of "Verify: …" or "Check it with …".
 _UNQUOTED = re.compile(r"(?:\w+: |[^`]{1,60}? (?:with|by running) )([\w ./=:-]+?)\.?$")
@@ -71,6 +73,7 @@ def _written_in(node: Node) -> Iterator[str]:
 
 
 def _is_check(command: str) -> bool:
+    command = command.removeprefix("(")
     is_command = words.COMMAND.match(command) or _RUNS_A_CHECK.match(command)
     return bool(is_command and not _NOT_A_CHECK.search(command) and not _HAS_NO_RESULT.search(command))
 
