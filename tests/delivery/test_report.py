@@ -223,6 +223,7 @@ def test_a_markdown_plans_risks_are_in_the_description(start):
         "`` ` <b>a</b> `` \\` <b>b</b> ` `<b>",
         "@everyone closes #12`<b>`<b>`",
         "`a`@x`<b>` \u202e",
+        "#1#2@x (#3)",
         "2024. first _one_",
     ],
 )

@@ -20,7 +20,7 @@ from workplans.support.text import shortened
 
 # Code spans are stepped over. So that a code host links, notifies and closes nothing, the second group becomes one.
 _ACTIVE = re.compile(
-    r"(?<!`)(`[^`]+`)(?!`)|((?<!\w)@[\w/-]+|#\d+)"
+    r"(?<!`)(`[^`]+`)(?!`)|((?:(?<!\w)@[\w/-]+|#\d+)(?:@[\w/-]+|#\d+)*)"
     r"|([\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=])"
 )
 _LIST_NUMBER = re.compile(r"^(\d+)(?=[.)](?: |$))")
@@ -202,8 +202,15 @@ def _prose(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    escaped = _ACTIVE.sub(lambda found: found[1] or (f" `{found[2]}` " if found[2] else f"\\{found[3]}"), _line(text))
-    return _LIST_NUMBER.sub(r"\1\\", " ".join(escaped.split()))
+    return _LIST_NUMBER.sub(r"\1\\", " ".join(_ACTIVE.sub(_inert, _line(text)).split()))
+
+
+def _inert(found: re.Match[str]) -> str:
+    if not found[2]:
+        return found[1] or f"\\{found[3]}"
+    # A space keeps its backticks from running into a neighbour's.
+    before, after = found.string.endswith("`", 0, found.start()), found.string.startswith("`", found.end())
+    return f"{' ' * before}`{found[2]}`{' ' * after}"
 
 
 def _quote(text: str) -> str:
