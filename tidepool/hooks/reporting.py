@@ -7,7 +7,7 @@ import re
 from tidepool.hooks import verdicts
 from tidepool.hooks.changes import tracking
 from tidepool.hooks.events import PREFIX, Answer, Event
-from tidepool.hooks.places import real_path
+from tidepool.hooks.places import is_in, real_path
 from tidepool.hooks.session import Session
 from tidepool.protocol.commands import NOT_TRIED
 from tidepool.protocol.failures import Outage, Refused
@@ -64,7 +64,10 @@ def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:
         if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
             return Answer(context=f"{PREFIX}{advice}")
     elif paths := event.paths_written:
-        session.report("wrote", paths=paths, verdict=verdict, checkout_watched=tracking.after_call(session, event))
+        watched = tracking.after_call(session, event)
+        is_inside = all(is_in(real_path(path, event.cwd), session.root) for path in paths)
+        if not (watched and is_inside and verdict == verdicts.PASSED):  # otherwise git has said it all
+            session.report("wrote", paths=paths, verdict=verdict, checkout_watched=watched)
     return Answer()
 
 
