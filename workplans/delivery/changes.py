@@ -48,6 +48,9 @@ class Delta(Arguments):
     missing: list[Annotated[str, Field(max_length=limits.PATH_CHARACTERS)]] = Field(
         [], max_length=100, description="changed: sentences that say what can't be seen just now."
     )
+    base: BlobId | None = Field(
+        None, description="changed: differs whenever a merge or a checkout has changed files outside the plan's diff."
+    )
     settled: bool = Field(True, description="changed: false if more of this report follows.")
     reset: bool = Field(False, description="changed: this replaces all that the checkout has reported.")
 
@@ -148,6 +151,11 @@ def store(
     sight = (list(dict.fromkeys(delta.missing)), delta.settled) if source == Checkout.Source.GIT else seen
     is_news = bool(gone or new) or sight != seen
     checkout.missing, checkout.settled = sight
+    if delta.base not in (None, checkout.base):  # earlier runs of the checks were on other files
+        for base in filter(None, (checkout.base, delta.base)):
+            stir(plan, checkout.pk, base)
+        checkout.base = delta.base or ""
+        plan.save(update_fields=["files_state"])
     checkout.save()
     if not is_news:
         return

@@ -57,6 +57,12 @@ class Migration(migrations.Migration):
                     "settled",
                     models.BooleanField(default=True, help_text="The last part of the last report has arrived."),
                 ),
+                (
+                    "base",
+                    models.CharField(
+                        blank=True, help_text="Stands for what git brought in from others.", max_length=64
+                    ),
+                ),
                 ("overflowed", models.BooleanField(default=False, help_text="Files past the limit were left out.")),
                 ("file_count", models.IntegerField(default=0)),
                 ("patch_bytes", models.BigIntegerField(default=0)),

@@ -54,6 +54,7 @@ class Checkout(models.Model):
     root = models.TextField(blank=True)
     missing = models.JSONField(default=list, blank=True, help_text="What could not be seen at the last report.")
     settled = models.BooleanField(default=True, help_text="The last part of the last report has arrived.")
+    base = models.CharField(max_length=64, blank=True, help_text="Stands for what git brought in from others.")
     overflowed = models.BooleanField(default=False, help_text="Files past the limit were left out.")
     file_count = models.IntegerField(default=0)
     patch_bytes = models.BigIntegerField(default=0)

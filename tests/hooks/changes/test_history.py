@@ -89,6 +89,20 @@ def test_what_a_person_commits_on_another_branch_meanwhile_is_theirs(start, chec
     assert work.run("git merge main") == OWN
 
 
+def test_a_check_speaks_only_for_the_files_that_git_had_checked_out(start, live_reviewer):
+    work = start(check="test -f a.py")
+
+    def after(*commands):
+        for command in commands:
+            work.run(command)
+        return live_reviewer.get(f"plans/{work.id}")["checks"][0]["evidence"]
+
+    assert after("git checkout main", "test -f a.py", "git checkout feature") == "reported"
+    assert after(EDIT, "test -f a.py", "git commit -am Mine") == "observed"
+    assert after("git checkout main", "git checkout feature") == "observed"
+    assert after("git merge main") == "reported"
+
+
 def test_with_no_reflog_the_plans_commits_still_count(start, checkout):
     by_hand(checkout, "git config core.logAllRefUpdates false; rm -r .git/logs")
     work = start()

@@ -53,6 +53,7 @@ class Ledger:
             clean = self._history.entries(new, submodules)
             base |= {path: entry for path, entry in clean.items() if entry == now[path]}
             self._note_work_elsewhere(look)
+            self._note_brought_in(look, old, new)
         for path, entry in base.items():
             self._put(path, entry, now[path])
 
@@ -157,6 +158,13 @@ class Ledger:
 
     def _working(self, paths: set[str]) -> Entries:
         return {path: self._snapshot.settled(entry) for path, entry in self._git.in_index(paths).items()}
+
+    def _note_brought_in(self, look: Look, old: View, new: View) -> None:
+        """Keep one number for all that git has changed on others' behalf. Going back restores the earlier number."""
+        paths = self._history.differing(old, new).intersection(look.changes)
+        for entry in (*self._history.entries(old, paths).items(), *self._history.entries(new, paths).items()):
+            mark = int(self._git.id_of(ascii(entry).encode()), 16)
+            self._facts["brought_in"] = self._facts.get("brought_in", 0) ^ mark
 
     def _note_work_elsewhere(self, look: Look) -> None:
         branches = {}

@@ -97,6 +97,9 @@ class Repository:
         places = {f"on the branch {name}": list(files) for name, files in facts["on_branches"].items()}
         return places | {"in a stash": facts["in_stashes"]}
 
+    def brought_in(self, plan: str) -> int:
+        return int(self._plans[plan].get("brought_in", 0))
+
     def lacks_a_reflog(self, plan: str) -> bool:
         return "unlogged" in self._plans[plan]
 

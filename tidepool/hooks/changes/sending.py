@@ -34,8 +34,10 @@ def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closin
     missing = _elsewhere(checkout, plan, versions) if checkout.root == session.root else []
     if any(repository.lacks_a_reflog(plan) for repository in checkout.repositories):
         missing.append("Git keeps no reflog here, so files that a merge or a checkout changed may be listed as well.")
-    if files or again or facts.get("missing") != missing:
-        _deliver(session, checkout, facts, versions, files, missing)
+    brought_in = [repository.brought_in(plan) for repository in checkout.repositories]
+    base = checksum(str(sum(brought_in))) if any(brought_in) else ""
+    if files or again or facts.get("missing") != missing or facts.get("base", "") != base:
+        _deliver(session, checkout, facts, versions, files, missing, base)
 
 
 def hand_on(session: Session, earlier: Checkout, current: Checkout, plan: str) -> None:
@@ -44,7 +46,7 @@ def hand_on(session: Session, earlier: Checkout, current: Checkout, plan: str) -
     sent = facts.get("sent", {})
     if names := [name for path in earlier.files_taken_in_by(current, plan) if (name := _name(earlier, path)) in sent]:
         facts.setdefault("handed_on", {}).update((name, sent[name] or facts["handed_on"].get(name)) for name in names)
-        _deliver(session, earlier, facts, {}, {name: _restored(name) for name in names}, [])
+        _deliver(session, earlier, facts, {}, {name: _restored(name) for name in names}, [], facts.get("base"))
 
 
 def _deliver(
@@ -54,17 +56,19 @@ def _deliver(
     versions: dict[str, Any],
     files: dict[str, dict[str, Any]],
     missing: list[str],
+    base: str | None,
 ) -> None:
     sent = facts["sent"]
     is_first = "missing" not in facts
     # An answer may be lost after the server has acted, so until it comes nothing is known of these files.
     sent |= dict.fromkeys(files)
+    facts["base"] = None
     checkout.save()
     requests = list(_in_requests(files))
     for paths in requests:
-        place = {"reset": is_first and paths is requests[0], "settled": paths is requests[-1]}
+        place = {"reset": is_first and paths is requests[0], "settled": paths is requests[-1], "base": base}
         session.report("changed", folder=checkout.root, files=[files[path] for path in paths], missing=missing, **place)
-        facts["missing"] = missing if place["settled"] else None
+        facts["missing"], facts["base"] = missing if place["settled"] else None, base
         for path in paths:
             sent[path] = versions.get(path)
             if path not in versions:
