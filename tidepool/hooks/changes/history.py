@@ -52,7 +52,7 @@ def read_squashed(git: Git, commands: list[str]) -> dict[str, str]:
 
     Git keeps no record of these, so they are read from the commands.
     """
-    squashed = {}
+    squashed: dict[str, str] = {}
     for verb, arguments in re.findall(_SQUASH_OR_PICK, "\n".join(commands)):
         words = [word.strip("'\"") for word in arguments.split()]
         names = ["FETCH_HEAD"] if verb == "pull" else [word for word in words if not word.startswith("-")]
