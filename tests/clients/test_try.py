@@ -16,6 +16,7 @@ pytestmark = pytest.mark.parametrize("client", DRIVERS)
 
 def test_a_held_agent_runs_its_check(stage):
     need(shutil.which("bwrap"), "bubblewrap")
+    assert "`tidepool try` works, with bubblewrap" in stage.tidepool("doctor").stdout
     do = stage.driver
     (stage.project / "check.sh").write_text("touch left.txt && echo wrote $(ls left.txt)\nexit 1\n")
     (stage.project / "plan.md").write_text(

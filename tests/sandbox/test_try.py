@@ -11,6 +11,8 @@ import pytest
 from tests.support.needs import need
 from tidepool.sandbox import linux
 
+pytestmark = pytest.mark.slow
+
 OLD_BUBBLEWRAP = """#!/bin/sh
 case "$*" in *--overlay-src*) echo "bwrap: Unknown option --overlay-src" >&2; exit 1;; esac
 exec {bwrap} "$@"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from tidepool.hooks.places import is_in
 from tidepool.sandbox.view import View
 
 _FIRST_LOOK = 5000  # entries: in a project with none of these files, looking must cost little
@@ -16,16 +17,17 @@ _STORES = ("/node_modules/", "/.git/objects/", "/site-packages/")
 
 def copy_into(layer: str, view: View) -> bool:
     """Whether there was anything to copy."""
-    own = os.geteuid(), os.getegid()
+    if is_in(layer, view.project):  # such as / or /tmp, and one layer can't be inside another
+        return False
     nearest = islice(_entries(view, in_stores=False), _FIRST_LOOK)
-    if all((status.st_uid, status.st_gid) == own for _, status in nearest):
+    if not any(_needs_a_copy(*each) for each in nearest):
         return False
     import shutil
 
     folders: set[str] = set()
     room = _MOST_BYTES
     for entry, status in _entries(view, in_stores=True):
-        if (status.st_uid, status.st_gid) == own or not (entry.is_symlink() or os.access(entry, os.W_OK)):
+        if not _needs_a_copy(entry, status):
             continue
         path = os.path.relpath(entry, view.project)
         folder = path if entry.is_dir(follow_symlinks=False) else os.path.dirname(path)
@@ -42,6 +44,12 @@ def copy_into(layer: str, view: View) -> bool:
             mode = os.stat(os.path.join(view.project, folder)).st_mode
             os.chmod(os.path.join(layer, folder), mode & 0o777 | 0o700)
     return os.path.isdir(layer)
+
+
+def _needs_a_copy(entry: os.DirEntry[str], status: os.stat_result) -> bool:
+    if (status.st_uid, status.st_gid) == (os.geteuid(), os.getegid()):
+        return False
+    return os.access(os.path.dirname(entry.path) if entry.is_symlink() else entry.path, os.W_OK)
 
 
 def _entries(view: View, *, in_stores: bool) -> Iterator[tuple[os.DirEntry[str], os.stat_result]]:

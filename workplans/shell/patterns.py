@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from itertools import takewhile
 
-from workplans.shell.effects import Run
+from workplans.shell.effects import Effect, Run
 from workplans.shell.judge import Pattern, first_objection
 from workplans.shell.operands import KINDS_OF_PROGRAM
 from workplans.shell.programs import LAUNCHERS, PARENTS, RULES, base_name
@@ -34,7 +34,7 @@ def read(text: str) -> Pattern:
     for run in runs:
         if _runs_anything(run, is_open=is_open):
             raise Unproven(f"{quote(text)} would let any command run. Name the program and what it is to do.")
-    others = [effect for effect in effects if not isinstance(effect, Run)]
+    others: list[Effect] = [effect for effect in effects if not isinstance(effect, Run)]
     if first_objection(others) or any(run.role != "wrapper" for run in runs[:-1]) or runs[0].variables:
         raise Unproven("Give one command, with no variable, redirect, pipe or list.")
     if base_name(runs[-1].words[0]) == "tidepool":
