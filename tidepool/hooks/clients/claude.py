@@ -47,6 +47,8 @@ class ClientAdapter(CommandAdapter):
         event.is_idle = event.kind == "start" and self.payload.get("source") != "compact"
         # Under --print and the SDKs a waiter would hold up the run, and no dialog is shown while a hook runs.
         event.can_be_woken = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli"
+        if event.kind == "start" and self.payload.get("source") not in ("resume", "fork"):
+            event.can_be_woken = False  # it has nothing to wait for, or it has the last conversation's waiter
         match event.kind, self.tool:
             case "dialog", "AskUserQuestion":  # a subagent's dialog may be kept back until its hooks have ended
                 event.awaits_answers = event.can_be_woken and not event.subagent

@@ -66,7 +66,7 @@ class Client(Description):
         "Stop": {},
         "PreToolUse": {"if": "ExitPlanMode"},
         "PostToolUse": {"matcher": "^mcp__tidepool__plan_.*$"},
-        "SessionStart": {"matcher": "resume|fork"},
+        "SessionStart": {},
     }
     waiter_options = {"asyncRewake": True, "rewakeSummary": "Tidepool: a person has responded"}
     hook_options = {"PreToolUse": {"onFailure": "block"}, "Stop": {"statusMessage": WAITING_MESSAGE}}
