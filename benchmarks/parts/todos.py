@@ -29,7 +29,7 @@ def measure(run: Run) -> None:
         faster = min(_PEERS, key=times[key].__getitem__)
         run.report.ratio(work, times[key][_HTTP], faster, times[key][faster], at_most)
         rows.append([work, *map(ms, times[key].values()), f"{times[key][_STDIO] / times[key][faster]:.2f}x"])
-    named = [f"{name} {version}" for name, version in peers.VERSIONS.items()]
+    named = [f"{name} {peers.VERSIONS[name]}" for name in _PEERS]
     run.report.table("Todos beside the peers", ["Work", _HTTP, _STDIO, *named, "stdio ÷ faster peer"], rows)
 
 
