@@ -6,7 +6,7 @@ from tests.support.callers import PLAN
 from tests.support.cast import new_person
 from tests.support.conversations import Conversation
 from workplans.audit.chains import Verification
-from workplans.models import Comment, Decision
+from workplans.models import Comment, Decision, Deviation
 
 PHASES = """# Cache
 
@@ -234,3 +234,39 @@ def test_a_reviewer_edits_markdown(agent, reviewer):
     answer = agent.call("plan_status", full=True)
     assert answer["plan"]["content"]["markdown"] == edited
     assert "-## Phase 4: Fill it\n+## Phase 4: Fill it lazily" in texts(answer)[0]
+
+
+def with_files(*files):
+    return {**PLAN, "steps": [{"description": f"Change {path}", "files": [path]} for path in files]}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "refused", "allowed"),
+    [
+        (["api/", "api/old.py"], ["api/"], "api/old.py", "api/new.py"),
+        (["**/*.py", "api/old/"], ["**/*.py"], "api/old/a.py", "api/new.py"),
+        (["api/a.py", "api/"], ["api/a.py"], "api/b.py", "api/a.py"),
+        (["api/", "*.py"], ["api/"], "web/a.py", "api/a.py"),
+        (["api/a.py", "web/a.py"], ["api/"], "web/a.py", "api/a.py"),
+    ],
+)
+def test_the_more_exact_of_a_struck_name_and_a_kept_one_holds(before, after, refused, allowed, agent, reviewer):
+    plan_id = agent.submit(with_files(*before))
+    reviewer.post(f"plans/{plan_id}/revisions", {"revision": 1, "plan": with_files(*after)}).ok()
+    reviewer.decide(plan_id, "approve", 2).ok()
+    assert "A reviewer took" in agent.gate("write_file", path=refused)["reason"]
+    assert agent.gate("write_file", path=allowed)["allow"]
+    assert f"Do not change: {allowed}" not in texts(agent.call("plan_status"))[0]
+
+
+def test_a_struck_file_inside_a_named_folder_is_unplanned_until_a_modification_names_it(agent, reviewer):
+    plan_id = agent.submit(with_files("api/", "api/old.py"))
+    reviewer.post(f"plans/{plan_id}/revisions", {"revision": 1, "plan": with_files("api/")}).ok()
+    reviewer.decide(plan_id, "approve", 2).ok()
+    diff = "--- a/api/old.py\n+++ b/api/old.py\n@@ -1 +1 @@\n-a\n+b\n"
+    agent.post(f"plans/{plan_id}/changes", {"diff": diff}).ok()
+    unplanned = Deviation.objects.filter(kind=Deviation.Kind.UNPLANNED_FILE, status=Deviation.Status.RECORDED)
+    assert [each.files for each in unplanned] == [["api/old.py"]]
+    asked = agent.call("plan_modify", step_id=1, reason="Needed", new_description="Both", new_files=["api/old.py"])
+    reviewer.post(f"deviations/{asked['plan']['modifications'][0]['id']}/decision", {"decision": "approve"}).ok()
+    assert agent.gate("write_file", path="api/old.py")["allow"] and not unplanned.exists()

@@ -1,6 +1,6 @@
 """A reviewer's own edit of a plan that waits: a new revision, with a comment that tells the agent what changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
 from tidepool.protocol import statuses
@@ -13,6 +13,7 @@ from workplans.plans import content, decisions, places, revisions, status
 from workplans.plans.arguments import EditArguments
 from workplans.plans.content import Content
 from workplans.support.errors import WrongState
+from workplans.support.paths import Patterns
 from workplans.support.text import shortened
 
 _MOST_CHARACTERS = 4000
@@ -39,9 +40,9 @@ def apply(actor: PersonActor, plan: Plan, read: int, edited: content.Submission)
         raise WrongState(f"The plan is {plan.status}, and only one that awaits approval can be edited: {plan.url}")
     if is_same:
         return
-    before, named = current.content, content.named_files(whole)
+    before = current.content
     gone = dropped_files(before, whole)
-    plan.struck_files = [path for path in dict.fromkeys([*plan.struck_files, *gone]) if path not in named]
+    plan.struck_files = dropped_files(before, whole, plan.struck_files)
     revision = revisions.resubmit(plan, edited, author=actor.name)
     status.save_with_wait(plan)
     changes = shortened("\n".join(_changes(before, whole, gone)), _MOST_CHARACTERS)
@@ -52,9 +53,11 @@ def apply(actor: PersonActor, plan: Plan, read: int, edited: content.Submission)
     record(actor, "plan.edited", plan, content_hash=revision.digest, steps=plan.steps_total, comment_id=note.pk)
 
 
-def dropped_files(before: Content, after: Content) -> list[str]:
-    named = content.named_files(after)
-    return [path for path in content.named_files(before) if path not in named]
+def dropped_files(before: Content, after: Content, earlier: Sequence[str] = ()) -> list[str]:
+    """With those of `earlier` edits. A file for which this edit puts in a folder or a glob is not dropped."""
+    old, new = content.named_files(before), content.named_files(after)
+    added = Patterns(new.keys() - old.keys())
+    return [path for path in dict.fromkeys([*earlier, *old]) if path not in new and not added.covers(path)]
 
 
 def _changes(old: Content, new: Content, gone: list[str]) -> Iterator[str]:
