@@ -270,3 +270,34 @@ def test_a_struck_file_inside_a_named_folder_is_unplanned_until_a_modification_n
     asked = agent.call("plan_modify", step_id=1, reason="Needed", new_description="Both", new_files=["api/old.py"])
     reviewer.post(f"deviations/{asked['plan']['modifications'][0]['id']}/decision", {"decision": "approve"}).ok()
     assert agent.gate("write_file", path="api/old.py")["allow"] and not unplanned.exists()
+
+
+def test_an_answer_that_was_heard_does_not_stand_for_the_same_question_later(agent, reviewer):
+    [first] = agent.call("plan_ask", question="Drop the table?")["questions"]
+    reviewer.post(f"questions/{first['id']}/answer", {"text": "Yes"}).ok()
+    answers = [
+        [each["answer"] for each in agent.call("plan_ask", question="Drop the table?")["questions"]] for _ in "ab"
+    ]
+    assert answers == [["Yes"], ["Yes", None]]
+
+
+def completed(chat, reviewer):
+    plan_id = chat.submit(with_files("a.py"))
+    reviewer.decide(plan_id, "approve").ok()
+    chat.agent.post(f"plans/{plan_id}/changes", {"diff": "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-a\n+b\n"}).ok()
+    chat.call("plan_complete", summary="Done").ok()
+    return plan_id
+
+
+def review(reviewer, plan_id, decision, note):
+    digest = reviewer.get(f"plans/{plan_id}/changes")["digest"]
+    reviewer.decide(plan_id, decision, note=note, digest=digest).ok()
+
+
+def test_a_question_asked_after_completion_is_still_heard_once_the_result_is_sent_back(agent, reviewer):
+    chat = Conversation(agent, "one")
+    plan_id = completed(chat, reviewer)
+    [question] = chat.call("plan_ask", question="Push it?")["questions"]
+    review(reviewer, plan_id, "send_back", "More.")
+    reviewer.post(f"questions/{question['id']}/answer", {"text": "Not yet"}).ok()
+    assert [each["answer"] for each in chat.call("plan_status")["questions"]] == ["Not yet"]

@@ -25,8 +25,8 @@ def ask(actor: AgentActor, arguments: AskArguments) -> PlanAnswer:
         session = find(agent, arguments.session)
         if session.pk is None:
             session.save()
-        asked = Mailbox(plan, session).questions
-        # A repeat gets the same question back, and its answer if it has one by now.
+        # A retry gets the same question back. Once the model has heard an answer, the same words ask anew.
+        asked = [each for each in Mailbox(plan, session).questions if each.collected_at is None]
         if not any((each.text, each.options) == (arguments.question, arguments.options) for each in asked):
             if sum(each.closed_at is None for each in asked) >= limits.OPEN_QUESTIONS:
                 raise WrongState(

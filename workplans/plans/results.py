@@ -3,7 +3,7 @@
 from typing import Any
 
 from tidepool.protocol import statuses
-from workplans.models import Comment, Decision, Deviation, FileChange, Plan, PlanStep
+from workplans.models import Comment, Decision, Deviation, FileChange, Plan, PlanStep, Question
 from workplans.plans import wording
 from workplans.plans.arguments import CommentDraft
 from workplans.support import patches
@@ -39,6 +39,8 @@ def reopen(plan: Plan) -> list[int]:
     numbers = list(skipped.values_list("number", flat=True))
     skipped.update(status=PlanStep.Status.PENDING)
     plan.deviations.filter(kind=Deviation.Kind.SKIPPED_STEP).update(status=Deviation.Status.WITHDRAWN)
+    # A session with an open plan hears only of that plan's questions.
+    Question.objects.filter(session__plan=plan, plan=None, collected_at=None).update(plan=plan)
     plan.review, plan.moment = Plan.Review.SENT_BACK, plan.moment + 1
     return numbers
 
