@@ -301,3 +301,16 @@ def test_a_question_asked_after_completion_is_still_heard_once_the_result_is_sen
     review(reviewer, plan_id, "send_back", "More.")
     reviewer.post(f"questions/{question['id']}/answer", {"text": "Not yet"}).ok()
     assert [each["answer"] for each in chat.call("plan_status")["questions"]] == ["Not yet"]
+
+
+@pytest.mark.parametrize("is_a_note", [True, False])
+def test_words_on_a_finished_plan_reach_the_session_that_has_gone_on(is_a_note, agent, reviewer):
+    chat, other = Conversation(agent, "one"), Conversation(agent, "two")
+    first = completed(chat, reviewer)
+    review(reviewer, first, "accept", "Rename it.") if is_a_note else comment(reviewer, first, "Rename it.")
+    entered = chat.call("plan_enter", goal="The next thing")
+    assert first in entered["next"] and first in chat.report("prompt")["news"]
+    assert "news" not in other.report("prompt")
+    assert "Rename it." in str(chat.call("plan_status", plan_id=first).ok())
+    after = chat.report("prompt")
+    assert "news" not in after and after["plan"]["id"] == entered["plan"]["id"]

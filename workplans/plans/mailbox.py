@@ -6,7 +6,7 @@ decision closes its round, so an answer that is lost on the way loses nothing.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -29,6 +29,8 @@ _NAMES: dict[type[Item], str] = {
 }
 _WITHIN_A_ROUND = (Decision.Kind.PAUSE, Decision.Kind.RESUME)
 _EARLIER_QUESTIONS = 3
+_WORTH_TELLING = timedelta(days=7)
+_TAKING_UP = ("plan.entered", "plan.joined", "plan.continued")
 
 
 class Mailbox:
@@ -114,6 +116,19 @@ class Mailbox:
             return Q()
         is_late = Q(collected_at=None) | Q(collected_at__gt=self._rounds[-1])
         return is_late | Q(**{f"{said_at}__gt": self._rounds[-2]})
+
+
+def unheard_on_earlier_plans(session: Session) -> list[Plan]:
+    """Plans that this session has finished and gone on from, of which people have lately said something."""
+    unheard = {"plan__agent": session.agent_id, "collected_at": None, "at__gt": timezone.now() - _WORTH_TELLING}
+    comments, notes = Comment.objects.filter(**unheard), Decision.objects.filter(**unheard).exclude(note="")
+    spoken_of = Plan.objects.filter(Q(pk__in=comments.values("plan")) | Q(pk__in=notes.values("plan")), in_force=False)
+    return [
+        plan
+        for plan in spoken_of.order_by("pk")
+        if plan.pk != session.plan_id
+        and any(event.data.get("session") == session.key for event in plan.events.filter(action__in=_TAKING_UP))
+    ]
 
 
 def receipt_for(items: Iterable[Item]) -> list[str]:

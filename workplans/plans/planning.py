@@ -41,6 +41,8 @@ def enter(actor: AgentActor, arguments: EnterArguments) -> PlanAnswer:
         answer["next"] += f" {scope.explained(plan.scope)}"
     if left and left != plan and left.review == Plan.Review.SENT_BACK:
         answer["next"] += wording.sent_back_elsewhere(actor.agent.pk)
+    if left and left != plan:
+        answer["next"] += wording.said_of_earlier_plans(find(actor.agent, arguments.session))
     if previous and previous["plan"]:
         answer["previous_plan"] = previous["plan"]
         if "receipt" in previous:

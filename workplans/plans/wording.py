@@ -8,7 +8,7 @@ from tidepool.protocol import limits, statuses
 from tidepool.protocol.clients import END_TURN
 from workplans.evidence import checks
 from workplans.models import Agent, Comment, Decision, Plan, PlanStep, Session
-from workplans.plans.mailbox import Mailbox
+from workplans.plans.mailbox import Mailbox, unheard_on_earlier_plans
 from workplans.support.errors import WrongState
 from workplans.support.text import shortened
 
@@ -145,6 +145,14 @@ def sent_back_elsewhere(agent_id: int, *, unattended: bool = True) -> str:
         f"{shortened(last_decision(plan), 400)} Tell the user. Unless they want other work first, and once this "
         f'session has no open plan, call plan_status with plan_id "{plan.key}" to take it up and read the comments.'
         for plan in plans.select_related("decision").order_by("pk")[:3]
+    )
+
+
+def said_of_earlier_plans(session: Session) -> str:
+    return "".join(
+        f' A reviewer has said something about your earlier plan "{shortened(plan.goal, 80)}". '
+        f'Call plan_status with plan_id "{plan.key}" to read it, and pass that plan_id with any plan_reply.'
+        for plan in unheard_on_earlier_plans(session)[:3]
     )
 
 

@@ -7,7 +7,7 @@ from tidepool.protocol import statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.events.actors import AgentActor
 from workplans.gate.held import IN_PLAN_MODE
-from workplans.models import Comment, Decision, Deviation, Plan, Question
+from workplans.models import Comment, Decision, Deviation, Plan, Question, Session
 from workplans.plans import mailbox, status, wording
 from workplans.plans.mailbox import Item, Mailbox
 from workplans.sessions.standing import Standing
@@ -76,14 +76,14 @@ def at_stop(actor: AgentActor, mail: Mailbox, report: Report) -> News | None:
     return news._replace(text=f"{news.text}\n{IN_PLAN_MODE}") if held_by_client else news
 
 
-def at_prompt(actor: AgentActor, mail: Mailbox) -> News | None:
+def at_prompt(actor: AgentActor, mail: Mailbox, session: Session) -> News | None:
     """What was said while nobody waited for it. The user's prompt also ends a stopped plan's hold."""
     plan = mail.plan
     is_stopped = bool(plan and plan.in_force and not plan.is_open)
     if plan:
         status.release(actor, plan)
     text, receipt = situation(actor, mail) if is_stopped or any(map(_has_words, mail.undelivered)) else ("", [])
-    text = f"{text}\n{wording.sent_back_elsewhere(actor.agent.pk)}".strip()
+    text = f"{text}\n{wording.sent_back_elsewhere(actor.agent.pk)}{wording.said_of_earlier_plans(session)}".strip()
     return News(text, receipt) if text else None
 
 

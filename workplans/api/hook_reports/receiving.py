@@ -137,7 +137,7 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
     if report.event == "news":
         told = news.at_stop(actor, mail, report)
     elif report.event == "prompt":
-        told = news.at_prompt(actor, mail)
+        told = news.at_prompt(actor, mail, standing.session)
     elif report.event == "went_on" and report.brief:
         told, is_briefing = news.of_late_answers(actor, mail), False
     if is_briefing and not told and (plan or mail.questions):
