@@ -314,3 +314,17 @@ def test_words_on_a_finished_plan_reach_the_session_that_has_gone_on(is_a_note, 
     assert "Rename it." in str(chat.call("plan_status", plan_id=first).ok())
     after = chat.report("prompt")
     assert "news" not in after and after["plan"]["id"] == entered["plan"]["id"]
+
+
+@pytest.mark.parametrize("is_native", [True, False])
+def test_an_agent_that_overwrites_an_edit_unheard_is_told_at_once(is_native, agent, reviewer):
+    chat = Conversation(agent, "one")
+    plan_id = chat.report("plan", markdown=PHASES)["plan"]["id"]
+    reviewer.post(f"plans/{plan_id}/revisions", {"revision": 1, "markdown": PHASES.partition("## Phase 5")[0]}).ok()
+    assert "news" not in chat.report("news")
+    revised = PHASES.replace("Fill it", "Fill it lazily")
+    if is_native:
+        chat.report("plan", markdown=revised)
+    told = chat.report("news")["news"] if is_native else str(chat.call("plan_exit", markdown=revised).ok())
+    assert "has replaced ana" in told and "Struck, so do not do it" in told
+    assert "news" not in chat.report("news") and "wake" not in chat.report("wake")

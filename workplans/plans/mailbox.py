@@ -14,6 +14,7 @@ from zlib import crc32
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import Agent, Comment, Decision, Deviation, Plan, Question, Session
@@ -85,6 +86,14 @@ class Mailbox:
         return [each for each in self.comments if each.kind == Comment.Kind.ASK and not each.replies.all()]
 
     @property
+    def overwritten_edit(self) -> Comment | None:
+        """The note of a reviewer's edit that the agent's own revision replaced before it had heard of it."""
+        if self.plan is None or self.plan.status != statuses.AWAITING_APPROVAL:
+            return None
+        last = next((each for each in reversed(self.comments) if each.kind == Comment.Kind.EDIT), None)
+        return last if last and last.collected_at is None and last.revision < self.plan.revision else None
+
+    @property
     def awaits_a_person(self) -> bool:
         return bool((self.plan and self.plan.waiting_since) or self.open_questions)
 
@@ -92,7 +101,7 @@ class Mailbox:
     def calls_for_the_agent(self) -> bool:
         """Whether it has something for which a waiting agent should wake. A plain comment waits for the decision."""
         can_work = self.plan is not None and not self.plan.holds_writes
-        return any(
+        return self.overwritten_edit is not None or any(
             isinstance(item, Question)
             or (isinstance(item, Comment) and item.kind == Comment.Kind.ASK)
             or (isinstance(item, Deviation | Decision) and can_work)

@@ -77,6 +77,11 @@ def next_for(agent: Agent, mail: Mailbox) -> str:
         parts.append(
             f"A reviewer asks you something in comment {ids}: first answer with plan_reply. It decides nothing."
         )
+    if edit := mail.overwritten_edit:
+        parts.append(
+            f"Your revision has replaced {edit.by}'s edit of the plan, which comment {edit.pk} describes. "
+            "If yours lacks those changes, first make them and submit it again."
+        )
     if (questions := mail.open_questions) and not (plan and plan.status in statuses.WAITING):
         how = how_to_wait(Session.objects.filter(pk=questions[-1].session_id))
         parts.append(f"Your question waits for a person at {questions[-1].url} . Don't guess the answer. {how}")
