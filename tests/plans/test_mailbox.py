@@ -1,12 +1,16 @@
 """Every word that a person says reaches the model, and is called delivered only then."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from tests.support.callers import PLAN
 from tests.support.cast import new_person
 from tests.support.conversations import Conversation
 from workplans.audit.chains import Verification
-from workplans.models import Comment, Decision, Deviation
+from workplans.models import Comment, Decision, Deviation, Question
+from workplans.sessions import dialogs
 
 PHASES = """# Cache
 
@@ -328,3 +332,16 @@ def test_an_agent_that_overwrites_an_edit_unheard_is_told_at_once(is_native, age
     told = chat.report("news")["news"] if is_native else str(chat.call("plan_exit", markdown=revised).ok())
     assert "has replaced ana" in told and "Struck, so do not do it" in told
     assert "news" not in chat.report("news") and "wake" not in chat.report("wake")
+
+
+def test_a_permissions_command_is_kept_only_while_it_is_of_use(agent, reviewer):
+    chat = Conversation(agent, "one")
+    for name in ("over", "open"):
+        chat.report(
+            "dialog", dialog={"id": name, "kind": "permission", "questions": [{"text": f"Bash: pelican {name}"}]}
+        )
+    chat.report("went_on", dialogs=["over"])
+    Question.objects.exclude(closed_at=None).update(closed_at=timezone.now() - timedelta(hours=1))
+    dialogs.delete_old_permissions()
+    assert [question.text for question in Question.objects.all()] == ["Bash: pelican open"]
+    assert "pelican" not in str(reviewer.get("events").ok())

@@ -64,6 +64,7 @@ def _keep_deleting(stopping: threading.Event) -> None:
         try:
             delete_old_patches()
             dialogs.close_the_forgotten()
+            dialogs.delete_old_permissions()
         except Exception:
             logger.exception("Old patches could not be deleted. That will be tried again in an hour.")
         finally:

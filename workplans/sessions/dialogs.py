@@ -17,6 +17,8 @@ from workplans.support.arguments import Arguments, Text
 from workplans.support.database import writing
 from workplans.support.text import shortened
 
+_STILL_ON_PAGES = timedelta(minutes=10)
+
 DialogId = Annotated[str, Field(min_length=1, max_length=64)]
 
 
@@ -81,3 +83,11 @@ def close_the_forgotten() -> None:
     old = Question.objects.in_terminals().open().filter(asked_at__lt=long_ago)
     for agent_id in set(old.values_list("agent", flat=True)):
         close(SystemActor("server"), agent_id, old.filter(agent=agent_id))
+
+
+def delete_old_permissions() -> None:
+    """Each holds the start of a command, which nobody needs once the terminal has gone on."""
+    over = Question.objects.filter(kind=Question.Kind.PERMISSION, closed_at__lt=timezone.now() - _STILL_ON_PAGES)
+    for agent_id in set(over.values_list("agent", flat=True)):
+        with writing(agent_id):
+            over.filter(agent=agent_id).delete()
