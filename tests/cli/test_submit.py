@@ -3,6 +3,7 @@ import pytest
 from tests.support.commands import running
 from tests.support.server import Server
 from tidepool.cli.input_text import read_text
+from tidepool.cli.submit import _show_feedback
 from tidepool.protocol.failures import ClientError
 
 PLAN = "---\nowner: me\n# not: a title\n---\n# Añadir `límites`\n\n## Steps\n\n1. Edit `api/limits.py`\n2. Test it\n"
@@ -183,3 +184,19 @@ def test_it_reads_the_same_goal_as_a_hand_over_by_the_hook(submit, file, live_ag
     submit("--session", "command")
     live_agent.post("hook", {"event": "plan", "session": "hook", "markdown": markdown}).ok()
     assert [live_agent.call("plan_status", session=session)["goal"] for session in ("command", "hook")] == [goal] * 2
+
+
+def test_all_that_a_receipt_names_is_printed(agent, reviewer, capsys):
+    plan_id = agent.submit()
+    reviewer.decide(plan_id, "approve").ok()
+    asked = agent.call("plan_modify", step_id=1, reason="Simpler", new_description="Use a counter")
+    change = asked["plan"]["modifications"][0]["id"]
+    reviewer.post(f"deviations/{change}/decision", {"decision": "reject", "note": "Bursts matter."}).ok()
+    reviewer.decide(plan_id, "cancel").ok()
+    [question] = agent.call("plan_ask", question="Start over?", receipts=True)["questions"]
+    reviewer.post(f"questions/{question['id']}/answer", {"text": "Tomorrow."}).ok()
+    answer = agent.call("plan_status", receipts=True).ok()
+    _show_feedback(agent, answer)
+    printed = capsys.readouterr().out
+    assert "Bursts matter." in printed and "Tomorrow." in printed
+    assert answer["receipt"] and "receipt" not in agent.call("plan_status", receipts=True).ok()

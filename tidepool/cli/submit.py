@@ -92,8 +92,7 @@ def _submitted(client: Client, markdown: str, goal: str | None, title: str, sess
             note = stopped["decision"]["note"]
             outcome = f"The last plan was {stopped['status']}{f': {note}' if note else '.'}"
             click.echo(terminal.one_line(outcome).plain, err=True)
-            plan_text.show_feedback(terminal.console(stderr=True), stopped | {"decision": None})
-            _send_receipt(client, entered)
+            _show_feedback(client, entered | {"plan": stopped | {"decision": None}}, stderr=True)
     return client.call("plan_exit", markdown=markdown, session=session, receipts=True)
 
 
@@ -133,13 +132,14 @@ def _is_edited(plan: Json) -> bool:
     return any(comment["edit"] and comment["revision"] == plan["revision"] for comment in plan["comments"])
 
 
-def _show_feedback(client: Client, answer: Json) -> None:
-    plan_text.show_feedback(terminal.console(), answer["plan"])
-    _send_receipt(client, answer)
-
-
-def _send_receipt(client: Client, answer: Json) -> None:
-    """What people said counts as delivered only once it has been printed."""
+def _show_feedback(client: Client, answer: Json, *, stderr: bool = False) -> None:
+    """What people said counts as delivered only once it has been printed, so this prints all that a receipt names."""
+    out, plan = terminal.console(stderr=stderr), answer["plan"]
+    questions = {question["id"]: question for question in (*plan["questions"], *answer["questions"])}
+    plan_text.show_feedback(out, plan | {"questions": list(questions.values())})
+    for change in plan["modifications"]:
+        outcome = f"The change to step {change['step_id']} is {change['status']}. {change['note']}"
+        terminal.say(out, "  ", terminal.plain(outcome.strip()))
     if answer.get("receipt"):
         with suppress(ClientError):  # it will be offered again
             client.post("delivered", {"receipt": answer["receipt"]})
