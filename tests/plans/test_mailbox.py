@@ -9,7 +9,8 @@ from tests.support.callers import PLAN
 from tests.support.cast import new_person
 from tests.support.conversations import Conversation
 from workplans.audit.chains import Verification
-from workplans.models import Comment, Decision, Deviation, Question
+from workplans.models import Comment, Decision, Deviation, Plan, Question
+from workplans.plans import coverage
 from workplans.sessions import dialogs
 
 PHASES = """# Cache
@@ -250,7 +251,7 @@ def with_files(*files):
         (["api/", "api/old.py"], ["api/"], "api/old.py", "api/new.py"),
         (["**/*.py", "api/old/"], ["**/*.py"], "api/old/a.py", "api/new.py"),
         (["api/a.py", "api/"], ["api/a.py"], "api/b.py", "api/a.py"),
-        (["api/", "*.py"], ["api/"], "web/a.py", "api/a.py"),
+        (["api/", "*/a.py"], ["api/"], "web/a.py", "api/a.py"),
         (["api/a.py", "web/a.py"], ["api/"], "web/a.py", "api/a.py"),
     ],
 )
@@ -271,9 +272,10 @@ def test_a_struck_file_inside_a_named_folder_is_unplanned_until_a_modification_n
     agent.post(f"plans/{plan_id}/changes", {"diff": diff}).ok()
     unplanned = Deviation.objects.filter(kind=Deviation.Kind.UNPLANNED_FILE, status=Deviation.Status.RECORDED)
     assert [each.files for each in unplanned] == [["api/old.py"]]
+    assert not coverage.named(Plan.objects.get()).covers("api/old.py")
     asked = agent.call("plan_modify", step_id=1, reason="Needed", new_description="Both", new_files=["api/old.py"])
     reviewer.post(f"deviations/{asked['plan']['modifications'][0]['id']}/decision", {"decision": "approve"}).ok()
-    assert agent.gate("write_file", path="api/old.py")["allow"] and not unplanned.exists()
+    assert agent.gate("write_file", path="api/old.py")["allow"] and not unplanned.all().exists()
 
 
 def test_an_answer_that_was_heard_does_not_stand_for_the_same_question_later(agent, reviewer):

@@ -11,8 +11,7 @@ def unplanned(plans: list[Plan], call: Call) -> list[str]:
     if not call.paths_written:
         return []
     located = [call.workspace.locate(path) for path in call.files_written]
-    struck = {path for plan in plans for path in coverage.struck_within(plan, call.workspace, located)}
-    return [*sorted(struck), *coverage.unplanned(plans, call, [path for path in located if path not in struck])]
+    return coverage.still_struck(plans, call.workspace, located) or coverage.unplanned(plans, call, located)
 
 
 def objection(agent: Agent, plans: list[Plan], call: Call, unplanned_paths: list[str]) -> str | None:

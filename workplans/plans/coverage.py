@@ -7,7 +7,7 @@ from workplans.events.log import record
 from workplans.models import Checkout, Deviation, FileChange, Plan, PlanFile
 from workplans.sessions.origins import Origin
 from workplans.support.database import BATCH, batches, writing
-from workplans.support.paths import Patterns, Workspace, is_catch_all, is_glob, normalised, path_key
+from workplans.support.paths import Patterns, Workspace, is_catch_all, normalised, path_key
 
 # Each completes a sentence that starts with the file's path.
 _UNNAMED = ", and the plan does not name it."
@@ -26,7 +26,8 @@ def names(plan: Plan) -> list[str]:
 def named(plan: Plan) -> Patterns | None:
     """What the plan names, also through links. None for a Markdown plan in which no file was found."""
     paths = [path for pair in plan.files.values_list("path", "real_path") for path in pair if path]
-    return Workspace(plan.root).patterns(paths) if paths or not plan.from_markdown else None
+    workspace = Workspace(plan.root)
+    return workspace.patterns(paths, but=struck(plan, workspace)) if paths or not plan.from_markdown else None
 
 
 def follow_links(plan: Plan, origin: Origin, located: list[str]) -> None:
@@ -89,8 +90,7 @@ def note_changed(actor: Actor, plan: Plan, new: list[FileChange], gone: list[Fil
     if (patterns := named(plan)) is None:
         return
     entered = dict.fromkeys(path for row in new for path in row.paths)
-    taken_out = struck_within(plan, Workspace(plan.root), entered)
-    _record(actor, plan, [path for path in entered if path in taken_out or not patterns.covers(path)], _HOW[source])
+    _record(actor, plan, [path for path in entered if not patterns.covers(path)], _HOW[source])
     left = _deviations(plan, {path for row in gone for path in row.paths if path not in entered})
     for keys in batches(map(path_key, list(left))):
         for path in plan.file_changes.current().filter(path_key__in=keys).values_list("path", flat=True):
@@ -103,9 +103,7 @@ def reconsider(actor: Actor, plan: Plan) -> None:
     if (patterns := named(plan)) is None:
         return
     standing = plan.deviations.filter(kind=Deviation.Kind.UNPLANNED_FILE)
-    covered = [each for each in standing if patterns.covers(each.files[0])]
-    taken_out = struck_within(plan, Workspace(plan.root), [each.files[0] for each in covered])
-    _withdraw(actor, plan, [each for each in covered if each.files[0] not in taken_out], "the plan now names it")
+    _withdraw(actor, plan, [each for each in standing if patterns.covers(each.files[0])], "the plan now names it")
     for checkout in plan.checkouts.all():
         note_changed(actor, plan, list(checkout.files.current().defer("patch")), [], checkout.source)
 
@@ -150,15 +148,10 @@ def struck(plan: Plan, workspace: Workspace) -> Patterns:
     return workspace.patterns(path for path in plan.struck_files if not is_catch_all(workspace.locate_named(path)))
 
 
-def struck_within(plan: Plan, workspace: Workspace, located: Iterable[str]) -> set[str]:
-    """Those that were struck by their own name or their folder's. A wider folder or glob doesn't bring them back."""
-    found: set[str] = set()
-    if not plan.struck_files:
-        return found
-    taken_out, kept = struck(plan, workspace), [workspace.locate_named(name) for name in names(plan)]
-    for path in located:
-        if (name := taken_out.covering(path)) and not is_glob(name):
-            as_exact = (each for each in kept if f"{each}/".startswith(f"{name}/"))
-            if not Patterns(as_exact).covers(path):
-                found.add(path)
-    return found
+def still_struck(plans: list[Plan], workspace: Workspace, located: list[str]) -> list[str]:
+    """A wider folder or glob does not bring back what was struck by name."""
+    if not (taken_out := [struck(plan, workspace) for plan in plans if plan.struck_files]):
+        return []
+    kept = [workspace.patterns(names(plan), but=struck(plan, workspace)) for plan in plans]
+    found = (path for path in located if any(each.covers(path) for each in taken_out))
+    return [path for path in found if not any(each.covers(path) for each in kept)]

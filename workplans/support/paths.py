@@ -63,20 +63,21 @@ class Workspace:
         """A normalised path of a plan or a scope, which is relative to the root whatever the cwd."""
         return Workspace(self.root or self.cwd).locate(path) if path.startswith("..") or is_absolute(path) else path
 
-    def patterns(self, named: Iterable[str]) -> "Patterns":
+    def patterns(self, named: Iterable[str], but: "Patterns | None" = None) -> "Patterns":
         """What a plan or a scope names."""
         located = [self.locate_named(path) for path in named]
         root = Workspace(self.root or self.cwd).absolute(".")
         if any(root.startswith(path.rstrip("/") + "/") for path in located):
             located.append(".")  # a folder above the root covers all of the project
-        return Patterns(located)
+        return Patterns(located, but)
 
 
 class Patterns:
     """Normalised files, folders and globs. A folder or a glob covers what is under it."""
 
-    def __init__(self, patterns: Iterable[str]) -> None:
-        self._literal = set(patterns)
+    def __init__(self, patterns: Iterable[str], but: "Patterns | None" = None) -> None:
+        """What a file or a folder in `but` covers is left out, unless a pattern inside that one covers it too."""
+        self._literal, self._but = set(patterns), but
         self._depth = max((pattern.count("/") + 1 for pattern in self._literal), default=0)
         self._globs = [
             (pattern, _segments(choice))
@@ -90,6 +91,8 @@ class Patterns:
 
     def covering(self, path: str) -> str | None:
         """The pattern that covers a located path, the most exact one first."""
+        if self._but and (left_out := self._but.covering(path)) and not is_glob(left_out):
+            return Patterns(each for each in self._literal if f"{each}/".startswith(f"{left_out}/")).covering(path)
         segments = path.split("/")
         for length in range(min(len(segments), self._depth), 0, -1):
             if (prefix := "/".join(segments[:length]) or "/") in self._literal:
