@@ -347,3 +347,9 @@ def test_a_permissions_command_is_kept_only_while_it_is_of_use(agent, reviewer):
     dialogs.delete_old_permissions()
     assert [question.text for question in Question.objects.all()] == ["Bash: pelican open"]
     assert "pelican" not in str(reviewer.get("events").ok())
+
+
+def test_a_struck_folder_is_not_said_to_forbid_a_file_that_stays(agent, reviewer):
+    plan_id = agent.submit(with_files("api/a.py", "api/"))
+    reviewer.post(f"plans/{plan_id}/revisions", {"revision": 1, "plan": with_files("api/a.py")}).ok()
+    assert "Do not change: api (but for what the plan still names)" in texts(agent.call("plan_status"))[0]

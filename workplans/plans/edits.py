@@ -13,7 +13,7 @@ from workplans.plans import content, decisions, places, revisions, status
 from workplans.plans.arguments import EditArguments
 from workplans.plans.content import Content
 from workplans.support.errors import WrongState
-from workplans.support.paths import Patterns
+from workplans.support.paths import Patterns, is_glob
 from workplans.support.text import shortened
 
 _MOST_CHARACTERS = 4000
@@ -67,7 +67,9 @@ def _changes(old: Content, new: Content, gone: list[str]) -> Iterator[str]:
         if place not in moved:
             yield f'Struck, so do not do it: "{shortened(step["description"])}"'
     if gone:
-        yield f"Do not change: {shortened(', '.join(gone), 1000)}"
+        overlaps = any(map(is_glob, gone)) or any(map(Patterns(gone).covers, content.named_files(new)))
+        unless = " (but for what the plan still names)" if overlaps else ""
+        yield f"Do not change: {shortened(', '.join(gone), 1000)}{unless}"
     earlier = {new_place: old["steps"][old_place] for old_place, new_place in moved.items()}
     for place, step in enumerate(new["steps"]):
         if place not in earlier:
