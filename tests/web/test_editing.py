@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.callers import PLAN
@@ -86,3 +88,17 @@ def test_a_save_that_a_revision_overtakes_keeps_the_form_and_then_its_step(brows
     assert "Some touch what it changed" in response.text
     assert save(browser, key, onto=2, **form).status_code == 302
     assert [step.description for step in Plan.objects.get().steps.all()] == ["Start again", "Wire it in gently"]
+
+
+def test_a_struck_tasks_file_leaves_the_list_in_the_front_matter():
+    text = (Path(__file__).parents[1] / "markdown/plans/get-shit-done.md").read_text()
+    plan = markdown.Strikable(text)
+    [key] = [key for key, step in plan.steps.items() if step.description == "Send the alert"]
+    assert "files_modified: [src/hives/weight.ts, package.json]\n" in plan.without({key})
+    assert plan.without(set()) == text
+
+
+def test_a_task_that_only_grouped_the_struck_ones_goes_with_them():
+    plan = markdown.Strikable((Path(__file__).parents[1] / "markdown/plans/kiro.md").read_text())
+    [key] = [key for key, step in plan.steps.items() if step.description == "Lay out the rows"]
+    assert markdown.Strikable(plan.without({key})).steps.keys() == plan.steps.keys() - {key}

@@ -11,6 +11,9 @@ from workplans.support.matching import align
 
 # A list item or a table row that starts with a path, perhaps after a label such as "Modify:".
 _FILE_ENTRY = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s+(?:\*{0,2}\w+\*{0,2}(?::\*{0,2}| \|)\s+)?[*`\[]*([^\s*`\]|:,]+)")
+# get-shit-done's front matter lists them on one line.
+_FILES_IN_A_LINE = re.compile(r"(files_modified:\s*)\[(.*)\]\s*")
+_TASK = re.compile(r"\s*[-*+] \[.\]")
 _WORD = re.compile(r"[\w./@+-]+")
 
 
@@ -39,14 +42,25 @@ class Strikable:
 
     def without(self, struck: set[str]) -> str:
         """Their lines go, and so do their own files' entries in a list of files."""
-        entries = set(_entries_for(self.files_only_of(struck), self._lines))
+        files = self.files_only_of(struck)
+        entries = set(_entries_for(files, self._lines))
         gone = self._lines_of(struck) | (entries - self._lines_of(self.steps.keys() - struck))
         left: list[str] = []
         for place, line in enumerate(self._lines):
             doubles_a_gap = place - 1 in gone and not line.strip() and not (left and left[-1].strip())
             if place not in gone and not doubles_a_gap:
-                left.append(line)
-        return "\n".join(left)
+                left.append(_line_without(files, line))
+        text = "\n".join(left)
+        return Strikable(text)._without_emptied_groups(self, struck) if struck else text
+
+    def _without_emptied_groups(self, before: "Strikable", struck: set[str]) -> str:
+        """A task that only grouped the struck ones would now be read as a step, and bring their work back."""
+        earlier = {step.description for step in before.steps.values()}
+        new = {key for key, step in self.steps.items() if step.description not in earlier}
+        is_read_alike = len(self.steps) - len(new) == len(before.steps) - len(struck)
+        return self.without(
+            {key for key in new if is_read_alike and _TASK.match(self._lines[self.steps[key].line - 1])}
+        )
 
     def _lines_of(self, keys: set[str]) -> set[int]:
         return {place for key in keys for place in range(self.steps[key].line - 1, self.steps[key].last_line)}
@@ -54,6 +68,14 @@ class Strikable:
     def _words_of(self, keys: set[str]) -> set[str]:
         text = "\n".join(self._lines[place] for place in self._lines_of(keys))
         return {word.rstrip(".") for word in _WORD.findall(text)}.union(*(self.steps[key].files for key in keys))
+
+
+def _line_without(paths: Collection[str], line: str) -> str:
+    if not (listed := _FILES_IN_A_LINE.fullmatch(line)):
+        return line
+    entries = listed[2].split(",")
+    kept = [entry for entry in entries if entry.strip(" \"'") not in paths]
+    return line if kept == entries else f"{listed[1]}[{','.join(kept).strip()}]"
 
 
 def _entries_for(paths: Collection[str], lines: list[str]) -> Iterator[int]:
