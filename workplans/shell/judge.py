@@ -64,8 +64,14 @@ def first_objection(effects: list[Effect], allowed: Sequence[Pattern] = ()) -> O
     doubts = [doubt for _, doubt in found]
     objection = Objection(next((doubt for doubt in doubts if doubt.writes), doubts[0]))
     objection.writes = any(doubt.writes for doubt in doubts) or bool(paths_written(effects))
-    objection.words = next((effect.words for effect, _ in found if isinstance(effect, Run)), ())
+    if not any(isinstance(effect, Doubt) for effect, _ in found):  # No pattern would get the line past one.
+        objection.words = next((effect.words for effect, _ in found if isinstance(effect, Run)), ())
     return objection
+
+
+def is_dry_run(words: Sequence[str]) -> bool:
+    """It may only read, whatever the program does otherwise. That is no proof, so it still needs a way on."""
+    return {word for word in words if "-dry-run" in word} in ({"--dry-run"}, {"--dry-run=client"}, {"--dry-run=server"})
 
 
 def _doubts(effects: list[Effect], allowed: Sequence[Pattern]) -> Iterator[tuple[Effect, Unproven]]:
@@ -73,6 +79,7 @@ def _doubts(effects: list[Effect], allowed: Sequence[Pattern]) -> Iterator[tuple
         try:
             _check(effect)
         except Unproven as doubt:
+            doubt.writes &= not (isinstance(effect, Run) and is_dry_run(effect.words))
             is_covered = isinstance(effect, Run) and any(pattern.covers(effect.words) for pattern in allowed)
             if not is_covered or doubt.writes or paths_written([effect]):
                 yield effect, doubt
