@@ -128,3 +128,8 @@ def test_a_script_past_a_limit_is_refused(script):
 def test_bash_does_not_load_the_grammar():
     code = "import sys, workplans.shell as s; s.why_not_read_only('ls'); print('tree_sitter_powershell' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("line", ["$_.Trim()", "[System.IO.File]::ReadAllText('a')"])
+def test_a_refused_method_is_named_whole(line):
+    assert why_not_read_only(as_bash(line, "powershell")).startswith(f"`{line}` uses a method")

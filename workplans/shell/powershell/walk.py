@@ -97,10 +97,12 @@ class Script:
             case _ if not node.children and SIGNS.fullmatch(written):
                 return ANY
             case kind:
+                is_inert = node.children and INERT.fullmatch(kind)
+                if not is_inert:  # Before its parts, so that the refusal names the whole of it.
+                    self.doubt(_refused(kind, written), unread=True)
                 values = [self.value(child) for child in node.children]
-                if not (values and INERT.fullmatch(kind)):
-                    raise _refused(kind, written)
-                return self.compound(node, values)
+                if is_inert:
+                    return self.compound(node, values)
         return OBJECT
 
     def compound(self, node: Node, values: list[str]) -> str:
