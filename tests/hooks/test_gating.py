@@ -8,7 +8,7 @@ from tests.support.hooks import BEFORE, CLIENTS, PAYLOADS, notice, refusal
 from tests.support.server import free_port
 
 each_client = pytest.mark.parametrize("client", CLIENTS)
-PASS_WHILE_HELD = ("read", "read-image", "shell-read", "mcp", "subagent-spawn", "todo-write", "task-create")
+PASS_WHILE_HELD = ("read", "read-image", "shell-read", "mcp", "question", "subagent-spawn", "todo-write", "task-create")
 
 
 def elsewhere(hook):

@@ -1,8 +1,10 @@
 """A client-side command that runs while the test acts on the server."""
 
 import contextlib
+import signal
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tests.support.server import TIDEPOOL, eventually
@@ -33,7 +35,10 @@ class Running:
 def running(server, *arguments, **env):
     with tempfile.NamedTemporaryFile() as log:
         command = [*TIDEPOOL, *map(str, arguments)]
-        with subprocess.Popen(command, env={**server.env, **env}, stdout=log, stderr=log) as process:
+        # A test run that a shell put in the background ignores Ctrl-C, and its children would too.
+        hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        env = {**server.env, **env}
+        with subprocess.Popen(command, env=env, stdout=log, stderr=log, preexec_fn=hear_ctrl_c) as process:
             try:
                 yield Running(process, Path(log.name))
             finally:

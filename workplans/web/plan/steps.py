@@ -22,6 +22,13 @@ class Row:
     text_before: str = ""
     """For a step that is shown in a Markdown plan's text: that text, from the step before."""
 
+    @property
+    def evidence(self) -> str:
+        """The step's evidence as it stands now, since a later run of its check can overturn what was reported."""
+        if self.state == "failed":
+            return "failed"
+        return "observed" if self.step.evidence == "failed" else self.step.evidence
+
 
 @dataclass(frozen=True)
 class Drawing:
