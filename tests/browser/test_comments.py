@@ -128,7 +128,7 @@ def test_a_revised_plan_shows_its_changes_first_with_comments_beside_their_steps
     assert live_agent.submit({**PLAN, "steps": steps}, goal="Limit clients") == key
 
     page.goto(f"/plans/{key}/")
-    expect(page.locator(".reading > section").first).to_contain_text("Changes since revision 1")
+    expect(page.locator(".reading > section:visible").first).to_contain_text("Changes since revision 1")
     change = page.locator(".differences > li", has_text="Say which kind")
     expect(change.locator(".prose ins")).to_have_text("token ")
     expect(page.locator(".step", has_text="Say which kind")).to_contain_text("Add the token bucket")

@@ -39,7 +39,7 @@ def test_an_agent_plans_a_person_approves_and_an_admin_audits(new_context, tmp_p
         expect(page.locator(".step-skipped")).to_contain_text("Document it")
         with page.expect_download() as download:
             page.get_by_role("link", name="Download as Markdown").click()
-        assert "- **Skipped**, step 3: Document it" in download.value.path().read_text()
+        assert "- **Skipped**: Step 3 (Document it) was not reported" in download.value.path().read_text()
 
         page.get_by_role("link", name="Audit in admin").click()
         for fact in (key, "plan.approved", "Keep the old flag.", "12 passed", "Wire it in behind a flag"):

@@ -6,7 +6,7 @@ from typing import NoReturn
 from tidepool.protocol import statuses
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.models import Decision, Deviation, Plan
+from workplans.models import Decision, Deviation, Event, Plan
 from workplans.plans import answers, decisions, joining, modifications, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CollectArguments, StatusArguments
@@ -22,9 +22,15 @@ def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
     detail: answers.Detail = "full" if arguments.full else "steps"
     # A program that waits in a loop shows the model only its last answer.
     is_polling = arguments.wait and actor.via != "mcp" and mail.awaits_a_person and not mail.calls_for_the_agent
-    if arguments.peek or is_polling:
-        return answers.answer(actor, mail, detail=detail)
-    return answers.hand_over(actor, mail, detail=detail, outcome=True)
+    if not (arguments.peek or is_polling):
+        return answers.hand_over(actor, mail, detail=detail, outcome=True)
+    answer = answers.answer(actor, mail, detail=detail)
+    if arguments.peek and (plan := mail.plan):  # `submit` must know whether the plan is someone else's
+        answer["in_force"] = plan.in_force
+        if plan.status == statuses.PLANNING:
+            entered = Event.objects.filter(plan=plan, action__in=["plan.entered", "plan.goal_replaced"])
+            answer["entered_via"] = entered.order_by("pk").values_list("via", flat=True).last() or ""
+    return answer
 
 
 def undecided(actor: AgentActor, arguments: StatusArguments) -> Hashable | None:
