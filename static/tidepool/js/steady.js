@@ -20,14 +20,17 @@ document.addEventListener("htmx:beforeSend", ({ detail: { requestConfig, xhr } }
 // What follows from one's own click is expected.
 document.addEventListener("tidepool:updating", () => (before = ownRequests ? null : inView()));
 
-document.addEventListener("tidepool:updated", () => {
+// Measured once the other scripts have put back what they show, since that moves buttons too.
+document.addEventListener("tidepool:updated", () => queueMicrotask(restMoved));
+
+function restMoved() {
   for (const now of before ? inView() : []) {
     const stood = (box) => before.some((old) => old.meaning === now.meaning && overlap(old.box, box));
     const replaces = before.some((old) => old.meaning !== now.meaning && overlap(old.box, now.box));
     if (replaces || (pointer && overlap(pointer, now.box) && !stood(pointer))) rest(now.control);
   }
   for (const control of resting.keys()) control.ariaDisabled = "true"; // the update has put back the server's markup
-});
+}
 
 // The second click of a double click would land on whichever button has taken the first one's place.
 document.addEventListener(
