@@ -69,4 +69,4 @@ def test_parts_run_by_name_and_print_their_targets():
     command = [sys.executable, "-m", "benchmarks", "gate", "hook", "--quick"]
     printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
     targets = [line.split("|")[5].strip() for line in printed.splitlines() if "| at most" in line]
-    assert targets == ["at most 1.25x", "at most 5x", "at most 4.5x", "at most 2x"]
+    assert targets == ["at most 1.25x", "at most 5x", "at most 4.5x", "at most 2x", "at most 10x"]

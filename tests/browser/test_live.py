@@ -168,3 +168,18 @@ def test_a_tab_says_when_another_has_signed_out(page):
     other.get_by_label("Menu for").click()
     press(other, "Sign out")
     expect(page.get_by_text("You have been signed out")).to_be_visible()
+
+
+def test_a_slow_answer_for_the_page_does_not_bring_back_old_todos(page, live_agent):
+    visit(page, f"/plans/{live_agent.submit()}/")
+    held = []
+    page.route("**/plans/*/?*", lambda route: held.append((route, route.fetch())), times=1)
+    live_agent.gate("write_file", path="early.py")
+    while not held:
+        page.wait_for_timeout(50)
+    live_agent.call("todo_write", todos=todos(0, "Add the bucket")).ok()
+    expect(page.locator(".todo-active")).to_contain_text("Add the bucket")
+    [(route, old_page)] = held
+    route.fulfill(response=old_page)
+    expect(page.locator("#refused")).to_contain_text("early.py")
+    expect(page.locator(".todo-active")).to_contain_text("Add the bucket")

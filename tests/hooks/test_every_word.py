@@ -84,7 +84,8 @@ class Walk:
         reply, answer = main.respond("claude", json.dumps(payload).encode)
         if not self.happens(0.3):  # otherwise the client has gone before the hook could print
             self.shown += (output := json.dumps(reply))
-            answer.once_printed(output)
+            if answer.once_printed:
+                answer.once_printed(output)
 
     def revise_by_rest(self):
         self.version += 1

@@ -17,6 +17,7 @@ const NEEDS_A_PERSON = /^(plan\.submitted|modification\.requested|(question|term
 const CLOCK_MS = 60_000; // refresh this often anyway: waiting times grow and plans stall without any event
 
 const pacers = new Map();
+const changedAt = new Map(); // region's id → when a change last concerned it
 let streamState;
 
 function receive({ state, change }) {
@@ -26,7 +27,9 @@ function receive({ state, change }) {
   const urgent = NEEDS_A_PERSON.test(change.action);
   for (const region of document.querySelectorAll("[data-live]")) {
     const ofAnotherPlan = region.dataset.plan && region.dataset.plan !== String(change.plan);
-    if (concerns(change, region.dataset)) refresh(region.id, urgent && !ofAnotherPlan);
+    if (!concerns(change, region.dataset)) continue;
+    changedAt.set(region.id, performance.now());
+    refresh(region.id, urgent && !ofAnotherPlan);
   }
   if (urgent) document.dispatchEvent(new CustomEvent("tidepool:waiting", { detail: change }));
 }
@@ -54,6 +57,14 @@ async function fetchRegion(id) {
   showConnection(failed ? "offline" : status === 401 ? "signed-out" : streamState);
   if (failed) setTimeout(() => refresh(id), 2000);
 }
+
+// A slow answer brings with it the regions inside it, as they were before any change that came meanwhile.
+document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
+  const sentAt = performance.now();
+  xhr.addEventListener("loadend", () => {
+    for (const { id } of target.querySelectorAll("[data-live]")) if (changedAt.get(id) > sentAt) refresh(id);
+  });
+});
 
 function showConnection(state) {
   document.body.dataset.connection = state;
