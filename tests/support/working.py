@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 from tests.support.hooks import notice, refusal
@@ -88,6 +89,7 @@ def by_hand(folder, command, *, fails=False):
     env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/nonexistent", **_GIT}
     ran = subprocess.run(["bash", "-ec", command], cwd=folder, env=env, capture_output=True)
     assert bool(ran.returncode) == fails, ran.stderr + ran.stdout
+    time.sleep(0.03)  # the hook gives a change to a call that starts within 20 ms of it
     return ran.stdout.decode(errors="surrogateescape")
 
 
