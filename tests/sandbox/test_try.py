@@ -73,6 +73,10 @@ def test_a_file_given_as_input_is_not_written(user):
     assert (user.project / "src/a.txt").read_text() == "one\n"
 
 
+def test_it_runs_with_its_input_closed(user):
+    assert user.run("sh", "-c", '"$@" <&-', "sh", *user.trying, "cat", "src/a.txt").stdout == "one\n"
+
+
 def test_no_listener_outside_is_reached_but_its_own_are(user):
     code = """
 import socket, sys

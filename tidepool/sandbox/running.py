@@ -26,6 +26,10 @@ def run(command: list[str]) -> int:
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
         if number := getattr(signal, name, None):
             signal.signal(number, _leave)
+    # Otherwise a pipe of ours would take the place of a standard stream that is closed.
+    while (stream := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(stream, True)
+    os.close(stream)
     try:
         with _proven(os.getcwd()) as sandbox:
             if sandbox.read_only_because:
