@@ -181,6 +181,15 @@ def test_on_the_servers_machine_no_token_is_needed(machine, server):
     assert machine.run("call", "todo_read").returncode == 0
 
 
+def test_a_terminal_with_another_config_folder_does_not_end_the_guard(machine, tmp_path):
+    assert machine.connect("claude").returncode == 0
+    elsewhere = {"XDG_CONFIG_HOME": str(tmp_path / "xdg")}
+    for ran in (machine.connect("codex", **elsewhere), machine.run("disconnect", "claude", **elsewhere)):
+        assert ran.returncode == 1 and "TIDEPOOL_CONFIG=" in ran.stderr
+    assert machine.connect("codex", **elsewhere, TIDEPOOL_CONFIG=str(machine.home / ".config/tidepool")).returncode == 0
+    assert not (tmp_path / "xdg/tidepool").exists()
+
+
 def test_the_installed_hook_needs_no_environment_and_follows_the_agent_about(machine, tmp_path, server, project):
     ran = machine.run(
         "connect",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator
@@ -43,7 +44,7 @@ class Connection:
     """Made in two steps, so that a settings file that can't be used is found before anything is changed."""
 
     def __init__(self, folder: Path, client: str) -> None:
-        self._client, self._connections = client, saved()
+        self._client, self._connections = client, _saved_to_change()
         self.project = Project.holding(folder, self._connections)
         self._keys = self.project.keys_in(self._connections)
         nearest = self._connections[self._keys[0]] if self._keys else {}
@@ -73,7 +74,7 @@ class Connection:
 
 def disconnect(folder: Path, client: str) -> Iterator[str]:
     """Yields what it has done, and what is still guarded."""
-    connections, title = saved(), describe(client).title
+    connections, title = _saved_to_change(), describe(client).title
     project = Project.holding(folder, connections)
     own = [connections[key] for key in project.keys_in(connections)]
     was_connected = any(client in clients_of(connection) for connection in own)
@@ -125,6 +126,17 @@ def saved() -> dict[str, dict[str, Any]]:
         return credentials.saved()
     except (OSError, ValueError) as error:
         raise ClientError(str(error)) from None
+
+
+def _saved_to_change() -> Connections:
+    """There is one hook, so starting a second list would silently end the guard of every folder in the first."""
+    here, in_use = Path(credentials.connections_file()), launcher.config_in_use()
+    if in_use and (in_use / here.name).exists() and in_use.resolve() != here.parent.resolve():
+        raise ClientError(
+            f"Your connections are in {in_use}, but this terminal's XDG_CONFIG_HOME or TIDEPOOL_CONFIG leads to "
+            f"{here.parent}. Nothing was changed. Run this again with TIDEPOOL_CONFIG={shlex.quote(str(in_use))}."
+        )
+    return saved()
 
 
 def _store(connections: Connections) -> None:

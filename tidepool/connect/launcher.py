@@ -6,6 +6,7 @@ connected checkout, does `launch` start the hook. So whatever breaks, other fold
 
 import compileall
 import os
+import re
 import shlex
 import sys
 from collections.abc import Collection
@@ -70,6 +71,13 @@ def scripts() -> list[Path]:
     return [Path.home() / LOCATION, Path.home() / _FILTER]
 
 
+def config_in_use() -> Path | None:
+    """The folder whose connections the installed hook reads."""
+    launch = scripts()[0]
+    found = launch.is_file() and re.search(r"(?m)^export TIDEPOOL_CONFIG=(.+)$", launch.read_text(encoding="utf-8"))
+    return Path(shlex.split(found[1])[0]) if found else None
+
+
 def install(folders: Collection[str]) -> None:
     """`folders` are the keys of every connection."""
     launch, connected = scripts()
@@ -87,11 +95,8 @@ def install(folders: Collection[str]) -> None:
         tests = (f'if /i "%HERE:~0,{len(each) + 1}%"=="{each.replace("%", "%%")}\\" goto refuse' for each in folders)
         script = _WINDOWS_SCRIPT.format(**values, folders="\n".join(tests))
         write_whole(launch.with_suffix(".cmd"), script.replace("\n", "\r\n"), private=True)
-    for folder in (
-        "hooks",
-        "protocol",
-        "sandbox",
-    ):  # not every installer compiles them, and the hook must start quickly
+    # Not every installer compiles them, and the hook must start quickly.
+    for folder in ("hooks", "protocol", "sandbox"):
         compileall.compile_dir(_PACKAGE / folder, quiet=2)
 
 
