@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +22,12 @@ class Unwanted(Exception):
 
 def within(seconds: float, work: Callable[[], T]) -> T:
     """What `work` returns or raises, or TimeoutError. Overdue work is left to end with the process."""
+    give_up = time.monotonic() + seconds
     running, result = _start(work)
-    if not running.acquire(timeout=seconds):
-        raise TimeoutError(f"no answer in {seconds:g} seconds")
+    # In glances, since the handler of a signal that reaches another thread runs only once this one wakes.
+    while not running.acquire(timeout=_GLANCE_SECONDS):
+        if time.monotonic() >= give_up:
+            raise TimeoutError(f"no answer in {seconds:g} seconds")
     return result()
 
 

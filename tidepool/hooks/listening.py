@@ -38,7 +38,7 @@ def listen(
     give_up = time.monotonic() + min(longest_wait(), seconds or limits.HOOK_WAIT_SECONDS)
 
     def is_unwanted() -> bool:
-        return unwanted() or _client_is_gone()
+        return unwanted() or client_is_gone()
 
     def keep_asking() -> Outcome:
         away_since = 0.0
@@ -63,7 +63,7 @@ def listen(
         return {}
 
 
-def _client_is_gone() -> bool:
+def client_is_gone() -> bool:
     """Whether nobody reads the hook's output any more. Windows has no way to ask."""
     if not hasattr(select, "poll"):
         return False

@@ -30,6 +30,8 @@ def should_wake(event: Event) -> bool:
     session = Session.of(event, follows=False)
     if session is None or not event.can_be_woken or (event.kind == "before" and event.plan is None):
         return False
+    if listening.client_is_gone():  # one that was given up as it started must not end the one that came after it
+        return False
     session.memory["waiter"] = own = f"{os.getpid()} {time.time()}"
     started = time.monotonic()
 
