@@ -262,7 +262,7 @@ def test_a_button_that_takes_anothers_place_takes_no_click_at_first(page, key, l
     page.set_viewport_size({"width": 320, "height": 700})
     page.evaluate(
         """() => document.addEventListener("tidepool:updated", () => {
-          document.querySelector("[value=pause]")?.click();
+          setTimeout(() => document.querySelector("[value=pause]")?.click()); // as early as a real click can come
         })"""
     )
     posts = []
