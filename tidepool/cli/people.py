@@ -48,7 +48,7 @@ def token(name: str, label: str) -> None:
     with database() as operator:
         from workplans.accounts import people
 
-        created = people.create_token(operator, _find(name), label)
+        created = people.create_token(operator, people.named(name), label)
     click.echo(created)
 
 
@@ -59,11 +59,11 @@ def revoke(name: str) -> None:
     with database() as operator:
         from workplans.accounts import people
 
-        person = _find(name)
+        person = people.named(name)
         active = list(person.tokens.filter(revoked_at=None))
         for each in active:
             people.revoke_token(operator, person, each.pk)
-    say(f"Tokens of {name} revoked: {len(active)}.")
+    say(f"Tokens of {person} revoked: {len(active)}.")
 
 
 @user.command("password")
@@ -74,12 +74,12 @@ def reset_password(name: str, password_stdin: bool) -> None:
     with database() as operator:
         from workplans.accounts import people
 
-        person = _find(name)
+        person = people.named(name)
         password = _read_password(password_stdin)
         if password is None:
             raise Failure("There is no terminal to ask for the password on. Pipe it in with --password-stdin.")
         people.set_password(operator, person, password)
-    say(f"Changed the password of {name}.")
+    say(f"Changed the password of {person}.")
 
 
 @user.command("role")
@@ -91,9 +91,9 @@ def set_role(name: str, role: str, project: str) -> None:
     with database() as operator:
         from workplans.accounts import people
 
-        person = _find(name)
+        person = people.named(name)
         people.set_role(operator, person, project, None if role == "none" else role)
-        say(f"{name}: {_standing(person)}.")
+        say(f"{person}: {_standing(person)}.")
 
 
 @user.command("admin")
@@ -104,9 +104,9 @@ def set_admin(name: str, remove: bool) -> None:
     with database() as operator:
         from workplans.accounts import people
 
-        person = _find(name)
+        person = people.named(name)
         people.set_admin(operator, person, not remove)
-        say(f"{name}: {_standing(person)}.")
+        say(f"{person}: {_standing(person)}.")
 
 
 @user.command()
@@ -137,9 +137,9 @@ def _set_active(name: str, active: bool) -> None:
     with database() as operator:
         from workplans.accounts import people
 
-        person = _find(name)
+        person = people.named(name)
         people.set_active(operator, person, active)
-        say(f"{name}: {_standing(person)}.")
+        say(f"{person}: {_standing(person)}.")
 
 
 def _standing(person: "User") -> str:
@@ -155,13 +155,3 @@ def _read_password(from_stdin: bool) -> str | None:
     if sys.stdin and sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     return None
-
-
-def _find(name: str) -> "User":
-    from django.contrib.auth.models import User
-
-    from workplans.support.text import storable
-
-    if found := User.objects.filter(username=User.normalize_username(storable(name))).first():
-        return found
-    raise Failure(f"There is no person named {name!r}. See `tidepool user list`.")

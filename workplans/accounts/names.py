@@ -1,6 +1,7 @@
-"""What agents, projects, tokens and destinations may be called."""
+"""What agents, projects, tokens and destinations may be called, and when two people's names are the same."""
 
 import re
+import unicodedata
 
 from workplans.support.errors import Invalid
 from workplans.support.text import storable
@@ -13,6 +14,10 @@ LABEL_CHARACTERS = 100
 def check_slug(name: str, field: str) -> None:
     if not _SLUG.fullmatch(name):
         raise Invalid.at({field: "Use 1 to 64 of a-z, A-Z, 0-9, _ and -, and don't start with a hyphen."})
+
+
+def caseless(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def label(text: str) -> str:

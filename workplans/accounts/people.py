@@ -16,7 +16,7 @@ from workplans.events.log import record
 from workplans.models import Membership
 from workplans.support.database import writing
 from workplans.support.errors import Forbidden, Invalid, NotFound, WrongState
-from workplans.support.text import storable
+from workplans.support.text import shortened, storable
 
 _HINT_CHARACTERS = 8
 
@@ -49,9 +49,25 @@ def new_username(name: str) -> str:
         User._meta.get_field("username").clean(username, None)
     except ValidationError:
         raise Invalid.at({"username": "Use 1 to 150 letters, digits and @ . + - _, with no spaces."}) from None
-    if taken := User.objects.filter(username__iexact=username).first():
-        raise Invalid.at({"username": f"A person named {taken} already exists."})
+    if taken := _spellings(username):
+        raise Invalid.at({"username": f"A person named {taken[0]} already exists."})
     return username
+
+
+def named(name: str) -> User:
+    """Letter case is ignored, except between stored people whose names differ in nothing else."""
+    exact, found = User.normalize_username(name), _spellings(name)
+    if not found:
+        raise NotFound(f"There is no person named {shortened(storable(name), 150)!r}. See `tidepool user list`.")
+    if len(found) > 1 and exact not in found:
+        raise Invalid(f"{' and '.join(found)} are different people. Type the name exactly.")
+    return User.objects.get(username=exact if exact in found else found[0])
+
+
+def _spellings(name: str) -> list[str]:
+    """The stored names that differ from it in case at most. Not `iexact`, which on SQLite knows only A to Z."""
+    wanted = names.caseless(name)
+    return sorted(each for each in User.objects.values_list("username", flat=True) if names.caseless(each) == wanted)
 
 
 def set_role(actor: Actor, user: User, project: str, role: str | None) -> None:

@@ -3,6 +3,7 @@ from typing import Any
 from axes.models import AccessAttempt, AccessLog
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.admin import UserAdmin  # noqa: F401 (the import registers what is taken out below)
 from django.contrib.auth.models import Group, User
@@ -10,11 +11,19 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from workplans.accounts import people, projects
+from workplans.accounts.sign_in_name import AnyLetterCase
 from workplans.admin.base import BaseAdmin, RecordAdmin, actor_of, checked
 from workplans.models import Membership, PersonalToken, Project
 
 # Django's own user admin would change people without recording an event. Roles replace its groups.
 admin.site.unregister([User, Group])
+
+
+class SignInForm(AnyLetterCase, AdminAuthenticationForm):
+    pass
+
+
+admin.site.login_form = SignInForm
 
 
 def _password_field(label: str, help_text: str = "") -> forms.CharField:

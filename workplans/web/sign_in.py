@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import auth
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
@@ -11,10 +12,16 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from workplans.accounts import first_admin
+from workplans.accounts.sign_in_name import AnyLetterCase
 from workplans.support.errors import Invalid, NotFound
 
 
+class SignInForm(AnyLetterCase, AuthenticationForm):
+    pass
+
+
 class SignInView(LoginView):
+    form_class = SignInForm
     template_name = "sign_in.html"
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
