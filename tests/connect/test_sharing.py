@@ -15,7 +15,7 @@ from tidepool.hooks import credentials
 def machine(tmp_path, live_agent, server):
     """The server's own."""
     machine = Machine(tmp_path, live_agent)
-    machine.env |= {"TIDEPOOL_DATA": str(server.data)}
+    machine.env |= {name: server.env.get(name, "") for name in ("TIDEPOOL_DATA", "DATABASE_URL")}
     machine.file = machine.home / ".config/tidepool/connections.json"
     return machine
 
@@ -54,7 +54,8 @@ def test_with_a_token_it_takes_the_option_which_holds_for_that_server(machine, s
 def test_an_earlier_connection_shares_once_repeated_if_its_agent_is_here(machine, tmp_path, is_here):
     earlier = {"url": machine.agent.url, "token": machine.agent.token, "clients": {"claude": []}}
     machine.write({machine.file: json.dumps({str(machine.project): earlier})})
-    assert shares(machine, **({} if is_here else {"TIDEPOOL_DATA": str(tmp_path / "none")})) == is_here
+    shared = shares(machine, **({} if is_here else {"TIDEPOOL_DATA": str(tmp_path / "none")}))
+    assert shared == (is_here and not machine.env["DATABASE_URL"])  # PostgreSQL may be on another machine
 
 
 def test_disconnecting_deletes_that_repositorys_snapshots(machine, live_reviewer, tmp_path):
