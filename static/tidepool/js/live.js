@@ -102,7 +102,8 @@ function ownStream() {
 
 if ("SharedWorker" in window) shareStream();
 else ownStream();
-addEventListener("offline", () => showConnection("offline"));
+// Ask the server, and not the browser: without a network, a server on this machine still answers.
+addEventListener("offline", catchUp);
 addEventListener("online", catchUp);
 document.addEventListener("tidepool:outdated", catchUp);
 setInterval(() => streamState === "live" && catchUp(), CLOCK_MS);
