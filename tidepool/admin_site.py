@@ -12,6 +12,7 @@ _SECTIONS = {
     "The work": ["PlanStep", "Deviation", "Comment", "Checkout", "FileChange", "CommandRun", "TriedRun", "TodoItem"],
     "People": ["User", "Project", "Membership", "PersonalToken", "AccessLog", "AccessAttempt"],
     "Agents": ["Agent", "Session", "AllowedPattern"],
+    "Protected paths": ["ProtectedPath", "Approval"],
     "Alerts": ["Destination", "Alert"],
 }
 

@@ -38,6 +38,8 @@ def fill(agent, reviewer):
         plan.command_runs.create(command=TRAP, succeeded=True)
         plan.file_changes.create(path=TRAP, checkout=plan.checkouts.create(source="git", root=TRAP))
         plan.project.allowed.create(pattern=f"{TRAP}{number}")
+        plan.project.protected_paths.create(pattern=f"{TRAP}{number}/x", people=["ana"])
+        plan.approvals.create(revision=1, by="ana", via="web")
         plan.tried_runs.create(session=plan.sessions.get(), command=TRAP, succeeded=False)
         agent.call(
             "todo_write", todos=[{"id": n, "content": TRAP, "status": "pending"} for n in range(number + 1)]

@@ -13,7 +13,7 @@ from workplans.admin import display
 from workplans.models import Agent, PersonalToken
 
 MODELS = sorted(admin.site._registry, key=lambda model: model.__name__)
-MANAGED = {"Agent", "Destination", "Membership", "Project", "AllowedPattern", "User"}
+MANAGED = {"Agent", "Destination", "Membership", "Project", "AllowedPattern", "ProtectedPath", "User"}
 
 every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model.__name__)
 

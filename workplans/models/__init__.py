@@ -3,6 +3,7 @@ from workplans.models.alerts import Alert, Destination
 from workplans.models.events import Event
 from workplans.models.observed import Checkout, CommandRun, FileChange, TriedRun
 from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
+from workplans.models.protection import Approval, ProtectedPath
 from workplans.models.questions import Question
 from workplans.models.review import Comment, Decision, Deviation, Reply, SeenRevision
 from workplans.models.sessions import Session
@@ -12,6 +13,7 @@ __all__ = [
     "Agent",
     "Alert",
     "AllowedPattern",
+    "Approval",
     "Checkout",
     "CommandRun",
     "Comment",
@@ -27,6 +29,7 @@ __all__ = [
     "PlanRevision",
     "PlanStep",
     "Project",
+    "ProtectedPath",
     "Question",
     "Reply",
     "SeenRevision",

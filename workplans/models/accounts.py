@@ -31,6 +31,12 @@ class InProjects(models.QuerySet[ModelT]):
 class Project(models.Model):
     name = models.SlugField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    approval_minutes = models.PositiveIntegerField(
+        "approvals expire after",
+        default=0,
+        blank=True,
+        help_text="A running plan that is idle for longer than this is paused until a person resumes it.",
+    )
 
     def __str__(self) -> str:
         return self.name

@@ -31,6 +31,7 @@ class Alert(models.Model):
         MODIFICATION_WAITS = "modification.requested", "A change to a step waits for approval"
         QUESTION_WAITS = "question.asked", "A question waits for an answer"
         STALLED = "plan.stalled", "A plan has stalled"
+        EXPIRED = "plan.expired", "An idle plan was paused, and waits to be resumed"
         COMPLETED = "plan.completed", "A plan was completed"
         REJECTED = "plan.rejected", "A plan was rejected"
         CANCELLED = "plan.cancelled", "A plan was cancelled"

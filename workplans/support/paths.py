@@ -13,7 +13,7 @@ from tidepool.protocol import limits
 
 _DRIVE = re.compile(r"([A-Za-z]):(?:/|$)")
 _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_MOST_CHOICES = 64
+MOST_CHOICES = 64
 _CATCH_ALL = re.compile(r"(?:(?:\*+|\.\.?|~)?/)*(?:\.\.?|~|\*+(?:\.[^/]*)?)?")
 
 
@@ -83,7 +83,7 @@ class Patterns:
             (pattern, _segments(choice))
             for pattern in sorted(self._literal)
             if is_glob(pattern)
-            for choice in _expanded(pattern)
+            for choice in expanded(pattern)
         ]
 
     def covers(self, path: str) -> bool:
@@ -108,11 +108,11 @@ def is_glob(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern or "{" in pattern
 
 
-def _expanded(pattern: str) -> list[str]:
+def expanded(pattern: str, most: int = MOST_CHOICES) -> list[str]:
     """`a.{js,css}` as `a.js` and `a.css`."""
     done: list[str] = []
     waiting = [pattern]
-    while waiting and len(done) + len(waiting) <= _MOST_CHOICES:
+    while waiting and len(done) + len(waiting) <= most:
         pattern = waiting.pop()
         if choices := _CHOICES.search(pattern):
             before, after = pattern[: choices.start()], pattern[choices.end() :]

@@ -1,6 +1,7 @@
 """Text on its way into the database, or into a message."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -13,6 +14,11 @@ def storable(text: str) -> str:
 
 def shortened(text: str, length: int = 200) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    """As in "ana, rita and sam"."""
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def timestamp(moment: datetime) -> str:

@@ -1,0 +1,1 @@
+"""Protected paths: a project's rules, what they cover, and whose yes they need."""
