@@ -44,7 +44,7 @@ def main(names: tuple[str, ...], quick: bool, postgres: bool, write: bool) -> No
             try:
                 import_module(f"benchmarks.parts.{name}").measure(run)
             except Skipped as reason:
-                run.report.note(f"Not measured: `{name}`. {reason}")
+                run.report.note(f"Not measured in full: `{name}`. {reason}")
             except Exception:
                 traceback.print_exc()
                 failed.append(name)

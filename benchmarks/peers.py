@@ -18,7 +18,12 @@ from benchmarks.server import REPOSITORY, scratch_environment
 from benchmarks.timing import Probe
 from benchmarks.wire import Json, McpStdio
 
-VERSIONS = {"backlog.md": "1.52.0", "mcp-shrimp-task-manager": "1.0.21", "difit": "2.2.7"}
+VERSIONS = {
+    "backlog.md": "1.52.0",
+    "mcp-shrimp-task-manager": "1.0.21",
+    "difit": "2.2.7",
+    "@pimzino/spec-workflow-mcp": "2.2.7",
+}
 _BACKLOG_TASK = """---
 id: TASK-{id}
 title: {content}
@@ -37,15 +42,15 @@ class ListProbes(NamedTuple):
     read: Probe
 
 
-def installed() -> Path:
-    """The folder of their commands."""
+def installed(*names: str) -> Path:
+    """The folder of these peers' commands."""
     folder = Path(os.environ.get("TIDEPOOL_PEERS_DIR") or REPOSITORY / ".cache" / "peers").resolve()
     if not (shutil.which("node") and shutil.which("npm")):
         raise Skipped("The peers need node and npm.")
-    if any(_version(folder, name) != version for name, version in VERSIONS.items()):
-        pinned = [f"{name}@{version}" for name, version in VERSIONS.items()]
+    if missing := [f"{name}@{VERSIONS[name]}" for name in names if _version(folder, name) != VERSIONS[name]]:
         options = ["--prefix", str(folder), "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact"]
-        subprocess.run(["npm", "install", *options, *pinned], check=True, stdout=sys.stderr)
+        if subprocess.run(["npm", "install", *options, *missing], stdout=sys.stderr).returncode:
+            raise Skipped(f"npm could not install {', '.join(missing)}.")
     return folder / "node_modules" / ".bin"
 
 

@@ -26,10 +26,22 @@ def scratch_environment(home: Path) -> dict[str, str]:
     return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return int(unused.getsockname()[1])
+
+
+def wait_for_port(port: int, process: subprocess.Popen[bytes]) -> None:
+    while process.poll() is None:
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.05)
+    raise EOFError(f"{process.args!r} has ended.")
+
+
 class Server:
     def __init__(self, folder: Path, database_url: str | None) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as unused:
-            self.port = unused.getsockname()[1]
+        self.port = free_port()
         self.folder, self.database_url, self.url = folder, database_url, f"http://127.0.0.1:{self.port}"
         self.accounts: dict[str, Any] = {}
         self._connections: list[Http] = []

@@ -3,12 +3,10 @@
 import itertools
 import os
 import random
-import socket
 import statistics
 import subprocess
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import BrowserContext
@@ -16,7 +14,7 @@ from playwright.sync_api import BrowserContext
 from benchmarks import browser, inputs, peers
 from benchmarks.report import ms
 from benchmarks.run import Run
-from benchmarks.server import Server, scratch_environment
+from benchmarks.server import Server, free_port, scratch_environment, wait_for_port
 from benchmarks.timing import Probe, medians, require
 from benchmarks.wire import Http
 from tidepool.cli.demo.code import reported
@@ -35,7 +33,7 @@ Texts = dict[str, tuple[str, str]]
 
 
 def measure(run: Run) -> None:
-    difit = peers.installed() / "difit"
+    difit = peers.installed("difit") / "difit"
     with run.server() as server:
         _one_more_file(run, server)
         with browser.tab(server) as tab:
@@ -111,18 +109,14 @@ def _checkout(folder: Path, texts: Texts) -> Path:
 @contextmanager
 def _serving(difit: Path, checkout: Path) -> Iterator[str]:
     """difit ends when its tab closes, so each sample starts one. That start is not timed."""
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
+    port = free_port()
     command = [str(difit), "HEAD", "--no-open", "--host", "127.0.0.1", "--port", str(port)]
     # Unless its input is a terminal, it expects a diff there.
     ends = os.openpty()
     env = scratch_environment(checkout)
     with subprocess.Popen(command, cwd=checkout, env=env, stdin=ends[1], stdout=subprocess.DEVNULL) as process:
         try:
-            while process.poll() is None:
-                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.05)
+            wait_for_port(port, process)
             yield f"http://127.0.0.1:{port}/"
         finally:
             process.kill()

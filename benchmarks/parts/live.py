@@ -6,14 +6,12 @@ import time
 
 from playwright.sync_api import Page
 
-from benchmarks import browser, inputs
+from benchmarks import browser, inputs, spec_workflow
 from benchmarks.report import ms
 from benchmarks.run import Run
 from benchmarks.timing import percentile, require
 from benchmarks.wire import Http
 
-_QUOTED = "spec-workflow-mcp's dashboard event (quoted, not measured in this run)"
-_QUOTED_MS = 510
 # Stops the clock in the frame that draws the plan as waiting.
 _WATCH = """goal => {
     window.shownAt = new Promise(resolve => new MutationObserver((_, observer) => {
@@ -40,11 +38,13 @@ def measure(run: Run) -> None:
             shown.append(_submit_to_shown(agent, inbox, goal))
             awake.append(_decision_to_awake(agent, reviewer, plan_id, chance.uniform(0.2, 0.3)))
             agent.call("plan_complete", summary="Done.")
-    rows = []
-    for work, times in {"Plan submitted → shown in the browser": shown, "Decision → agent awake": awake}.items():
-        run.report.ratio(work, statistics.median(times), _QUOTED, _QUOTED_MS, 0.1)
-        rows.append([work, ms(statistics.median(times)), ms(percentile(times, 90))])
-    run.report.table("Live updates", ["Work", "Median", "90th percentile"], rows)
+        ours = {"Plan submitted → shown in the browser": shown, "Decision → agent awake": awake}
+        rows = [[work, ms(statistics.median(times)), ms(percentile(times, 90))] for work, times in ours.items()]
+        run.report.table("Live updates", ["Work", "Median", "90th percentile"], rows)
+        with spec_workflow.submitting(inbox.context, run.folder()) as submit:
+            theirs = statistics.median(submit() for _ in shown)
+    for work, times in ours.items():
+        run.report.ratio(work, statistics.median(times), "spec-workflow-mcp's dashboard event", theirs, 0.1)
 
 
 def _submit_to_shown(agent: Http, inbox: Page, goal: str) -> float:

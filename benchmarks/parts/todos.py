@@ -21,20 +21,22 @@ _TARGETS = {
 
 
 def measure(run: Run) -> None:
-    peers.installed()
+    peers.installed(*_PEERS)
     with run.server() as server:
         times = {**_at_size(run, server, 10), **_at_size(run, server, 1000)}
     rows = []
     for key, (work, at_most) in _TARGETS.items():
         faster = min(_PEERS, key=times[key].__getitem__)
         run.report.ratio(work, times[key][_HTTP], faster, times[key][faster], at_most)
+        if key == ("read", 10):
+            run.report.ratio(f"{work} through `tidepool mcp`", times[key][_STDIO], faster, times[key][faster], 0.5)
         rows.append([work, *map(ms, times[key].values()), f"{times[key][_STDIO] / times[key][faster]:.2f}x"])
     named = [f"{name} {peers.VERSIONS[name]}" for name in _PEERS]
     run.report.table("Todos beside the peers", ["Work", _HTTP, _STDIO, *named, "stdio ÷ faster peer"], rows)
 
 
 def _at_size(run: Run, server: Server, count: int) -> dict[tuple[str, int], dict[str, float]]:
-    todos, commands = inputs.todos(count), peers.installed()
+    todos, commands = inputs.todos(count), peers.installed(*_PEERS)
     samples = run.size(300, 40) if count == 10 else run.size(100, 15)
     seconds = run.size(6, 1)
     with ExitStack() as stack:
