@@ -51,6 +51,8 @@ class Delta(Arguments):
     base: BlobId | None = Field(
         None, description="changed: differs whenever a merge or a checkout has changed files outside the plan's diff."
     )
+    repository: BlobId = Field("", description="changed: an old commit, by which a clone knows the repository.")
+    subfolder: FilePath = Field("", description="changed: where the root is in the repository, if not at its top.")
     settled: bool = Field(True, description="changed: false if more of this report follows.")
     reset: bool = Field(False, description="changed: this replaces all that the checkout has reported.")
 
@@ -137,6 +139,8 @@ def store(
 ) -> None:
     """Inside a transaction."""
     checkout = _checkout(plan, origin, source)
+    if delta.repository:
+        checkout.repository, checkout.subfolder = delta.repository, delta.subfolder
     if delta.reset:
         known = {row.path: row for row in checkout.files.current().defer("patch")}
         rows, checkout.overflowed = {**dict.fromkeys(known), **rows}, False

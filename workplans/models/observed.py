@@ -52,6 +52,8 @@ class Checkout(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     machine = models.CharField(max_length=limits.ID_CHARACTERS, blank=True)
     root = models.TextField(blank=True)
+    repository = models.CharField(max_length=64, blank=True, help_text="An old commit of it, which its clones have.")
+    subfolder = models.TextField(blank=True, help_text="Where the root is in the repository, if not at its top.")
     missing = models.JSONField(default=list, blank=True, help_text="What could not be seen at the last report.")
     settled = models.BooleanField(default=True, help_text="The last part of the last report has arrived.")
     base = models.CharField(max_length=64, blank=True, help_text="Stands for what git brought in from others.")
@@ -129,6 +131,8 @@ class FileChange(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["plan", "path_key"], name="changes_by_path"),
+            models.Index(fields=["path_key"], name="changes_of_all_plans"),
+            models.Index(fields=["status"], condition=models.Q(status="renamed"), name="renames"),
             models.Index(fields=["plan"], condition=models.Q(patch_bytes__gt=0), name="changes_with_patches"),
         ]
 

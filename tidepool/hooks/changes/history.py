@@ -28,6 +28,7 @@ View = namedtuple("View", "commit instead")
 
 _MOST_MOVES = 1000
 _MOST_STASHES = 20
+_MOST_ANCESTORS = 1000
 _LOG = ("log", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "--date=unix")
 _WRITTEN_HERE = r"(commit( \((initial|amend)\))?|revert|am):"
 _COPIED = r"(cherry-pick|rebase|.*? \((cherry-pick|pick|continue|reword|edit|fixup|squash)\)): (?!fast-forward$)"
@@ -77,6 +78,11 @@ def read_moves(git: Git, ref: str = "HEAD") -> list[Move]:
         previous, after_reset = (moves[-1].commit, moves[-1].message.startswith("reset:")) if moves else ("", False)
         moves.append(Move(commit, parents.split(), time, message, previous, after_reset))
     return moves
+
+
+def old_commit(git: Git, head: str) -> str:
+    """One that every clone has, whatever is rebased later: the first, unless finding that would take long."""
+    return git.theirs("rev-list", "--first-parent", f"-{_MOST_ANCESTORS}", head, "--").split()[-1] if head else ""
 
 
 def is_behind(git: Git, commit: str, head: str) -> bool:

@@ -7,7 +7,7 @@ import time
 
 from tidepool.hooks.changes import history, patches
 from tidepool.hooks.changes.calls import stamp
-from tidepool.hooks.changes.git import SUBMODULE, Git, split
+from tidepool.hooks.changes.git import SUBMODULE, Git, readable_name, split
 from tidepool.hooks.changes.ledger import Ledger, Look
 from tidepool.hooks.changes.snapshot import Snapshot
 
@@ -96,6 +96,13 @@ class Repository:
         facts = self._plans[plan]
         places = {f"on the branch {name}": list(files) for name, files in facts["on_branches"].items()}
         return places | {"in a stash": facts["in_stashes"]}
+
+    def identity(self) -> dict[str, str]:
+        """What lets `tidepool check` find the plan's files in another clone."""
+        if not self.facts.get("old_commit"):
+            self.facts["old_commit"] = history.old_commit(self.git, self.facts["position"]["head"])
+        subfolder = "" if self._scope == "." else readable_name(self._scope.replace(os.sep, "/"))
+        return {"repository": self.facts["old_commit"], "subfolder": subfolder}
 
     def brought_in(self, plan: str) -> int:
         return int(self._plans[plan].get("brought_in", 0))

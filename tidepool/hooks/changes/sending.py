@@ -63,10 +63,12 @@ def _deliver(
     # An answer may be lost after the server has acted, so until it comes nothing is known of these files.
     sent |= dict.fromkeys(files)
     facts["base"] = None
+    identity = checkout.repositories[0].identity() if checkout.repositories else {}
     checkout.save()
     requests = list(_in_requests(files))
     for paths in requests:
         place = {"reset": is_first and paths is requests[0], "settled": paths is requests[-1], "base": base}
+        place |= identity
         session.report("changed", folder=checkout.root, files=[files[path] for path in paths], missing=missing, **place)
         facts["missing"], facts["base"] = missing if place["settled"] else None, base
         for path in paths:
