@@ -1,5 +1,7 @@
+import json
 import threading
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.db import connection
@@ -11,7 +13,7 @@ from tests.support.cast import new_agent
 from tests.support.operating import OPERATOR, tidepool
 from tests.support.receivers import SECRET, Receiver
 from tests.support.states import everything_stored, plan_in
-from workplans.alerts import destinations, drain, outbox
+from workplans.alerts import delivery, destinations, drain, outbox
 from workplans.models import Alert, Destination, Event, Plan
 
 
@@ -126,7 +128,7 @@ def test_a_receiver_that_is_back_gets_its_backlog_at_once(receiver, agent, revie
     receiver.status = 200
     reviewer.decide(plan_id, "reject").ok()
     send(receiver)
-    assert sorted(receiver.titles) == ["A plan waits for approval", "A plan was rejected"]
+    assert receiver.titles == ["A plan waits for approval", "A plan was rejected"]
 
 
 def test_the_command_adds_tries_and_removes_a_destination(agent):
@@ -149,3 +151,73 @@ def test_a_url_that_cannot_work_is_refused_without_being_repeated(url, db):
     refused = tidepool("notify", "add", url)
     assert (refused.exit_code, len(refused.stderr.splitlines()), everything_stored()) == (1, 1, before)
     assert SECRET not in refused.output
+
+
+def links(receiver):
+    return [message["message"].split("/")[-2] for message in receiver.accepted]
+
+
+@pytest.mark.parametrize("tries", [1, 4])
+def test_alerts_keep_their_order_through_an_outage(tries, receiver, agent, other_agent, reviewer):
+    receiver.status = 503
+    first, second = agent.submit(), other_agent.submit()
+    for _ in range(tries):
+        outbox.hurry_all()
+        send(receiver)
+    reviewer.decide(first, "cancel").ok()
+    send(receiver)
+    Alert.objects.update(due_at=timezone.now() + timedelta(minutes=5))
+    receiver.status = 200
+    reviewer.decide(second, "reject").ok()
+    send(receiver)
+    assert receiver.titles == [*["A plan waits for approval"] * 2, "A plan was cancelled", "A plan was rejected"]
+    assert links(receiver) == [first, second] * 2
+
+
+def test_a_message_that_is_refused_holds_up_only_its_own_plan(receiver, agent, other_agent, reviewer, monkeypatch):
+    deliver = delivery.send
+    monkeypatch.setattr(delivery, "send", lambda *message: "No." if "Refused" in message[2] else deliver(*message))
+    refused = agent.submit(goal="Refused")
+    reviewer.decide(refused, "cancel").ok()
+    other = other_agent.submit()
+    for _ in range(2):
+        send(receiver)
+    assert links(receiver) == [other]
+    assert (Alert.objects.get(kind="plan.cancelled").attempts, outbox.due().count()) == (0, 0)
+
+
+def test_trying_again_sends_no_wait_after_the_ending(receiver, agent, reviewer, admin, client):
+    plan_id = agent.submit()
+    Alert.objects.update(status="failed", due_at=None)
+    reviewer.decide(plan_id, "cancel").ok()
+    send(receiver)
+    client.force_login(admin.user)
+    form = {"action": "retry", "_selected_action": Alert.objects.get(status="failed").pk}
+    assert "Queued again: 0. Left out" in client.post("/admin/workplans/alert/", form, follow=True).text
+    send(receiver)
+    assert receiver.titles == ["A plan was cancelled"]
+
+
+def test_a_test_counts_as_the_last_attempt(receiver, agent, admin, client):
+    agent.submit()
+    send(receiver)
+    client.force_login(admin.user)
+    for receiver.status, shown in [(500, "The receiver answered with HTTP status 500."), (200, "sent")]:
+        form = {"action": "send_test", "_selected_action": receiver.destination.pk}
+        assert f">{shown}</span>" in client.post("/admin/workplans/destination/", form, follow=True).text
+        assert tidepool("notify", "list").stdout.strip().endswith(shown)
+
+
+def test_teams_gets_a_link_that_can_be_clicked(agent, settings, monkeypatch):
+    settings.TIDEPOOL_URL = "https://tide-pool.example.com"
+    cards = []
+    monkeypatch.setattr("requests.post", lambda url, data, **_: cards.append(data) or mock.Mock(status_code=202))
+    teams = destinations.add(OPERATOR, "workflows://127.0.0.1:9/workflow/signature", "default")
+    plan_id = agent.submit(goal="Fix rate_limit.py (v1.2) [now](https://a.invalid)")
+    drain.send_due(teams.pk, threading.Event())
+    text = json.loads(cards[0])["attachments"][0]["content"]["body"][-1]["text"]
+    assert text.split("\n\n") == [
+        "Goal: Fix rate_limit.py (v1.2) ⟦now⟧(https∶//a.invalid)",
+        "Agent: builder, in default",
+        f"[Open in Tidepool](https://tide-pool.example.com/plans/{plan_id}/)",
+    ]

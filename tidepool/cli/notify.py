@@ -36,13 +36,12 @@ def add(url: str, project: str, label: str) -> None:
 def list_destinations() -> None:
     """List the destinations, and how the last attempt at each went."""
     with database():
-        from workplans.alerts import destinations
         from workplans.models import Destination
 
-        listed = destinations.with_health(Destination.objects.select_related("project").order_by("pk"))
+        listed = Destination.objects.select_related("project").order_by("pk")
         print_table(
             ["ID", "PROJECT", "SERVICE", "LABEL", "LAST ATTEMPT"],
-            ([each.pk, each.project, each.service, each.label, destinations.health(each)] for each in listed),
+            ([each.pk, each.project, each.service, each.label, each.last_attempt] for each in listed),
         )
 
 

@@ -36,12 +36,6 @@ class DestinationAdmin(RecordAdmin):
     actions = ["send_test"]
     can_add = can_delete = True
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Destination]:
-        return destinations.with_health(Destination.objects.all())
-
-    def last_attempt(self, destination: Destination) -> str:
-        return destinations.health(destination)
-
     def save_model(self, request: HttpRequest, obj: Destination, form: Any, change: bool) -> None:
         added = destinations.add(actor_of(request), form.cleaned_data["apprise_url"], obj.project.name, obj.label)
         obj.pk, obj.service = added.pk, added.service
@@ -70,4 +64,6 @@ class AlertAdmin(OfPlanAdmin):
 
     @admin.action(description="Try selected alerts again now")
     def retry(self, request: HttpRequest, selected: QuerySet[Alert]) -> None:
-        self.message_user(request, f"Queued again: {outbox.retry(selected)}.")
+        queued, outdated = outbox.retry(selected)
+        left_out = f" Left out, since the end of their plan has been announced: {outdated}." if outdated else ""
+        self.message_user(request, f"Queued again: {queued}.{left_out}", messages.INFO if queued else messages.WARNING)

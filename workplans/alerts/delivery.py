@@ -12,13 +12,21 @@ _HTTP_STATUS = re.compile(r"error=(\d{3})\b")
 
 
 def send(url: str, title: str, body: str) -> str | None:
-    """Why it failed, or None. Apprise's own messages quote parts of the URL, so they are not passed on."""
+    """Why it failed, or None. Apprise's own messages quote parts of the URL, so they are not passed on.
+
+    The body's last line is a link. The rest, and the title, hold no markup: see `messages.inert`.
+    """
     from apprise import Apprise, NotifyFormat
 
     service = service_for(url)
     if service is None:
         return "Apprise can no longer use this URL. Remove the destination and add it again."
-    with Apprise([service]).notify(body, title, body_format=NotifyFormat.TEXT) as result:
+    body_format = NotifyFormat.TEXT
+    if service.resolve_format(body_format) == NotifyFormat.MARKDOWN:
+        # For a service that takes only Markdown, such as Teams, Apprise would escape the link with the text.
+        *lines, link = body.split("\n")
+        body, body_format = "\n\n".join([*lines, f"[Open in Tidepool]({link})"]), NotifyFormat.MARKDOWN
+    with Apprise([service]).notify(body, title, body_format=body_format) as result:
         if result:
             return None
         status = _HTTP_STATUS.search(" ".join(entry.message for entry in result.logs()))

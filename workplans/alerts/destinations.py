@@ -1,15 +1,12 @@
 """Adding, trying and removing the places that alerts go to."""
 
-from typing import Any
-
 from django.conf import settings
-from django.db.models import OuterRef, QuerySet, Subquery
 
 from workplans.accounts import access, names, projects
-from workplans.alerts import delivery
+from workplans.alerts import delivery, messages, outbox
 from workplans.events.actors import Actor
 from workplans.events.log import record
-from workplans.models import Alert, Destination
+from workplans.models import Destination
 from workplans.support.database import writing
 from workplans.support.errors import Invalid
 from workplans.support.text import storable
@@ -52,18 +49,11 @@ def remove(actor: Actor, destination: Destination) -> None:
 def send_test(actor: Actor, destination: Destination) -> str | None:
     """Why it failed, or None."""
     access.require_admin(actor)
-    body = f"Alerts of the project {destination.project} will arrive here.\n{settings.TIDEPOOL_URL}/"
-    return delivery.send(destination.url, "A test from Tidepool", body)
-
-
-def with_health(destinations: QuerySet[Destination]) -> QuerySet[Destination]:
-    tried = Alert.objects.filter(destination=OuterRef("pk"), attempts__gt=0).order_by("-pk")
-    return destinations.annotate(last_error=Subquery(tried.values("error")[:1]))
-
-
-def health(destination: Any) -> str:
-    """For a row of `with_health`."""
-    return "none yet" if destination.last_error is None else destination.last_error or "sent"
+    body = f"Alerts of the project {messages.inert(destination.project.name)} will arrive here."
+    error = delivery.send(destination.url, "A test from Tidepool", f"{body}\n{settings.TIDEPOOL_URL}/")
+    with writing(None):
+        outbox.note_last_attempt(destination.pk, error)
+    return error
 
 
 def _record(actor: Actor, action: str, destination: Destination) -> None:

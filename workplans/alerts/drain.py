@@ -61,19 +61,25 @@ def _send_in_thread(destination_id: int, stopping: threading.Event) -> None:
 
 
 def send_due(destination_id: int, stopping: threading.Event) -> None:
-    """Oldest first, up to the first failure."""
+    """Oldest first. If the oldest fails, another plan's gets a turn, in case only that message is refused."""
     with locks.if_free(locks.Job.ALERTING, destination_id) as held:
         while held and not stopping.is_set():
-            waiting = outbox.due().filter(destination_id=destination_id)
-            alert = waiting.select_related("destination").order_by("due_at", "pk").first()
-            if alert is None:
+            if not (
+                _attempt(outbox.oldest(destination_id), stopping)
+                or _attempt(outbox.first_of_a_due_plan(destination_id), stopping)
+            ):
                 return
-            error = delivery.send(alert.destination.url, alert.title, alert.body)
-            _note(alert, error, stopping)
-            if error:
-                if not alert.attempts:
-                    logger.warning("An alert to destination %s failed, and will be retried. %s", destination_id, error)
-                return
+
+
+def _attempt(alert: Alert | None, stopping: threading.Event) -> bool:
+    """Whether it was sent."""
+    if alert is None:
+        return False
+    error = delivery.send(alert.destination.url, alert.title, alert.body)
+    _note(alert, error, stopping)
+    if error and not alert.attempts:
+        logger.warning("An alert to destination %s failed, and will be retried. %s", alert.destination_id, error)
+    return error is None
 
 
 def _note(alert: Alert, error: str | None, stopping: threading.Event) -> None:

@@ -12,6 +12,7 @@ from workplans.support.database import writing
 _BACK_OFF = 1.5
 _LONGEST_PAUSE_SECONDS = 300
 MOST_ATTEMPTS = 300  # about a day
+_ENDINGS = (Alert.Kind.COMPLETED, Alert.Kind.REJECTED, Alert.Kind.CANCELLED)
 
 
 def add(kind: Alert.Kind, plan: Plan) -> None:
@@ -55,19 +56,49 @@ def due() -> QuerySet[Alert]:
     return Alert.objects.filter(due_at__lte=timezone.now())
 
 
+def oldest(destination_id: int) -> Alert | None:
+    """Once any alert is due, the oldest goes first, even if its own pause has not ended."""
+    return _unsent(destination_id).first() if due().filter(destination_id=destination_id).exists() else None
+
+
+def first_of_a_due_plan(destination_id: int) -> Alert | None:
+    """A plan's alerts never overtake each other."""
+    longest_due = due().filter(destination_id=destination_id).order_by("due_at", "pk").first()
+    return longest_due and _unsent_of_its_plan(longest_due).first()
+
+
+def _unsent(destination_id: int) -> QuerySet[Alert]:
+    unsent = Alert.objects.filter(destination_id=destination_id, due_at__isnull=False)
+    return unsent.select_related("destination").order_by("pk")
+
+
+def _unsent_of_its_plan(alert: Alert) -> QuerySet[Alert]:
+    unsent = _unsent(alert.destination_id)
+    return unsent.filter(plan=alert.plan_id) if alert.plan_id else unsent.filter(pk=alert.pk)
+
+
 def note_attempt(alert: Alert, error: str | None) -> None:
     now, attempts = timezone.now(), alert.attempts + 1
     stored = Alert.objects.filter(pk=alert.pk)  # gone, if its destination was removed meanwhile
     with writing(None):
+        note_last_attempt(alert.destination_id, error)
         if error is None:
             stored.update(status=Alert.Status.SENT, attempts=attempts, error="", due_at=None, sent_at=now)
             # The destination works again, so its other alerts need not wait.
             Alert.objects.filter(destination_id=alert.destination_id, due_at__gt=now).update(due_at=now)
+        elif alert.due_at and alert.due_at > now:
+            # It was tried early for a later alert's sake, which doesn't use up its attempts.
+            _unsent_of_its_plan(alert).update(due_at=alert.due_at)
         elif attempts >= MOST_ATTEMPTS:
             stored.update(status=Alert.Status.FAILED, attempts=attempts, error=error, due_at=None)
         else:
             pause = timedelta(seconds=min(_BACK_OFF**attempts, _LONGEST_PAUSE_SECONDS))
-            stored.update(status=Alert.Status.RETRYING, attempts=attempts, error=error, due_at=now + pause)
+            stored.update(status=Alert.Status.RETRYING, attempts=attempts, error=error)
+            _unsent_of_its_plan(alert).update(due_at=now + pause)
+
+
+def note_last_attempt(destination_id: int, error: str | None) -> None:
+    Destination.objects.filter(pk=destination_id).update(last_attempt=error or "sent")
 
 
 def hurry_all() -> None:
@@ -78,8 +109,13 @@ def hurry_all() -> None:
             postponed.update(due_at=now)
 
 
-def retry(alerts: QuerySet[Alert]) -> int:
-    """Start afresh with those that are not sent. Returns how many."""
+def retry(alerts: QuerySet[Alert]) -> tuple[int, int]:
+    """Start afresh with those that are not sent. Returns how many, and how many would come after their plan's end."""
+    sent_later = Alert.objects.filter(
+        destination=OuterRef("destination"), plan=OuterRef("plan"), pk__gt=OuterRef("pk"), status=Alert.Status.SENT
+    )
+    outdated = Exists(sent_later.filter(kind__in=_ENDINGS))
     with writing(None):
         unsent = alerts.exclude(status=Alert.Status.SENT)
-        return unsent.update(status=Alert.Status.QUEUED, attempts=0, due_at=timezone.now())
+        left_out = unsent.filter(outdated).count()
+        return unsent.filter(~outdated).update(status=Alert.Status.QUEUED, attempts=0, due_at=timezone.now()), left_out

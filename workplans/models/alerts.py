@@ -15,6 +15,9 @@ class Destination(models.Model):
     service = models.CharField(max_length=100, editable=False)
     label = models.CharField(max_length=100, blank=True, help_text="What to call it, since its URL is never shown.")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    last_attempt = models.CharField(
+        max_length=200, default="none yet", editable=False, help_text="How the last alert or test went."
+    )
 
     class Meta:
         verbose_name = "alert destination"
