@@ -1,5 +1,6 @@
 """Settings. All that an operator may change comes from the environment."""
 
+import sqlite3
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -133,10 +134,14 @@ if env.str("DATABASE_URL", ""):
         # A database host that vanishes sends no reset, and the system would wait a quarter of an hour or more.
         "keepalives_idle": 30,
         "tcp_user_timeout": 30_000,
-        "options": f"-c lock_timeout={limits.DATABASE_WAIT_SECONDS}s",
         **_database.get("OPTIONS", {}),
     }
 else:
+    if sqlite3.sqlite_version_info < (3, 34):  # the first with FTS5's trigram tokenizer, which search uses
+        raise ImproperlyConfigured(
+            f"Tidepool needs SQLite 3.34 or later, and this Python has {sqlite3.sqlite_version}. "
+            "Use a Python with a newer SQLite, or set DATABASE_URL to use PostgreSQL."
+        )
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": TIDEPOOL_DATA / data_folder.DATABASE_NAME,

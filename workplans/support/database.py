@@ -8,6 +8,9 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 
 from tidepool.protocol import limits
 from workplans.support.errors import Refusal, Unavailable
@@ -21,6 +24,18 @@ BATCH = 500
 Item = TypeVar("Item")
 
 _sqlite_writer = threading.Lock()
+
+
+@receiver(connection_created)
+def limit_lock_waits(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """Set after connecting, because PgBouncer refuses startup `options`. A value given in DATABASE_URL is kept."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT set_config(name, %s, false) FROM pg_settings"
+                " WHERE name = 'lock_timeout' AND source <> 'client'",
+                [f"{limits.DATABASE_WAIT_SECONDS}s"],
+            )
 
 
 @contextmanager
