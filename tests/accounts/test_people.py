@@ -102,9 +102,10 @@ def test_disabling_stops_sessions_and_tokens(reviewer, client):
 
 
 def test_a_change_that_changes_nothing_is_no_event(reviewer):
+    events = Event.objects.count()
     for arguments in (["role", "ana", "reviewer"], ["enable", "ana"], ["role", "ana", "none", "--project", "typo"]):
         assert tidepool("user", *arguments).exit_code == 0
-    assert (Event.objects.count(), Project.objects.count()) == (0, 1)
+    assert (Event.objects.count(), Project.objects.count()) == (events, 1)
 
 
 def test_a_projects_name_is_the_same_in_any_case():
