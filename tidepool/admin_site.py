@@ -11,7 +11,7 @@ _SECTIONS = {
     "The record": ["Event", "Plan", "Decision", "PlanRevision", "PlanFile", "SeenRevision", "Question", "Reply"],
     "The work": ["PlanStep", "Deviation", "Comment", "Checkout", "FileChange", "CommandRun", "TriedRun", "TodoItem"],
     "People": ["User", "Project", "Membership", "PersonalToken", "AccessLog", "AccessAttempt"],
-    "Agents": ["Agent", "Session", "AllowedPattern"],
+    "Agents": ["Agent", "Session", "AllowedPattern", "CallText"],
     "Protected paths": ["ProtectedPath", "Approval"],
     "Alerts": ["Destination", "Alert"],
 }

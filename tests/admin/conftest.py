@@ -5,7 +5,7 @@ from tests.support.callers import PLAN
 from tests.support.operating import OPERATOR
 from tests.support.receivers import SECRET
 from workplans.alerts import destinations
-from workplans.models import Plan
+from workplans.models import CallText, Plan
 
 TRAP = "<script>alert(1)</script>\u202e"
 
@@ -40,6 +40,7 @@ def fill(agent, reviewer):
         plan.project.allowed.create(pattern=f"{TRAP}{number}")
         plan.project.protected_paths.create(pattern=f"{TRAP}{number}/x", people=["ana"])
         plan.approvals.create(revision=1, by="ana", via="web")
+        CallText.objects.create(event=plan.events.latest("pk"), command=TRAP, reason=TRAP)
         plan.tried_runs.create(session=plan.sessions.get(), command=TRAP, succeeded=False)
         agent.call(
             "todo_write", todos=[{"id": n, "content": TRAP, "status": "pending"} for n in range(number + 1)]

@@ -94,7 +94,7 @@ def test_only_verifications_are_stored_and_their_secrets_are_masked(agent, repor
     start()
     report("ran", command="make other", succeeded=True)
     report("ran", command="MY_TOKEN=hunter2 pytest -q", succeeded=True)
-    assert CommandRun.objects.get().command == "MY_TOKEN=[masked] pytest -q"
+    assert CommandRun.objects.get().command == "MY_TOKEN=… pytest -q"
     assert not Event.objects.filter(detail__contains="hunter2")
     assert evidence(agent) == "observed"
 

@@ -28,7 +28,7 @@ def test_a_write_that_ran_while_held_is_on_the_record_once(verdict, agent, chat)
         chat.report("ran", command="MY_TOKEN=hunter2 make install", verdict=verdict)
     assert standing(agent, plan_id) == (False, [("unapproved_write", ["a.py"]), ("unapproved_write", [])])
     targets = [event.data["target"] for event in Event.objects.filter(action="gate.bypassed").order_by("pk")]
-    assert targets == ["a.py", "MY_TOKEN=[masked] make install"]
+    assert targets == ["a.py", "MY_TOKEN=…; make …"]
 
 
 def test_what_the_gate_passed_or_would_pass_is_no_breach(agent, reviewer, chat):

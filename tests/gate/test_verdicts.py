@@ -59,7 +59,7 @@ def test_a_refusal_is_recorded_once_and_masked(agent):
     agent.call("plan_enter", goal="G")
     for _ in range(3):
         agent.gate("run_command", command="MY_TOKEN=hunter2 make deploy")
-    assert Event.objects.get(action="gate.refused").data["target"] == "MY_TOKEN=[masked] make deploy"
+    assert Event.objects.get(action="gate.refused").data["target"] == "MY_TOKEN=…; make …"
     assert "hunter2" not in str(everything_stored())
 
 

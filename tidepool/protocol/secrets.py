@@ -48,6 +48,22 @@ _NAMED_IN_TEXT = (
     rf"""(?i)({_SECRET_WORD}["']: ?["'])[^"'\n]+""",
     rf"(_{_SECRET_WORD.upper()}(?:: | = )){_VALUE}",
 )
+# These guess, so they are only for text that nobody approves and that is not matched with a plan's checks.
+_LIKELY = (
+    rf"(?i)((?:\b|_)(?:pass|pwd?|auth|pgpassword)=|_key=){_VALUE}",
+    rf"(?i)(\$(?:env:)?\w{{0,40}}(?:{_SECRET_WORD}|pass|pwd|key) = ){_VALUE}",
+    rf"(?i)(\b(?:x-[a-z-]{{0,30}}(?:key|auth)|[a-z-]{{0,30}}-(?:token|secret)|api-?key|cookie): ?){_VALUE}",
+    rf"(\b(?:mysql\w{{0,9}}|mariadb|7z)\b[^\n|;&]{{0,200}}? -p){_VALUE}",
+    rf"(\b(?:sshpass|login|mongo\w{{0,9}})\b[^\n|;&]{{0,200}}? -p ?){_VALUE}",
+    rf"(\b(?:redis-cli\b[^\n|;&]{{0,200}}? -a|(?:sqlcmd|unzip)\b[^\n|;&]{{0,200}}? -P) ){_VALUE}",
+    rf"""( (?:-u|--user|--auth)[ =]?["']?[^\s:"']{{0,100}}:)(?!\d+\b|//){_VALUE}""",
+    rf"(?i)( pass:| -(?:password|storepass|token) |identified by |ConvertTo-SecureString ){_VALUE}",
+)
+# In prose, a word that has both letters and digits.
+_SAID = (
+    rf"(?i)(\b{_SECRET_WORD}(?: is |: | = )[`'\"]?)(?=[^\s`'\"]{{0,99}}\d)(?=\d{{0,99}}[a-z])"
+    r"[^\s`'\"]{5,199}[^\s`'\".,;)]",
+)
 _NAMED_IN_CODE = (
     rf"""(?im)(?P<name>{_SECRET_WORD})(?P<sign>["']?\]?(?:: ?\w+)? *(?::=|=>|[:=]) *)"""
     r"""(?:[bru]?(?P<quote>["'])(?P<quoted>[^\s"']{4,}+)(?P=quote)"""
@@ -67,6 +83,11 @@ def is_secret_file(path: str) -> bool:
 def mask_secrets(text: str) -> str:
     """For a command or a message."""
     return _masked(_mask_shapes(text), _NAMED_IN_TEXT)
+
+
+def mask_eagerly(text: str) -> str:
+    """Also what is only likely to be a secret, as after `mysql -p`."""
+    return _masked(mask_secrets(text), _LIKELY + _SAID)
 
 
 def mask_code(text: str, path: str) -> str:

@@ -4,6 +4,7 @@ from django.contrib import admin
 
 from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
 from workplans.models import (
+    CallText,
     Checkout,
     CommandRun,
     Comment,
@@ -97,3 +98,10 @@ class ReplyAdmin(RecordAdmin):
     list_select_related = ["comment"]
     list_filter = [BY_TIME]
     search_fields = ["text", "by"]
+
+
+@admin.register(CallText)
+class CallTextAdmin(RecordAdmin):
+    list_display = ["command", "reason", "at"]
+    list_filter = [BY_TIME]
+    search_fields = ["command"]

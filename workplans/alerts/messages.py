@@ -3,7 +3,7 @@
 import re
 
 from tidepool.protocol.hidden import visible
-from tidepool.protocol.secrets import mask_secrets
+from tidepool.protocol.secrets import mask_eagerly
 from workplans.models import Agent, Alert
 from workplans.support.text import shortened
 
@@ -35,5 +35,5 @@ def body(label: str, subject: str, agent: Agent, url: str, place: list[str]) -> 
 
 def inert(text: str) -> str:
     """One short line with no secret, mention or markup in it."""
-    line = " ".join(mask_secrets(text[:_READ_CHARACTERS]).split())
+    line = " ".join(mask_eagerly(text[:_READ_CHARACTERS]).split())
     return _MARKUP.sub(lambda found: _LOOK_ALIKES[found[0]], shortened(visible(line), _SHOWN_CHARACTERS))

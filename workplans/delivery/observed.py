@@ -6,6 +6,7 @@ from pydantic import Field
 
 from tidepool.protocol.secrets import mask_secrets
 from workplans.delivery import changes
+from workplans.events import call_texts
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.evidence import checks, commands
@@ -41,7 +42,7 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
     """Only the plan's checks and `git stash` are stored. Returns any advice for the model."""
     command = mask_secrets(report.command) if len(report.command) <= commands.LONGEST_COMMAND else ""
     command = as_bash(command, origin.shell)
-    verifications = {*plan.steps.exclude(verification="").values_list("verification", flat=True), *checks.own(plan)}
+    verifications = checks.texts(plan)
     folder, root = origin.workspace.locate("."), origin.checkout
     if not origin.root and plan.root:  # a bare `cwd` may be any folder of the project
         folder, root = Workspace(origin.cwd, plan.root).locate("."), plan.root
@@ -65,7 +66,8 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
         if succeeded is None and any(commands.is_verbatim(text, command) for text in verifications):
             succeeded = True
     seen = [each for each in found if isinstance(each, commands.Seen)]
-    command = wanted.without_contents(command, folder, root)
+    fuller = wanted.without_contents(command, folder, root)
+    command = wanted.outlined(fuller, folder, root)
     with writing(plan.agent_id):
         plan.refresh_from_db()
         if not report.checkout_watched and (len(found) - len(seen)) % 2:
@@ -75,7 +77,17 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
             command=command, folder=folder, root=root, succeeded=succeeded, files_state=plan.files_state
         )
         if seen:
-            record(actor, "command.observed", plan, command=command, folder=folder, succeeded=succeeded)
+            record(
+                actor,
+                "command.observed",
+                plan,
+                command=command,
+                folder=folder,
+                succeeded=succeeded,
+                outlined=command != fuller,
+            )
+            if command != fuller:
+                call_texts.keep(plan.agent_id, fuller)
     is_hidden = not all(each.is_shown for each in seen) or (report.succeeded and succeeded is None)
     return _NO_RESULT if is_hidden and len(seen) == len(found) else None
 

@@ -11,6 +11,8 @@ from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
+from workplans.delivery import trying
+from workplans.events import call_texts
 from workplans.events.actors import SystemActor
 from workplans.events.log import record
 from workplans.models import Comment, FileChange, Plan
@@ -63,6 +65,8 @@ def _keep_deleting(stopping: threading.Event) -> None:
         seconds = _EVERY_SECONDS
         try:
             delete_old_patches()
+            call_texts.delete_old()
+            trying.outline_old_runs()
             dialogs.close_the_forgotten()
             dialogs.delete_old_permissions()
         except Exception:

@@ -2,13 +2,17 @@
 
 from tidepool.protocol.secrets import mask_secrets
 from workplans.delivery.observed import CommandResult
+from workplans.events import call_texts
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.evidence import commands
+from workplans.evidence import checks, commands
+from workplans.models import Plan, TriedRun
 from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing
 from workplans.shell import as_bash, effects_of, written_paths
 from workplans.shell.effects import Write
+from workplans.shell.outline import outline
+from workplans.shell.walk import effects_with_tried
 from workplans.support.database import writing
 
 _MOST_KEPT = 100
@@ -34,7 +38,9 @@ def note_command(actor: AgentActor, standing: Standing, origin: Origin, report: 
         kept = session.tried_runs.filter(plan=plan)
         kept.filter(pk__in=list(kept.order_by("-pk").values_list("pk", flat=True)[_MOST_KEPT:])).delete()
         if plan:
-            record(actor, "command.tried", plan, command=command, folder=folder, succeeded=succeeded)
+            shown = outline(effects_with_tried(command))
+            record(actor, "command.tried", plan, command=shown, folder=folder, succeeded=succeeded, outlined=True)
+            call_texts.keep(plan.agent_id, command)
 
 
 def note_write(standing: Standing) -> None:
@@ -42,3 +48,17 @@ def note_write(standing: Standing) -> None:
     if standing.session.pk and not standing.plan and (stale := standing.session.tried_runs.filter(plan=None)).exists():
         with writing(standing.agent.pk):
             stale.delete()
+
+
+def outline_old_runs() -> None:
+    """A run's text expires like any command's. What it showed of its plan's checks stays."""
+    old = TriedRun.objects.filter(at__lt=call_texts.cutoff(), is_outlined=False)
+    for agent_id in set(old.filter(plan=None).values_list("session__agent", flat=True)):
+        with writing(agent_id):
+            old.filter(plan=None, session__agent=agent_id).delete()
+    for plan in list(Plan.objects.filter(pk__in=old.values("plan"))):
+        wanted = commands.Wanted(checks.texts(plan))
+        for run in list(old.filter(plan=plan)):
+            outlined = wanted.outlined(run.command, run.folder, run.root, tried=True)
+            with writing(plan.agent_id):
+                old.filter(pk=run.pk, command=run.command).update(command=outlined, is_outlined=True)

@@ -1,6 +1,7 @@
 """The one way to add to the record. It is plain SQL, because every todo write pays for it."""
 
 import hashlib
+import secrets
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from workplans.events.actors import Actor
 from workplans.models import Agent, Plan
+from workplans.models.events import SALT
 from workplans.support import database
 
 CHANGES_CHANNEL = "tidepool_changes"
@@ -40,6 +42,8 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
     plan_id = plan.pk if plan else None
     sequence, previous_hash = _chain_head(agent_id)
     at = timezone.now()
+    if detail:
+        detail[SALT] = new_salt()
     fields = (
         *(action, actor.name, actor.kind, actor.via),
         *(project_id, agent_id, plan_id, plan.revision if plan else None),
@@ -49,6 +53,11 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
     if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
         change = orjson.dumps([action, project_id, agent_id, plan_id]).decode()
         database.execute("SELECT pg_notify(%s, %s)", [CHANGES_CHANNEL, change])
+
+
+def new_salt() -> str:
+    """A strike throws an event's salt away, so that nobody can try guesses at the struck text against its hash."""
+    return secrets.token_hex(12)
 
 
 def event_hash(at: datetime, *fields: str | int | None) -> str:

@@ -58,6 +58,10 @@ def of(plan: Plan, steps: Iterable[PlanStep] | None = None) -> list[Check]:
     return checks
 
 
+def texts(plan: Plan) -> set[str]:
+    return {*plan.steps.exclude(verification="").values_list("verification", flat=True), *own(plan)}
+
+
 def own(plan: Plan) -> list[str]:
     """The commands in a Markdown plan's section on verification."""
     if plan.checks is None and plan.from_markdown:

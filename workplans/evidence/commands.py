@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from workplans.shell import as_bash
 from workplans.shell.effects import Doubt, Run, Status, locate
+from workplans.shell.outline import LEFT_OUT, part_of
 from workplans.shell.programs import RULES, base_name
 from workplans.shell.values import MANY, is_known
 from workplans.shell.walk import effects_with_tried
@@ -48,6 +49,8 @@ _CONTENTS = (
     (re.compile(r"""(?s)(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\['"])+"""), "'…'"),
 )
 _MOST_CONTENTS = 40
+_WORD = re.compile(r"""[^\s;&|<>()'"`=]+""")
+_MOST_TRIALS = 200
 _TRIMMERS = ("tail", "tee", "cat")
 
 
@@ -124,6 +127,32 @@ class Wanted:
                 if self.in_line(shorter, cwd, root) == found:
                     line = shorter
         return line
+
+    def outlined(self, line: str, cwd: str, root: str, *, tried: bool = False) -> str:
+        """The line with `…` for each word that is not the plan's or the parser's own, and that no check needs.
+
+        It shows of the checks just what the whole line does. A line that is too tangled for that shows nothing.
+        """
+
+        def meaning(text: str) -> object:
+            return self.in_line(text, cwd, root, tried=tried), tried and count_in(text)
+
+        def without(words: list[re.Match[str]]) -> str:
+            starts = {word.start() for word in words}
+            return _WORD.sub(lambda word: LEFT_OUT if word.start() in starts else word[0], line)
+
+        safe = set(_WORD.findall(" ".join([*self._by_text, *map(part_of, _effects(line))])))
+        whole, dropped = meaning(line), list[re.Match[str]]()
+        groups = [[word for word in _WORD.finditer(line) if word[0] not in safe]]
+        for _ in range(_MOST_TRIALS):
+            group = groups.pop()
+            if meaning(without(dropped + group)) == whole:
+                dropped += group
+            elif len(group) > 1:
+                groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+            if not groups:
+                return without(dropped)
+        return LEFT_OUT
 
     def _matches(self, runs: list[Run], places: set[str], root: str) -> dict[Command, bool]:
         spelled, variables = tuple(map(_spelling, runs)), frozenset(runs[0].variables.items())

@@ -5,7 +5,7 @@ import shlex
 from contextlib import suppress
 
 from tidepool.protocol import limits
-from tidepool.protocol.secrets import mask_secrets
+from tidepool.protocol.secrets import mask_eagerly
 from tidepool.protocol.toolnames import ANY_CLIENT
 from workplans.accounts import access
 from workplans.events.actors import Actor
@@ -65,7 +65,7 @@ def read(text: str) -> tuple[Kind, str]:
 def offer(text: str) -> str:
     """The pattern, if it could be added as it is and shows no secret."""
     with suppress(Invalid):
-        if read(text)[1] == text == mask_secrets(text):
+        if read(text)[1] == text == mask_eagerly(text):
             return text
     return ""
 

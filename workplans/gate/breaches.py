@@ -6,11 +6,12 @@ from django.utils import timezone
 from typing_extensions import TypedDict
 
 from tidepool.protocol import statuses
+from workplans.events import call_texts
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.gate import reserved, verdicts
 from workplans.gate.calls import Call, Kind
-from workplans.models import Agent, Deviation, Plan
+from workplans.models import Agent, CallText, Deviation, Plan
 from workplans.plans import coverage
 from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing
@@ -45,10 +46,25 @@ def note_call(actor: AgentActor, standing: Standing, call: Call, *, refused: boo
     how = "although the gate had refused it" if refused else "while writes were held, and the gate had not passed it"
     files = [call.workspace.locate(path) for path in call.files_written]
     what = f"The command `{call.target}` ran" if call.kind is Kind.SHELL else f"A write to {call.target} ran"
-    with writing(plan.agent_id if plan else actor.agent.pk):
-        if plan is None or _add(plan, Deviation.Kind.UNAPPROVED_WRITE, f"{what} {how}.", files, breached=True):
-            detail = {"target": call.target, "refused": refused, "session": call.session}
-            record(actor, "gate.bypassed", plan or actor.agent, **detail)
+    description, chain = f"{what} {how}.", plan.agent_id if plan else actor.agent.pk
+    with writing(chain):
+        if plan and _is_noted(plan, call, description):
+            return
+        if plan:
+            plan.deviations.create(kind=Deviation.Kind.UNAPPROVED_WRITE, description=description, files=files)
+            Plan.objects.filter(pk=plan.pk).update(breached=True)
+        detail = {"target": call.target, "refused": refused, "session": call.session}
+        record(actor, "gate.bypassed", plan or actor.agent, **detail, outlined=call.kind is Kind.SHELL)
+        if call.kind is Kind.SHELL:
+            call_texts.keep(chain, call.as_typed)
+
+
+def _is_noted(plan: Plan, call: Call, description: str) -> bool:
+    """Two commands can have the same outline, so their texts are compared too."""
+    if not plan.deviations.filter(kind=Deviation.Kind.UNAPPROVED_WRITE, description=description).exists():
+        return False
+    texts = CallText.objects.filter(event__plan=plan, event__action="gate.bypassed")
+    return call.kind is not Kind.SHELL or texts.filter(command=call_texts.masked(call.as_typed)).exists()
 
 
 def to_watch(agent: Agent, origin: Origin) -> list[Watch]:

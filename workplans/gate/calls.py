@@ -16,6 +16,7 @@ from workplans.sessions.origins import Origin
 from workplans.shell import as_bash, effects_of
 from workplans.shell.effects import Effect, Run, locate
 from workplans.shell.operands import paths_removed
+from workplans.shell.outline import outline
 from workplans.shell.programs import base_name
 from workplans.shell.values import ANY, is_known
 from workplans.shell.writes import paths_written
@@ -157,10 +158,16 @@ class Call(Origin):
 
     @property
     def target(self) -> str:
-        """What the call is aimed at, for the record."""
+        """What the call is aimed at, for the record: its files, or the outline of its command."""
+        if self.kind is Kind.SHELL:
+            return outline(effect for effects in self.effects for effect in effects)
         paths = self.paths_read if self.kind is Kind.READ else self.paths_written
-        target = "\n".join(map(_command_line, self._given)) or ", ".join(self.workspace.locate(path) for path in paths)
-        return shortened(mask_secrets(target), 2000)
+        return shortened(mask_secrets(", ".join(self.workspace.locate(path) for path in paths)), 2000)
+
+    @property
+    def as_typed(self) -> str:
+        """Its command, which may hold secrets."""
+        return "\n".join(map(_command_line, self._given))
 
     def only_plan_files(self, paths: list[str]) -> bool:
         return bool(paths) and all(self.tools.is_plan_file(self.workspace.absolute(path)) for path in paths)

@@ -1,18 +1,15 @@
 """May this call run?"""
 
-from typing import NamedTuple, NotRequired, cast
+from typing import NotRequired, cast
 
 from tidepool.protocol.clients import NAMES, PROBE_SESSION
-from tidepool.protocol.secrets import mask_secrets
 from workplans.events.actors import AgentActor
-from workplans.events.log import record
-from workplans.gate import controls, executing, held, plan_after, reserved
+from workplans.gate import controls, executing, held, plan_after, refusals, reserved
 from workplans.gate.calls import Call, Kind
-from workplans.models import Event, Plan
+from workplans.gate.refusals import Objection
 from workplans.plans import coverage
 from workplans.sessions import tracking
 from workplans.sessions.standing import Standing, StandingObject
-from workplans.support import database
 
 
 class Verdict(StandingObject):
@@ -20,14 +17,6 @@ class Verdict(StandingObject):
     reason: str
     writes: NotRequired[list[str]]
     """For a hook, under a plan: the files that a command evidently writes. Git does not show all of them."""
-
-
-class Objection(NamedTuple):
-    reason: str
-    plan: Plan | None
-    """The plan on whose page it shows."""
-    pattern: str = ""
-    """What an admin could allow, to let the call through."""
 
 
 def check(actor: AgentActor, call: Call) -> Verdict:
@@ -40,7 +29,7 @@ def check(actor: AgentActor, call: Call) -> Verdict:
     if call.session != PROBE_SESSION:
         tracking.heard_from(actor.agent, standing.plan)
         if objection:
-            _note_refusal(actor, call, objection)
+            refusals.note(actor, call, objection)
     reason = objection.reason if objection else ""
     verdict = cast(Verdict, {"allow": objection is None, "reason": reason, **standing.described()})
     if call.client and call.kind is Kind.SHELL and standing.plan and not (objection or standing.is_held):
@@ -52,16 +41,17 @@ def _own_controls(standing: Standing, call: Call) -> Objection | None:
     if not (reason := controls.objection(standing, call)):
         return None
     plan = standing.plan or standing.holder
-    return Objection(f"{reason} Plan: {plan.url}" if plan else reason, plan)
+    return Objection(f"{reason} Plan: {plan.url}" if plan else reason, plan, ground=refusals.OWN_CONTROLS)
 
 
 def hold_on(standing: Standing, call: Call) -> Objection | None:
     """What keeps this call waiting for a person's yes, if anything does. Nothing is stored."""
     if standing.is_held or call.plan_mode:
-        reason = held.objection(standing, call)
-        return Objection(reason, standing.holder or standing.plan, held.offer(standing.agent, call)) if reason else None
+        if not (reason := held.objection(standing, call)):
+            return None
+        return Objection(reason, standing.holder or standing.plan, held.offer(standing.agent, call), refusals.HELD)
     reservation = reserved.objection(standing, call)
-    return Objection(*reservation) if reservation else None
+    return Objection(*reservation, ground=refusals.RESERVED) if reservation else None
 
 
 def _admit(actor: AgentActor, standing: Standing, call: Call) -> Objection | None:
@@ -71,27 +61,11 @@ def _admit(actor: AgentActor, standing: Standing, call: Call) -> Objection | Non
         return None
     if plan is None:
         reason = plan_after.objection(standing, call)
-        return Objection(reason, None) if reason else None
+        return Objection(reason, None, ground=refusals.NEEDS_A_PLAN) if reason else None
     if unplanned := executing.unplanned(standing.plans, call):
         if reason := executing.objection(actor.agent, standing.plans, call, unplanned):
-            return Objection(reason, plan)
+            return Objection(reason, plan, ground=refusals.UNPLANNED)
         # A hook says afterwards what was really written: the person may decline the call, or it may fail.
         if call.kind is Kind.WRITE and not (call.client in NAMES or plan.checkout_watched):
             coverage.note_asked(actor, plan, unplanned)
     return None
-
-
-def _note_refusal(actor: AgentActor, call: Call, objection: Objection) -> None:
-    detail = {
-        "tool": call.tool,
-        "target": call.target,
-        "reason": mask_secrets(objection.reason),
-        "unknown_tool": call.kind is Kind.UNKNOWN,
-        "pattern": objection.pattern,
-        "session": call.session,
-    }
-    about = objection.plan or actor.agent
-    chain = objection.plan.agent_id if objection.plan else actor.agent.pk
-    latest = Event.objects.filter(agent=chain).order_by("-sequence").first()
-    if latest is None or latest.data != detail:  # a retry adds nothing
-        database.note(chain, lambda: record(actor, "gate.refused", about, **detail))

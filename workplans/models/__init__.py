@@ -1,6 +1,6 @@
 from workplans.models.accounts import Agent, AllowedPattern, Membership, PersonalToken, Project
 from workplans.models.alerts import Alert, Destination
-from workplans.models.events import Event
+from workplans.models.events import CallText, Event
 from workplans.models.observed import Checkout, CommandRun, FileChange, TriedRun
 from workplans.models.plans import Plan, PlanFile, PlanRevision, PlanStep
 from workplans.models.protection import Approval, ProtectedPath
@@ -14,6 +14,7 @@ __all__ = [
     "Alert",
     "AllowedPattern",
     "Approval",
+    "CallText",
     "Checkout",
     "CommandRun",
     "Comment",

@@ -3,11 +3,13 @@ from typing import Any
 
 import orjson
 from django.db import models
+from django.utils import timezone
 
 from workplans.models.accounts import Agent, InProjects, Project
 from workplans.models.plans import Plan
 
 COMMONEST_ACTION = "todos.written"
+SALT = "salt"
 
 
 class Event(models.Model):
@@ -51,4 +53,18 @@ class Event(models.Model):
     @cached_property
     def data(self) -> dict[str, Any]:
         data: dict[str, Any] = orjson.loads(self.detail)
+        data.pop(SALT, None)
         return data
+
+
+class CallText(models.Model):
+    """A command as it was typed, masked. It is no part of the record, and is deleted after some days."""
+
+    event = models.OneToOneField(Event, models.DO_NOTHING, related_name="+", db_constraint=False)
+    command = models.TextField()
+    reason = models.TextField(blank=True, help_text="Why it was refused, as the model was told.")
+    pattern = models.TextField(blank=True, help_text="What an admin could allow, to let it through.")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"The command of event {self.event_id}"

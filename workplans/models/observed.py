@@ -34,6 +34,7 @@ class TriedRun(models.Model):
     folder = models.TextField(blank=True, help_text="Where the line started, from the project's root.")
     root = models.TextField(blank=True)
     succeeded = models.BooleanField()
+    is_outlined = models.BooleanField(default=False, help_text="Only the words that the plan's checks need are left.")
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from tidepool.protocol import limits
-from tidepool.protocol.secrets import mask_secrets
+from tidepool.protocol.secrets import mask_eagerly
 from workplans.events.actors import Actor, AgentActor, SystemActor
 from workplans.events.log import record
 from workplans.models import Question
@@ -45,7 +45,7 @@ def show(actor: AgentActor, session_key: str, dialog: Dialog) -> None:
         plan = session.plan if session.plan and session.plan.is_open else None
         is_question = dialog.kind == "question"
         for asked in dialog.questions:
-            text = mask_secrets(asked.text)
+            text = mask_eagerly(asked.text)
             session.questions.create(
                 agent=actor.agent,
                 project_id=actor.agent.project_id,

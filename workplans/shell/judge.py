@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from workplans.shell.effects import Doubt, Effect, Function, Run, Setting, Write
 from workplans.shell.options import Call
+from workplans.shell.outline import LEFT_OUT, part_of
 from workplans.shell.programs import PROGRAMS, find_rule, is_query, load
 from workplans.shell.scripts import check_awk, check_sed
 from workplans.shell.sql import check_sql
@@ -42,6 +43,7 @@ class Objection(str):
 
     writes = False  # Some part of the line is known to write. Otherwise it is merely not known to read.
     words: Sequence[str] = ()  # The first run that is not on the allow-list, if there is one.
+    outlined = ""  # The part at fault, in a sentence that quotes no argument.
 
 
 class Pattern(NamedTuple):
@@ -62,7 +64,10 @@ def first_objection(effects: list[Effect], allowed: Sequence[Pattern] = ()) -> O
     if not found:
         return None
     doubts = [doubt for _, doubt in found]
-    objection = Objection(next((doubt for doubt in doubts if doubt.writes), doubts[0]))
+    at_fault, fault = next((each for each in found if each[1].writes), found[0])
+    objection = Objection(fault)
+    part = "Part of the command" if part_of(at_fault) in ("", LEFT_OUT) else f"`{part_of(at_fault)}`"
+    objection.outlined = f"{part} {'makes a change' if fault.writes else 'is not known to only read'}."
     objection.writes = any(doubt.writes for doubt in doubts) or bool(paths_written(effects))
     if not any(isinstance(effect, Doubt) for effect, _ in found):  # No pattern would get the line past one.
         objection.words = next((effect.words for effect, _ in found if isinstance(effect, Run)), ())

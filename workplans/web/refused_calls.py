@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from workplans.events import call_texts
 from workplans.gate import allowing
-from workplans.models import Agent, Event, Plan, Project
+from workplans.models import Agent, CallText, Event, Plan, Project
 
 _MOST = 20
 _RECENT_EVENTS = 1000  # so that an agent that was never refused doesn't have its whole chain read
@@ -14,6 +15,10 @@ _RECENT_EVENTS = 1000  # so that an agent that was never refused doesn't have it
 @dataclass(frozen=True)
 class RefusedCall:
     event: Event
+    target: str
+    reason: str
+    has_expired: bool
+    """Only the outline of its command is left."""
     pattern: str
     is_allowed: bool
     ran_anyway: bool
@@ -32,19 +37,27 @@ def of(agent: Agent) -> list[RefusedCall]:
 
 def _refused(latest_first: QuerySet[Event], project: Project) -> list[RefusedCall]:
     events = list(latest_first.filter(action="gate.refused")[:_MOST])
-    offers = {event: _offer(event) for event in events}
-    allowed = set(project.allowed.filter(pattern__in=set(offers.values())).values_list("pattern", flat=True))
     bypasses = list(latest_first.filter(action="gate.bypassed")[:_MOST]) if events else []
-    return [
-        RefusedCall(event, offer, offer in allowed, _ran_anyway(event, bypasses)) for event, offer in offers.items()
-    ]
+    texts = call_texts.of(events + bypasses)
+    offers = {event: texts[event.pk].pattern if event.pk in texts else _offer(event) for event in events}
+    allowed = set(project.allowed.filter(pattern__in=set(offers.values())).values_list("pattern", flat=True))
+    calls = []
+    for event, offer in offers.items():
+        whole = _whole_target(event, texts)
+        ran = whole is not None and any(each.pk > event.pk and _whole_target(each, texts) == whole for each in bypasses)
+        reason = texts[event.pk].reason if event.pk in texts else event.data["reason"]
+        calls.append(
+            RefusedCall(event, whole or event.data["target"], reason, whole is None, offer, offer in allowed, ran)
+        )
+    return calls
 
 
 def _offer(refusal: Event) -> str:
-    """An older refusal has no pattern."""
     data = refusal.data
     return allowing.offer_for_tool(data["tool"]) if data.get("unknown_tool") else data.get("pattern", "")
 
 
-def _ran_anyway(refusal: Event, bypasses: list[Event]) -> bool:
-    return any(later.pk > refusal.pk and later.data["target"] == refusal.data["target"] for later in bypasses)
+def _whole_target(event: Event, texts: dict[int, CallText]) -> str | None:
+    if event.pk in texts:
+        return texts[event.pk].command
+    return None if event.data.get("outlined") else event.data["target"]

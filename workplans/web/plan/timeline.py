@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from workplans.models import Event, Plan
+from workplans.events import call_texts
+from workplans.models import CallText, Event, Plan
 from workplans.support.text import shortened
 
 _LATEST = 30
@@ -78,12 +79,14 @@ def of(plan: Plan, *, whole: bool) -> Timeline:
             : most + 1
         ]
     )
-    return Timeline([_entry(event) for event in reversed(events[:most])], len(events) > most)
+    texts = call_texts.of(events)
+    return Timeline([_entry(event, texts.get(event.pk)) for event in reversed(events[:most])], len(events) > most)
 
 
-def _entry(event: Event) -> Entry:
+def _entry(event: Event, text: CallText | None) -> Entry:
     icon, wording = _WORDING.get(event.action, ("dot", event.action.replace(".", " ").replace("_", " ")))
-    words = shortened(wording.format_map(defaultdict(str, event.data, revision=event.revision)))
+    fuller = {"command": text.command, "target": text.command} if text else {}
+    words = shortened(wording.format_map(defaultdict(str, event.data | fuller, revision=event.revision)))
     if event.data.get("succeeded") is False:
         words += ", which failed"
     if event.data.get("how") == "asked for":
