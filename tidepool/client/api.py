@@ -1,20 +1,18 @@
 """The server, as the client-side commands reach it: over HTTP, on one kept-alive connection."""
 
-import http.client
 import json
 import os
-import socket
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from tidepool.hooks import credentials
 from tidepool.protocol import limits
 from tidepool.protocol.addresses import DEFAULT_URL
 from tidepool.protocol.failures import ClientError, Outage, read_answer
+from tidepool.protocol.wire import Connection
 
 Json = dict[str, Any]
 
@@ -23,6 +21,7 @@ WAIT_SECONDS = 2 if sys.platform == "win32" else limits.WAIT_SECONDS
 _RETRY_SECONDS = 0.5
 _ANSWER_SECONDS = 15
 _CONNECT_SECONDS = 5
+_LARGEST_ANSWER = 2**28
 NO_TOKEN = (
     "There is no token for this folder. Run `tidepool connect CLIENT` here, "
     "or set TIDEPOOL_TOKEN to one from `tidepool agent add NAME`."
@@ -47,8 +46,12 @@ class Client:
         if token and not (token.isascii() and token.isprintable()):
             raise ClientError("The token holds characters that no token has. Copy it into TIDEPOOL_TOKEN again.")
         self.url, self.token = url, token
-        self._connection, self._prefix = _connection_to(url)
-        self._hung_up = False
+        try:
+            self._connection = Connection(url, _CONNECT_SECONDS, _LARGEST_ANSWER)
+        except ValueError:
+            raise ClientError(
+                f"{url!r} is not a server's address. Set TIDEPOOL_URL to one like {DEFAULT_URL}."
+            ) from None
 
     @classmethod
     def for_this_folder(cls) -> Self:
@@ -99,11 +102,11 @@ class Client:
         """The status and body of the answer. `wait` is how long the server has been asked to hold it."""
         signed = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         headers = {"Content-Type": "application/json", **signed, **(headers or {})}
-        while not self._hung_up:
-            reused = self._connection.sock is not None
+        while not self._connection.has_hung_up:
+            reused = self._connection.is_open
             try:
-                return self._send(method, path, body, headers, wait)
-            except (OSError, http.client.HTTPException, UnicodeError) as error:
+                return self._connection.exchange(method, path, headers, body or b"", _ANSWER_SECONDS + wait)
+            except (OSError, ValueError) as error:
                 self.close()
                 # The server may have closed an idle connection. Repeating any of its calls is safe.
                 if not reused or isinstance(error, TimeoutError):
@@ -126,43 +129,13 @@ class Client:
 
     def hang_up(self) -> None:
         """End the call under way, and make no more."""
-        self._hung_up = True
-        with suppress(OSError, AttributeError):
-            self._connection.sock.shutdown(socket.SHUT_RDWR)
+        self._connection.hang_up()
 
     def close(self) -> None:
         self._connection.close()
-
-    def _send(
-        self, method: str, path: str, body: bytes | None, headers: dict[str, str], wait: float
-    ) -> tuple[int, bytes]:
-        connection = self._connection
-        if connection.sock is None:
-            connection.connect()
-        if self._hung_up:
-            raise ConnectionAbortedError
-        connection.sock.settimeout(_ANSWER_SECONDS + wait)
-        with suppress(ConnectionError):  # a server that refuses a large body answers without reading it
-            connection.request(method, self._prefix + path, body, headers)
-        response = connection.getresponse()
-        return response.status, response.read()
 
     def _no_answer(self, error: Exception) -> str:
         if isinstance(error, ConnectionRefusedError):
             return f"No server is running at {self.url}. Start one with `tidepool serve`, or set TIDEPOOL_URL."
         cause = getattr(error, "verify_message", None) or getattr(error, "strerror", None) or str(error)[:100]
         return f"No usable answer from {self.url} ({cause}). Check that the server is running, and TIDEPOOL_URL."
-
-
-def _connection_to(url: str) -> tuple[http.client.HTTPConnection, str]:
-    kinds: dict[str, type[http.client.HTTPConnection]] = {
-        "http": http.client.HTTPConnection,
-        "https": http.client.HTTPSConnection,
-    }
-    with suppress(ValueError, KeyError, http.client.InvalidURL):
-        address = urlsplit(url)
-        kind = kinds[address.scheme]
-        if address.hostname:
-            port = address.port or kind.default_port
-            return kind(address.hostname, port, timeout=_CONNECT_SECONDS), quote(address.path.rstrip("/"))
-    raise ClientError(f"{url!r} is not a server's address. Set TIDEPOOL_URL to one like {DEFAULT_URL}.")

@@ -1,19 +1,18 @@
-"""Asking the server. One POST is written by hand, since importing http.client takes as long as all the rest."""
+"""Asking the server."""
 
 from __future__ import annotations
 
 import json
-import socket
 
 from tidepool.hooks.deadline import within
 from tidepool.protocol.failures import Outage, Refused, read_answer
+from tidepool.protocol.wire import Connection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, BinaryIO
+    from typing import Any
 
 LARGEST_ANSWER = 16 * 1024 * 1024
-_LONGEST_LINE = 65536
 
 
 class TokenRefused(Refused):
@@ -42,56 +41,9 @@ def post(url: str, token: str, endpoint: str, body: dict[str, Any], seconds: flo
 
 
 def _exchange(url: str, token: str, endpoint: str, body: dict[str, Any], seconds: float) -> tuple[int, bytes]:
-    scheme, _, rest = url.partition("://")
-    authority, _, prefix = rest.partition("/")
-    path = f"/{prefix}/api/v1/{endpoint}" if prefix else f"/api/v1/{endpoint}"
-    content = json.dumps(body).encode()
-    head = (
-        f"POST {path} HTTP/1.1\r\nHost: {authority}\r\nAuthorization: Bearer {token}\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\nConnection: close\r\n\r\n"
-    )
-    with _connection(scheme.lower(), authority, seconds) as connection, connection.makefile("rb") as stream:
-        try:  # noqa: SIM105 (contextlib is one more import)
-            connection.sendall(head.encode() + content)
-        except (BrokenPipeError, ConnectionResetError):
-            pass  # a server that refuses a large body answers without reading it
-        return _response(stream)
-
-
-def _connection(scheme: str, authority: str, seconds: float) -> socket.socket:
-    if scheme not in ("http", "https"):
-        raise ValueError("its address must start with http:// or https://")
-    host, _, port = authority.rpartition(":")
-    if not host or "]" in port:
-        host, port = authority, "443" if scheme == "https" else "80"
-    host = host.strip("[]")
-    name = host.encode() if host.isascii() else host  # as bytes it spares importing the IDNA codec
-    connection = socket.create_connection((name, int(port)), seconds)  # type: ignore[arg-type]
-    if scheme == "http":
-        return connection
-    import ssl
-
-    return ssl.create_default_context().wrap_socket(connection, server_hostname=host)
-
-
-def _response(stream: BinaryIO) -> tuple[int, bytes]:
-    status_line = stream.readline(_LONGEST_LINE)
-    if not status_line.startswith(b"HTTP/1."):
-        raise ValueError("its answer is not HTTP")
-    headers = {}
-    while line := stream.readline(_LONGEST_LINE).strip().lower():
-        name, _, value = line.partition(b":")
-        headers[name] = value.strip()
-    if headers.get(b"transfer-encoding") == b"chunked":
-        content = bytearray()
-        while size := int(stream.readline(_LONGEST_LINE).partition(b";")[0], 16):
-            content += _read(stream, size, room=LARGEST_ANSWER - len(content))
-            stream.readline(_LONGEST_LINE)
-        return int(status_line[9:12]), bytes(content)
-    return int(status_line[9:12]), _read(stream, int(headers.get(b"content-length", LARGEST_ANSWER)))
-
-
-def _read(stream: BinaryIO, size: int, room: int = LARGEST_ANSWER) -> bytes:
-    if not 0 <= size <= room:
-        raise ValueError("its answer is too large")
-    return stream.read(size)
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", "Connection": "close"}
+    connection = Connection(url, seconds, LARGEST_ANSWER)
+    try:
+        return connection.exchange("POST", f"/api/v1/{endpoint}", headers, json.dumps(body).encode(), seconds)
+    finally:
+        connection.close()

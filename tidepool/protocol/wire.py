@@ -1,0 +1,133 @@
+"""HTTP/1.1 on a socket, for the hook and the commands.
+
+It is written by hand because http.client takes as long to import as a whole hook may run, and as long to read an
+answer's headers as the server takes to make the answer.
+"""
+
+from __future__ import annotations
+
+import socket
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+_LONGEST_LINE = 65536
+_MOST_HEADERS = 100
+_PORTS = {"http": "80", "https": "443"}
+
+
+class Connection:
+    """It opens when it is first used, and stays open. A fault is an OSError, or a ValueError if the answer is bad."""
+
+    def __init__(self, url: str, connect_seconds: float, largest_answer: int) -> None:
+        scheme, _, rest = url.partition("://")
+        self._scheme, self._connect_seconds, self._largest = scheme.lower(), connect_seconds, largest_answer
+        self._authority, _, prefix = rest.partition("/")
+        self._prefix = f"/{prefix}".rstrip("/")
+        if self._scheme not in _PORTS:
+            raise ValueError("its address must start with http:// or https://")
+        host, _, port = self._authority.rpartition(":")
+        if not host or "]" in port:
+            host, port = self._authority, _PORTS[self._scheme]
+        self._host, self._port = host.strip("[]"), int(port)
+        if not (self._host and 0 < self._port < 2**16 and _is_one_word(rest)):
+            raise ValueError("its address names no host and port")
+        self._open: tuple[socket.socket, BinaryIO] | None = None
+        self.has_hung_up = False
+
+    @property
+    def is_open(self) -> bool:
+        return self._open is not None
+
+    def exchange(
+        self, method: str, path: str, headers: dict[str, str], body: bytes, seconds: float
+    ) -> tuple[int, bytes]:
+        """The status and body of the answer. The server may be silent for up to `seconds` at a time."""
+        if not (_is_one_word(path) and "".join(headers.values()).isprintable()):
+            raise ValueError("the request holds characters that HTTP can't carry")
+        lines = "".join([f"{name}: {value}\r\n" for name, value in headers.items()])
+        head = f"{method} {self._prefix}{path} HTTP/1.1\r\nHost: {self._authority}\r\nContent-Length: {len(body)}\r\n"
+        channel, stream = self._open = self._open or self._connect()
+        if self.has_hung_up:
+            raise ConnectionAbortedError
+        if channel.gettimeout() != seconds:
+            channel.settimeout(seconds)
+        try:  # noqa: SIM105 (contextlib is one more import)
+            channel.sendall(f"{head}{lines}\r\n".encode() + body)
+        except ConnectionError:
+            pass  # a server that refuses a large body answers without reading it
+        return self._answer(stream)
+
+    def hang_up(self) -> None:
+        """End the exchange under way, from any thread, and make no more."""
+        self.has_hung_up = True
+        if opened := self._open:
+            try:  # noqa: SIM105
+                opened[0].shutdown(socket.SHUT_RDWR)
+            except OSError:
+                pass
+
+    def close(self) -> None:
+        opened, self._open = self._open, None
+        for part in opened or ():
+            part.close()
+
+    def _connect(self) -> tuple[socket.socket, BinaryIO]:
+        name = self._host.encode() if self._host.isascii() else self._host  # bytes spare importing the IDNA codec
+        channel = socket.create_connection((name, self._port), self._connect_seconds)  # type: ignore[arg-type]
+        channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self._scheme == "https":
+            import ssl
+
+            channel = ssl.create_default_context().wrap_socket(channel, server_hostname=self._host)
+        return channel, channel.makefile("rb")
+
+    def _answer(self, stream: BinaryIO) -> tuple[int, bytes]:
+        status, headers = _head(stream)
+        while status < 200:
+            status, headers = _head(stream)
+        if headers.get(b"transfer-encoding") == b"chunked":
+            content = bytearray()
+            while size := int(stream.readline(_LONGEST_LINE).partition(b";")[0], 16):
+                content += _read(stream, size, self._largest - len(content))
+                stream.readline(_LONGEST_LINE)
+            _headers(stream)
+            return status, bytes(content)
+        if b"content-length" in headers or status in (204, 304):
+            return status, _read(stream, int(headers.get(b"content-length", 0)), self._largest)
+        rest = stream.read(self._largest)
+        self.close()
+        return status, rest
+
+
+def _is_one_word(text: str) -> bool:
+    return text.isprintable() and " " not in text
+
+
+def _head(stream: BinaryIO) -> tuple[int, dict[bytes, bytes]]:
+    line = stream.readline(_LONGEST_LINE)
+    if not line:
+        raise ConnectionResetError("it closed the connection without an answer")
+    if not line.startswith(b"HTTP/1."):
+        raise ValueError("its answer is not HTTP")
+    return int(line[9:12]), _headers(stream)
+
+
+def _headers(stream: BinaryIO) -> dict[bytes, bytes]:
+    headers: dict[bytes, bytes] = {}
+    for _ in range(_MOST_HEADERS):
+        name, _colon, value = stream.readline(_LONGEST_LINE).strip().lower().partition(b":")
+        if not name:
+            return headers
+        headers[name] = value.strip()
+    raise ValueError("its answer has too many headers")
+
+
+def _read(stream: BinaryIO, size: int, room: int) -> bytes:
+    if not 0 <= size <= room:
+        raise ValueError("its answer is too large")
+    content = stream.read(size)
+    if len(content) < size:
+        raise ValueError("its answer was cut short")
+    return content
