@@ -2,11 +2,14 @@
 
 import hashlib
 import secrets
+from datetime import UTC, datetime
 
 from django.contrib.auth.models import User
+from django.db import DEFAULT_DB_ALIAS
 
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Agent
+from workplans.support import database
 from workplans.support.errors import Unauthenticated
 
 AGENT_PREFIX = "tpa_"
@@ -15,6 +18,9 @@ _UNKNOWN = (
     "This token is unknown, replaced or revoked. Get a new one on the server with "
     "`tidepool agent rotate NAME`, or for a person `tidepool user token NAME`."
 )
+
+_AGENT_COLUMNS = [field.attname for field in Agent._meta.concrete_fields]
+_AGENT_WITH = f"SELECT {', '.join(_AGENT_COLUMNS)} FROM workplans_agent WHERE token_digest = %s AND revoked_at IS NULL"
 
 
 def new_token(prefix: str) -> str:
@@ -40,8 +46,8 @@ def authenticate(authorization: str, via: str) -> AgentActor | PersonActor:
 
 
 def agent_with(token_digest: str) -> Agent:
-    # Raw, because building a QuerySet would take longer than all the rest of a `todo_read`.
-    query = "SELECT * FROM workplans_agent WHERE token_digest = %s AND revoked_at IS NULL"
-    for agent in Agent.objects.raw(query, [token_digest]):
-        return agent
+    # Plain SQL, because even a raw QuerySet would take longer than all the rest of a `todo_read`.
+    for row in database.rows(_AGENT_WITH, [token_digest]):
+        values = [value.replace(tzinfo=UTC) if isinstance(value, datetime) else value for value in row]
+        return Agent.from_db(DEFAULT_DB_ALIAS, _AGENT_COLUMNS, values)
     raise Unauthenticated(_UNKNOWN)

@@ -49,10 +49,12 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
         *(project_id, agent_id, plan_id, plan.revision if plan else None),
         *(sequence + 1, previous_hash, orjson.dumps(detail).decode()),
     )
-    database.execute(_INSERT, [event_hash(at, *fields), database.stored_time(at), *fields])
+    values = [event_hash(at, *fields), database.stored_time(at), *fields]
     if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
         change = orjson.dumps([action, project_id, agent_id, plan_id]).decode()
-        database.execute("SELECT pg_notify(%s, %s)", [CHANGES_CHANNEL, change])
+        database.execute(f"{_INSERT} RETURNING pg_notify(%s, %s)", [*values, CHANGES_CHANNEL, change])
+    else:
+        database.execute(_INSERT, values)
 
 
 def new_salt() -> str:

@@ -111,7 +111,9 @@ def execute(sql: str, params: Sequence[Any] = ()) -> None:
 
 
 def execute_many(sql: str, param_rows: Sequence[Sequence[Any]]) -> None:
-    if param_rows:
+    if len(param_rows) == 1:
+        execute(sql, param_rows[0])  # psycopg's pipeline costs more than it saves for one row
+    elif param_rows:
         with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
             cursor.executemany(sql, param_rows)
 
