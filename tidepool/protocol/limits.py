@@ -21,6 +21,8 @@ PLAN_PATCH_BYTES = 100 * 1024 * 1024
 SNAPSHOT_FILE_BYTES = 4 * 1024 * 1024
 SNAPSHOT_PLANS = 200
 GIT_SECONDS = 8
+# How long the completion of a step or a plan waits for the hook's report of an earlier call.
+SETTLING_SECONDS = 5
 # Ids and sessions are indexed, and a PostgreSQL index entry holds about 2,700 bytes.
 ID_CHARACTERS = 256
 PATH_CHARACTERS = 4096

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from tidepool.protocol import limits
 from workplans.api import schemas
 from workplans.api.waits import Answer, Wait
 from workplans.delivery import completing
@@ -25,6 +26,8 @@ INSTRUCTIONS = (
     "before departing from a step; finish with plan_complete. Each answer's `next` says what to do. For work of "
     "three or more steps, keep a list with todo_write: people watch it live."
 )
+
+_CLOSING = (arguments.StepCompleteArguments, arguments.CompleteArguments)
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,14 @@ def call(actor: AgentActor | PersonActor, name: str, given: Any) -> Answer | Wai
             parsed.wait,
             until=lambda caller: outcomes.undecided(caller, parsed) != before,
             then=lambda caller: tool.rule(caller, parsed),
+        )
+    if isinstance(parsed, _CLOSING) and not completing.is_settled(caller, parsed):
+        return Wait(
+            caller,
+            limits.SETTLING_SECONDS,
+            until=lambda caller: completing.is_settled(caller, parsed),
+            then=lambda caller: tool.rule(caller, parsed),
+            every=0.05,
         )
     return tool.rule(caller, parsed)
 

@@ -1,5 +1,6 @@
-"""A long wait for a person, which holds no thread. A door returns a Wait, and the event loop sits it out."""
+"""A wait for a person or a hook, which holds no thread. A door returns a Wait, and the event loop sits it out."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +17,8 @@ class Wait:
     seconds: float
     until: Callable[[AgentActor], bool]
     then: Callable[[AgentActor], Answer]
+    every: float = math.inf
+    """Seconds between checks, for what comes with no event."""
 
     def is_over(self) -> bool:
         return self.until(self._caller_now())

@@ -11,10 +11,16 @@ from workplans.evidence import checks
 from workplans.models import Alert, Deviation, Plan, PlanStep
 from workplans.plans import answers, coverage, joining, results, search, status, wording
 from workplans.plans.answers import PlanAnswer
-from workplans.plans.arguments import CompleteArguments, StepCompleteArguments
+from workplans.plans.arguments import CompleteArguments, PlanArguments, StepCompleteArguments
 from workplans.plans.content import remark_text
 from workplans.plans.modifications import executing_step
 from workplans.support.errors import WrongState
+
+
+def is_settled(actor: AgentActor, arguments: PlanArguments) -> bool:
+    """Whether the hook has reported on every call, so that a completion need not wait for it."""
+    plan = joining.look_up(actor, arguments)
+    return not (plan and plan.status == statuses.EXECUTING and plan.open_calls)
 
 
 def complete_step(actor: AgentActor, arguments: StepCompleteArguments) -> PlanAnswer:
@@ -26,11 +32,14 @@ def complete_step(actor: AgentActor, arguments: StepCompleteArguments) -> PlanAn
             _require_unblocked(plan, step)
             step.status, step.completed_at = PlanStep.Status.COMPLETED, timezone.now()
             step.verification_result, step.evidence = result, checks.label(plan, step)
-            step.moment = plan.moment
-            step.save(update_fields=["status", "completed_at", "verification_result", "evidence", "moment"])
+            step.moment, step.settled = plan.moment, not plan.open_calls
+            if not step.settled and step.evidence == PlanStep.Evidence.OBSERVED:  # the files may have changed since
+                step.evidence = PlanStep.Evidence.REPORTED
+            step.save(update_fields=["status", "completed_at", "verification_result", "evidence", "moment", "settled"])
             plan.steps_done, plan.moment = plan.steps_done + 1, plan.moment + 1
             plan.save(update_fields=["steps_done", "moment"])
-            record(actor, "step.completed", plan, step_id=step.number, result=result, evidence=step.evidence)
+            detail = {"step_id": step.number, "result": result, "evidence": step.evidence, "settled": step.settled}
+            record(actor, "step.completed", plan, **detail)
         return answers.hand_to_agent(actor, plan)
 
 

@@ -173,6 +173,8 @@ def _missing(plan: Plan, checkouts: list[Checkout]) -> list[str]:
         missing.append(_NO_GIT if sources else _NOTHING_YET if plan.is_open else _NO_HOOK)
     if not all(checkout.settled for checkout in checkouts):
         missing.append("Only a part of the last report of changes has arrived.")
+    if plan.open_calls and not plan.is_open:
+        missing.append("The plan ended before the hook had reported on its last call, so changes may be missing.")
     if any(checkout.overflowed for checkout in checkouts):
         missing.append(f"More than {limits.CHANGED_FILES:,} files changed, and the rest are not listed.")
     if len(checkouts) > 1 and (rivals := _changed_differently(plan)):

@@ -205,6 +205,9 @@ def _unproven(delivery: Delivery) -> Iterator[Finding]:
 def _unknown(delivery: Delivery) -> Iterator[Finding]:
     plan = delivery.plan
     reasons: list[Piece] = [Part("text", sentence) for sentence in delivery.diff.missing]
+    if early := [step for step in delivery.steps if not step.settled]:
+        words = " ended, so some changes may be listed under a later step."
+        reasons.append(_sentence("The hook had not reported on every call when ", _steps(early), words))
     if delivery.diff.posted:
         reasons.append("The diff is the agent’s word: it sent it, and no hook saw the files.")
     if delivery.named is None:

@@ -29,6 +29,7 @@ class CommandResult(Arguments):
     succeeded: bool | None = None
     output_says_passed: bool | None = Field(None, description="ran: by a test runner's closing lines, if it has any.")
     sandbox_failed: bool = Field(False, description="ran: a failure was that of `tidepool try`, not of its command.")
+    outdated: bool = Field(False, description="ran: the reported changes include some from after the command.")
     checkout_watched: bool = Field(False, description="ran, wrote: `changed` events cover this folder.")
 
 
@@ -39,7 +40,7 @@ def note_watched(plan: Plan) -> None:
 
 
 def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandResult) -> str | None:
-    """Only the plan's checks and `git stash` are stored. Returns any advice for the model."""
+    """Only checks and `git stash` are stored. Returns any advice for the model, which is empty after a good run."""
     command = mask_secrets(report.command) if len(report.command) <= commands.LONGEST_COMMAND else ""
     command = as_bash(command, origin.shell)
     verifications = checks.texts(plan)
@@ -73,9 +74,8 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
         if not report.checkout_watched and (len(found) - len(seen)) % 2:
             changes.stir(plan, "git stash")  # and its `pop` undoes this
             plan.save(update_fields=["files_state"])
-        plan.command_runs.create(
-            command=command, folder=folder, root=root, succeeded=succeeded, files_state=plan.files_state
-        )
+        state = secrets.token_hex(16) if report.outdated else plan.files_state
+        plan.command_runs.create(command=command, folder=folder, root=root, succeeded=succeeded, files_state=state)
         if seen:
             record(
                 actor,
@@ -89,7 +89,9 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
             if command != fuller:
                 call_texts.keep(plan.agent_id, fuller)
     is_hidden = not all(each.is_shown for each in seen) or (report.succeeded and succeeded is None)
-    return _NO_RESULT if is_hidden and len(seen) == len(found) else None
+    if len(seen) < len(found):
+        return None
+    return _NO_RESULT if is_hidden else ""
 
 
 def note_write(actor: AgentActor, plan: Plan, origin: Origin, paths: list[str], *, watched: bool) -> None:

@@ -20,7 +20,7 @@ from workplans.shell.outline import outline
 from workplans.shell.programs import base_name
 from workplans.shell.values import ANY, is_known
 from workplans.shell.writes import paths_written
-from workplans.support.arguments import Arguments, FilePath, FilePaths, Text, Unpacked
+from workplans.support.arguments import Arguments, FilePath, FilePaths, Id, Text, Unpacked
 from workplans.support.paths import is_absolute, is_outside, normalised
 from workplans.support.text import shortened
 
@@ -52,6 +52,7 @@ class Call(Origin):
     tool: Annotated[Text, Field(max_length=limits.ID_CHARACTERS)] = Field(description="The tool's name.")
     input: Annotated[dict[str, Any], Unpacked] = Field({}, description="Its arguments: only paths and commands matter.")
     own_places: OwnPlaces = OwnPlaces()
+    call: Id = Field("", description="A hook's name for the call, if it will report the call's end as `ended`.")
     visiting: bool = Field(False, description="The session was started elsewhere. Only what it does in `root` counts.")
 
     @property

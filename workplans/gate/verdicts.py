@@ -8,7 +8,7 @@ from workplans.gate import controls, executing, held, plan_after, refusals, rese
 from workplans.gate.calls import Call, Kind
 from workplans.gate.refusals import Objection
 from workplans.plans import coverage
-from workplans.sessions import tracking
+from workplans.sessions import open_calls, tracking
 from workplans.sessions.standing import Standing, StandingObject
 
 
@@ -32,8 +32,11 @@ def check(actor: AgentActor, call: Call) -> Verdict:
             refusals.note(actor, call, objection)
     reason = objection.reason if objection else ""
     verdict = cast(Verdict, {"allow": objection is None, "reason": reason, **standing.described()})
-    if call.client and call.kind is Kind.SHELL and standing.plan and not (objection or standing.is_held):
-        verdict["writes"] = call.paths_written
+    if standing.plan and not (objection or standing.is_held):
+        if call.client and call.kind is Kind.SHELL:
+            verdict["writes"] = call.paths_written
+        if call.call:
+            open_calls.add(standing.plan, call.call)
     return verdict
 
 

@@ -57,6 +57,7 @@ class Plan(InTerminal):
     gated = models.BooleanField(default=False, help_text="Its sessions' calls come through the gate.")
     breached = models.BooleanField(default=False, help_text="Something was written that the gate had not allowed.")
     checkout_watched = models.BooleanField(default=False, help_text="The hook reports what git sees change.")
+    open_calls = models.JSONField(default=list, blank=True, help_text="Passed calls that the hook has yet to report.")
     root = models.TextField(blank=True, help_text="The project's folder, as the gate was told.")
     machine = models.CharField(max_length=limits.ID_CHARACTERS, blank=True, help_text="Where that folder is.")
     review = models.CharField(max_length=10, choices=Review, blank=True, help_text="Of the result, if it has changes.")
@@ -158,6 +159,7 @@ class PlanStep(models.Model):
     evidence = models.CharField(max_length=10, choices=Evidence, blank=True)
     completed_at = models.DateTimeField(null=True, blank=True)
     moment = models.IntegerField(null=True, blank=True, help_text="The plan's, which ended with this step.")
+    settled = models.BooleanField(default=True, help_text="The hook had reported every call when it was completed.")
 
     class Meta:
         ordering = ["position"]

@@ -1,4 +1,4 @@
-"""Holding a request on the event loop until a person decides."""
+"""Holding a request on the event loop until a person decides, or a hook has reported."""
 
 import time
 
@@ -14,7 +14,8 @@ async def sit_out(exchange: Exchange, wait: Wait) -> Answer:
     deadline = time.monotonic() + min(wait.seconds, limits.WAIT_SECONDS)
     with HUB.listening(wait.caller.agent.pk) as listener, exchange.watching_client(listener.tell) as has_left:
         while not (HUB.closing or has_left() or await threads.API.run(wait.is_over)):
-            if not await listener.changes(deadline - time.monotonic()) or time.monotonic() > deadline:
+            await listener.changes(min(wait.every, deadline - time.monotonic()))
+            if time.monotonic() >= deadline:
                 break
         if has_left():
             raise Gone  # answering would mark a decision as collected, and nobody would hear it

@@ -18,7 +18,7 @@ from workplans.gate.calls import Call
 from workplans.models import Plan, Session
 from workplans.plans import mailbox, status
 from workplans.plans.mailbox import Mailbox
-from workplans.sessions import dialogs, tracking
+from workplans.sessions import dialogs, open_calls, tracking
 from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing, StandingObject
 from workplans.support.database import writing
@@ -47,6 +47,7 @@ class HookAnswer(StandingObject):
     told: NotRequired[str]
     receipt: NotRequired[list[str]]
     advice: NotRequired[str]
+    """After a run of a check: what to tell the model. It is empty if the run needs no remark."""
     watch: NotRequired[list[breaches.Watch]]
     finished: NotRequired[list[str]]
     running: NotRequired[dict[str, list[str]]]
@@ -162,7 +163,7 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         answer["finished"] = snapshots.finished(actor.agent, report)
     if report.snapshots and report.event == "state" and report.paths:
         answer["running"] = snapshots.running(actor.agent, report)
-    if advice:
+    if advice is not None:
         answer["advice"] = advice
     if told:
         answer["receipt"], answer["told"] = told.receipt, news.state_of(mail)
@@ -236,12 +237,17 @@ def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:
     """Returns any advice for the model."""
     if report.checkout_watched or report.event == "changed":
         observed.note_watched(plan)
+    advice = None
     match report.event:
         case "ran":
-            return observed.note_command(actor, plan, report, report)
+            advice = observed.note_command(actor, plan, report, report)
         case "wrote":
             observed.note_write(actor, plan, report, report.paths, watched=report.checkout_watched)
         case "changed":
             place = report.model_dump(include=set(Origin.model_fields)) | {"root": report.folder or report.root}
             changes.note(actor, plan, Origin(**place), report)
-    return None
+    if report.all_ended:
+        open_calls.close_all(plan)
+    elif report.ended:
+        open_calls.close(plan, report.ended)
+    return advice

@@ -72,6 +72,8 @@ class Report(Origin, CommandResult, Delta):
     )
 
     verdict: Literal["passed", "refused"] | None = Field(None, description="ran, wrote: what the gate had said.")
+    ended: Id = Field("", description="The gate's `call` whose work has all been reported with this.")
+    all_ended: bool = Field(False, description="The work of every call so far has been reported.")
     plan_id: Id = Field("", description="disturbed: the plan from `watch`.")
     disturbed: list[Disturbed] = Field(
         [], max_length=limits.PLAN_FILES, description="disturbed: its files that changed, each with how long ago."
