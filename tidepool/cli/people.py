@@ -60,16 +60,15 @@ def revoke(name: str) -> None:
         from workplans.accounts import people
 
         person = people.named(name)
-        active = list(person.tokens.filter(revoked_at=None))
-        for each in active:
-            people.revoke_token(operator, person, each.pk)
-    say(f"Tokens of {person} revoked: {len(active)}.")
+        revoked = people.revoke_tokens(operator, person)
+    say(f"Tokens of {person} revoked: {revoked}.")
 
 
 @user.command("password")
 @click.argument("name")
 @_stdin_option
-def reset_password(name: str, password_stdin: bool) -> None:
+@click.option("--revoke-tokens/--keep-tokens", default=None, help="Their API tokens. A terminal asks; a script keeps.")
+def reset_password(name: str, password_stdin: bool, revoke_tokens: bool | None) -> None:
     """Set a person's password, end their sessions and lift any sign-in lock."""
     with database() as operator:
         from workplans.accounts import people
@@ -78,8 +77,12 @@ def reset_password(name: str, password_stdin: bool) -> None:
         password = _read_password(password_stdin)
         if password is None:
             raise Failure("There is no terminal to ask for the password on. Pipe it in with --password-stdin.")
-        people.set_password(operator, person, password)
-    say(f"Changed the password of {person}.")
+        if revoke_tokens is None and not password_stdin and people.tokens_living_on(person):
+            revoke_tokens = click.confirm("Revoke their API tokens too? Otherwise they go on working.", err=True)
+        about_tokens = people.set_password(operator, person, password, and_revoke_tokens=bool(revoke_tokens))
+    if about_tokens and not revoke_tokens:
+        about_tokens += f" To revoke, run `tidepool user revoke {person}`."
+    say(f"Changed the password of {person}. {about_tokens}".strip())
 
 
 @user.command("role")

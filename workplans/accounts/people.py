@@ -8,9 +8,11 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from workplans.accounts import access, names, projects, tokens
+from workplans.accounts import access, names, projects, tickets, tokens
+from workplans.accounts.tickets import Ticket
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
 from workplans.models import Membership
@@ -33,7 +35,7 @@ def add_person(
     """With no password they can't sign in until they are given one. With no project they have no role yet."""
     access.require_admin(actor)
     username = new_username(username)
-    hashed = make_password(None) if password is None else _hashed(password)
+    hashed = make_password(None) if password is None else hash_password(password)
     with writing(None):
         user = User.objects.create(username=new_username(username), password=hashed, is_staff=admin, is_superuser=admin)
         record(actor, "person.added", None, person=username, admin=admin)
@@ -115,20 +117,38 @@ def _changing_standing(actor: Actor, user: User, *, keeps_access: bool) -> Itera
         yield
 
 
-def set_password(actor: Actor, user: User, password: str) -> None:
-    """Lifts any sign-in lock, and ends all their sessions. A page keeps its own with `update_session_auth_hash`."""
+def set_password(actor: Actor, user: User, password: str, *, and_revoke_tokens: bool = False) -> str:
+    """Lifts any sign-in lock, and ends all their sessions. A page keeps its own with `update_session_auth_hash`.
+
+    Returns what to tell the person about the tokens, if there were any.
+    """
     _require_self_or_admin(actor, user)
-    user.password = _hashed(password)
+    user.password = hash_password(password)
     with writing(None):
         user.save(update_fields=["password"])
         AccessAttempt.objects.filter(username=user.username).delete()
         record(actor, "person.password_changed", None, person=user.username)
+        if and_revoke_tokens and (revoked := revoke_tokens(actor, user)):
+            return f"{revoked} API {pluralize(revoked, 'token was,tokens were')} revoked."
+    return tokens_living_on(user)
 
 
-def _hashed(password: str) -> str:
+def tokens_living_on(user: User) -> str:
+    count = user.tokens.filter(revoked_at=None).count()
+    working = pluralize(count, "token still works,tokens still work")
+    return f"{count} API {working}: a new password stops no token." if count else ""
+
+
+class HashedPassword(str):
+    """Checked and hashed already, by a door that will hold the write lock when it calls a rule."""
+
+
+def hash_password(password: str) -> HashedPassword:
     """Slow by design, so it is called before the write lock is taken."""
+    if isinstance(password, HashedPassword):
+        return password
     check_password_strength(password)
-    return make_password(password)
+    return HashedPassword(make_password(password))
 
 
 def check_password_strength(password: str) -> None:
@@ -150,13 +170,17 @@ def unlock(actor: Actor, failures: AccessAttempt) -> None:
         record(actor, "sign_in.unlocked", None, person=person, address=failures.ip_address)
 
 
-def create_token(actor: Actor, user: User, label: str = "") -> str:
+def create_token(actor: Actor, user: User, label: str = "", ticket: Ticket | None = None) -> str:
     _require_self_or_admin(actor, user)
     label = names.label(label)
     if not user.is_active:
         raise WrongState(f"{user} is disabled. Run `tidepool user enable {user}` first.")
-    token = tokens.new_token(tokens.PERSON_PREFIX)
+    token = tokens.new_token(tokens.PERSON_PREFIX, ticket, user.username)
     with writing(None):
+        if made := user.tokens.filter(digest=tokens.digest(token)).first():
+            if made.revoked_at or not tickets.may_show_again(made.created_at):
+                raise WrongState("This form has made its token already, which can't be shown again.")
+            return token
         stored = user.tokens.create(label=label, digest=tokens.digest(token), hint=token[:_HINT_CHARACTERS])
         record(actor, "token.created", None, person=user.username, id=stored.pk, label=label)
     return token
@@ -172,6 +196,16 @@ def revoke_token(actor: Actor, user: User, token_id: int) -> None:
             token.revoked_at = timezone.now()
             token.save(update_fields=["revoked_at"])
             record(actor, "token.revoked", None, person=user.username, id=token.pk, label=token.label)
+
+
+def revoke_tokens(actor: Actor, user: User) -> int:
+    """All of theirs. Returns how many."""
+    _require_self_or_admin(actor, user)
+    with writing(None):
+        working = list(user.tokens.filter(revoked_at=None).values_list("pk", flat=True))
+        for token_id in working:
+            revoke_token(actor, user, token_id)
+    return len(working)
 
 
 def _require_self_or_admin(actor: Actor, user: User) -> None:

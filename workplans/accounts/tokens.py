@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from django.contrib.auth.models import User
 from django.db import DEFAULT_DB_ALIAS
 
+from workplans.accounts.tickets import Ticket
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Agent
 from workplans.support import database
@@ -23,8 +24,8 @@ _AGENT_COLUMNS = [field.attname for field in Agent._meta.concrete_fields]
 _AGENT_WITH = f"SELECT {', '.join(_AGENT_COLUMNS)} FROM workplans_agent WHERE token_digest = %s AND revoked_at IS NULL"
 
 
-def new_token(prefix: str) -> str:
-    return prefix + secrets.token_hex(24)
+def new_token(prefix: str, ticket: Ticket | None = None, holder: str = "") -> str:
+    return ticket.token(prefix, holder) if ticket else prefix + secrets.token_hex(24)
 
 
 def digest(token: str) -> str:

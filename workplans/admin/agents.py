@@ -1,16 +1,18 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from tidepool.protocol import policies
-from workplans.accounts import agents
+from workplans.accounts import agents, tickets
 from workplans.admin.base import BaseAdmin, OfPlanAdmin, RecordAdmin, actor_of, checked
 from workplans.gate import allowing
 from workplans.models import Agent, AllowedPattern, Session
+from workplans.support.database import writing
+from workplans.support.errors import Refusal
 
 
 class AgentForm(forms.ModelForm[Agent]):
@@ -32,6 +34,8 @@ class AgentAdmin(BaseAdmin):
     ordering = ["name"]
     secret_fields = ("token_digest",)
     actions = ["rotate", "revoke"]
+    change_list_template = "admin/agents.html"
+    change_form_template = "admin/agent.html"
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
@@ -45,21 +49,35 @@ class AgentAdmin(BaseAdmin):
         """Its plans and events hold its name and its project."""
         return ["name", "project", "created_at", "last_seen_at", "revoked_at"] if obj else []
 
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if request.method != "POST":
+            return super().add_view(request, form_url, extra_context)
+        with writing(None):  # the second click of two waits for the first, and is not told that the name is taken
+            if repeated := agents.just_given(tickets.of(request), request.POST.get("name", "").strip()):
+                return self._tokens_page(request, {repeated[0].name: repeated[1]})
+            return super().add_view(request, form_url, extra_context)
+
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
             agents.set_policies(actor_of(request), obj, **obj.policies)
         else:
-            added, obj.token = agents.add_agent(actor_of(request), obj.name, project=obj.project.name, **obj.policies)
+            added, obj.token = agents.add_agent(
+                actor_of(request), obj.name, project=obj.project.name, ticket=tickets.of(request), **obj.policies
+            )
             obj.pk = added.pk
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
         return self._tokens_page(request, {obj.name: obj.token})
 
     @admin.action(description="Rotate the tokens of selected agents")
-    def rotate(self, request: HttpRequest, selected: QuerySet[Agent]) -> HttpResponse:
-        return self._tokens_page(
-            request, {each.name: agents.rotate_token(actor_of(request), each) for each in selected}
-        )
+    def rotate(self, request: HttpRequest, selected: QuerySet[Agent]) -> HttpResponse | None:
+        tokens = {}
+        for each in selected:
+            try:
+                tokens[each.name] = agents.rotate_token(actor_of(request), each, tickets.of(request))
+            except Refusal as refusal:  # the others' new tokens must still be shown
+                self.message_user(request, refusal.message, messages.ERROR)
+        return self._tokens_page(request, tokens) if tokens else None
 
     @admin.action(description="Revoke the tokens of selected agents")
     def revoke(self, request: HttpRequest, selected: QuerySet[Agent]) -> None:

@@ -1,24 +1,27 @@
 """What every model's admin shares."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, cast
 
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.admin.utils import unquote
 from django.contrib.auth.models import User
-from django.db.models import Model, QuerySet
+from django.db.models import Max, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
 from tidepool.protocol.hidden import visible
-from workplans.admin import display
+from workplans.admin import display, stale
 from workplans.admin.paging import UncountedList
 from workplans.events.actors import PersonActor
-from workplans.models import Event, Plan
-from workplans.support.errors import Invalid, Refusal
+from workplans.models import Agent, Event, Plan
+from workplans.support.database import writing
+from workplans.support.errors import Invalid, NotFound, Refusal, WrongState
 
 
 def actor_of(request: HttpRequest) -> PersonActor:
@@ -87,9 +90,36 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        """Skips Django's transaction. Each rule opens its own, so a password is hashed before the lock is taken."""
-        view = self._changeform_view  # type: ignore[attr-defined]
-        return self._heeding_refusals(request, lambda: view(request, object_id, form_url, extra_context))
+        """In place of Django's transaction, one starts in `save_form`, so a password is hashed before the lock."""
+
+        def view() -> Any:
+            # Also before the form is read, since it can't be if one of its rows has gone.
+            if request.method == "POST" and object_id and (row := self.get_object(request, unquote(object_id))):
+                stale.refuse_if_changed(self, request, row)
+            with ExitStack() as saving:
+                request.saving = saving  # type: ignore[attr-defined]
+                return self._changeform_view(request, object_id, form_url, extra_context)  # type: ignore[attr-defined]
+
+        return self._heeding_refusals(request, view)
+
+    def save_form(self, request: Any, form: Any, change: bool) -> Any:
+        """From here to the end of the view, nobody else can change what the form shows."""
+        row = form.instance
+        request.saving.enter_context(writing(row.pk if isinstance(row, Agent) else None))
+        if change:
+            if (current := self.get_object(request, str(row.pk))) is None:
+                raise NotFound("Not saved, because this has just been deleted.")
+            stale.refuse_if_changed(self, request, current)
+        else:
+            form.newest_before = self.model._default_manager.aggregate(newest=Max("pk"))["newest"] or 0
+        return super().save_form(request, form, change)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """A rule that is asked to add what exists gives that back, and Django would say that it was added."""
+        if not change and form.instance.pk <= form.newest_before:
+            existing = self.model._default_manager.get(pk=form.instance.pk)
+            raise WrongState(f"Nothing was added: that {self.opts.verbose_name} already exists, as “{existing}”.")
+        super().save_related(request, form, formsets, change)
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         view = self._delete_view  # type: ignore[attr-defined]
@@ -104,10 +134,15 @@ class BaseAdmin(admin.ModelAdmin[Any]):
             return view()
         except Refusal as refusal:
             messages.error(request, refusal.message)
-            return redirect(request.path)
+            return redirect(request.get_full_path() if request.method == "POST" else request.path)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context["subtitle"] = context["subtitle"] and visible(context["subtitle"])
+        if request.method == "POST":
+            context["shown"] = request.POST.getlist(stale.FIELD)
+        elif context["original"] and self.has_change_permission(request, context["original"]):
+            tables = [(table.opts, table.formset) for table in context["inline_admin_formsets"]]
+            context["shown"] = list(stale.digests(context["adminform"].form, tables))
         return super().render_change_form(request, context, *args, **kwargs)
 
     # Tidepool's events replace Django's admin log.

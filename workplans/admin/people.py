@@ -2,7 +2,7 @@ from typing import Any
 
 from axes.models import AccessAttempt, AccessLog
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.admin import UserAdmin  # noqa: F401 (the import registers what is taken out below)
@@ -36,6 +36,9 @@ class PersonForm(forms.ModelForm[User]):
     is_active = forms.BooleanField(label="Enabled", required=False, help_text="Clear it to stop sessions and tokens.")
     password1 = _password_field("New password", "Fill it in only to set one.")
     password2 = _password_field("New password again")
+    revoke_tokens = forms.BooleanField(
+        label="Revoke their API tokens", required=False, help_text="Otherwise they go on working after a new password."
+    )
 
     def clean_username(self) -> str:
         return checked(people.new_username, self.cleaned_data["username"])
@@ -47,6 +50,11 @@ class PersonForm(forms.ModelForm[User]):
     def clean_password2(self) -> None:
         if self.cleaned_data["password2"] != self.cleaned_data.get("password1", self.cleaned_data["password2"]):
             raise forms.ValidationError("The two passwords differ.")
+
+    def clean(self) -> None:
+        super().clean()
+        if not self.errors and self.cleaned_data["password1"]:
+            self.cleaned_data["password1"] = people.hash_password(self.cleaned_data["password1"])
 
 
 class RoleInline(admin.TabularInline[Membership, User]):
@@ -71,7 +79,8 @@ class PersonAdmin(BaseAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         existing = ["is_active", "date_joined", "last_login"] if obj else []
-        return ["username", "password1", "password2", "is_superuser", *existing]
+        tokens = ["revoke_tokens"] if obj else []
+        return ["username", "password1", "password2", *tokens, "is_superuser", *existing]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Events name people by username, so it can't be changed."""
@@ -93,9 +102,13 @@ class PersonAdmin(BaseAdmin):
         people.set_admin(actor, obj, wanted["is_superuser"])
         people.set_active(actor, obj, wanted["is_active"])
         if wanted["password1"]:
-            people.set_password(actor, obj, wanted["password1"])
+            revoke = wanted["revoke_tokens"]
+            if about_tokens := people.set_password(actor, obj, wanted["password1"], and_revoke_tokens=revoke):
+                self.message_user(request, about_tokens, messages.INFO if revoke else messages.WARNING)
             if obj == request.user:
                 update_session_auth_hash(request, obj)
+        elif wanted["revoke_tokens"]:
+            self.message_user(request, f"API tokens revoked: {people.revoke_tokens(actor, obj)}.")
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         formset.new_objects = formset.changed_objects = formset.deleted_objects = []  # for Django's own log

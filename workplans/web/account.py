@@ -6,9 +6,9 @@ from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from workplans.accounts import people
+from workplans.accounts import people, tickets
 from workplans.events.actors import PersonActor
-from workplans.support.errors import Invalid
+from workplans.support.errors import Invalid, WrongState
 from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 
@@ -22,18 +22,21 @@ def change_password(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     form = PasswordChangeForm(actor.user, request.POST)
     if not form.is_valid():
         return _page(request, actor, 400, password_errors=form.errors)
-    people.set_password(actor, actor.user, form.cleaned_data["new_password1"])
+    password, revoke = form.cleaned_data["new_password1"], "revoke_tokens" in request.POST
+    about_tokens = people.set_password(actor, actor.user, password, and_revoke_tokens=revoke)
     actor.user.refresh_from_db()
     update_session_auth_hash(request, actor.user)
-    messages.success(request, "Your password has been changed, and your other browsers are signed out.")
+    messages.success(request, f"Your password has been changed, and your other browsers are signed out. {about_tokens}")
     return redirect("account")
 
 
 @for_people("POST")
 def create_token(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     try:
-        token = people.create_token(actor, actor.user, typed(request.POST.get("label", "")).strip())
-    except Invalid as refusal:
+        token = people.create_token(
+            actor, actor.user, typed(request.POST.get("label", "")).strip(), tickets.of(request)
+        )
+    except (Invalid, WrongState) as refusal:
         return _page(request, actor, refusal.status, refusal=refusal)
     return _page(request, actor, new_token=token)
 

@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from tidepool.protocol import clients, limits, policies
-from workplans.accounts import access
+from workplans.accounts import access, tickets
 from workplans.accounts.agents import add_agent
 from workplans.events.actors import PersonActor
 from workplans.gate import allowing
@@ -62,6 +62,7 @@ def add(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
             actor,
             typed(form.get("name", "")).strip(),
             project=typed(form.get("project", "")).strip() or "default",
+            ticket=tickets.of(request),
             **chosen.cleaned_data,
         )
     except (Invalid, WrongState) as refusal:

@@ -16,6 +16,7 @@ from django.utils.safestring import SafeString
 
 from tidepool.protocol import clients, invocation, policies
 from tidepool.protocol.hidden import visible
+from workplans.accounts import tickets
 from workplans.markdown import direction as directions
 from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
@@ -175,6 +176,12 @@ def elapsed(moment: datetime) -> SafeString:
 def icon(name: str) -> SafeString:
     """One of the symbols in `parts/icons.html`."""
     return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.simple_tag
+def ticket() -> SafeString:
+    """For a form that makes a token."""
+    return format_html('<input type="hidden" name="ticket" value="{}">', tickets.new())
 
 
 @register.filter

@@ -1,3 +1,4 @@
+import getpass
 from typing import Any
 
 from django.contrib.auth.management.commands import changepassword
@@ -9,11 +10,13 @@ from workplans.support.errors import Refusal
 
 
 class Command(changepassword.Command):
-    def handle(self, *args: Any, **options: Any) -> str | None:
-        if options["username"]:
-            try:
-                options["username"] = people.named(options["username"]).username
-            except Refusal as refusal:
-                raise CommandError(refusal.message) from None
+    def handle(self, *args: Any, **options: Any) -> str:
+        try:
+            person = people.named(options["username"] or getpass.getuser())
+        except Refusal as refusal:
+            raise CommandError(refusal.message) from None
         with saved_as("person.password_changed"):
-            return super().handle(*args, **options)
+            changed = super().handle(*args, **{**options, "username": person.username})
+        if living_on := people.tokens_living_on(person):
+            return f"{changed}. {living_on} To revoke, run `tidepool user revoke {person}`."
+        return str(changed)
