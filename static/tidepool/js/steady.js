@@ -65,4 +65,5 @@ function inView() {
 }
 
 const meaningOf = (control) => [control.closest("[id]").id, control.value, control.href, control.textContent.trim()].join();
-const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+// By more than half a pixel, since Firefox rounds the edges of neighbours into each other.
+const overlap = (a, b) => Math.min(b.right - a.left, a.right - b.left, b.bottom - a.top, a.bottom - b.top) > 0.5;
