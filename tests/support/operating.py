@@ -9,11 +9,12 @@ from tidepool.cli.agents import agent
 from tidepool.cli.audit import audit
 from tidepool.cli.notify import notify
 from tidepool.cli.people import user
+from tidepool.cli.protect import protect
 from workplans.events.actors import SystemActor
 from workplans.models import Event
 
 OPERATOR = SystemActor("cli")
-_COMMANDS = {command.name: command for command in (agent, audit, notify, user)}
+_COMMANDS = {command.name: command for command in (agent, audit, notify, protect, user)}
 
 
 def tidepool(command, *arguments, input=None):

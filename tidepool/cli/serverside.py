@@ -13,6 +13,9 @@ from tidepool.protocol.hidden import visible
 
 if TYPE_CHECKING:
     from workplans.events.actors import SystemActor
+    from workplans.models import Project
+
+PROJECT = click.option("--project", help="Needed if there are several.")
 
 
 class Failure(click.ClickException):
@@ -62,6 +65,19 @@ def _set_up_django() -> None:
         raise Failure(error) from None
     except OSError as error:
         raise Failure(f"Can't use the data folder: {error}. Set TIDEPOOL_DATA to a folder of your own.") from None
+
+
+def find_project(name: str | None) -> "Project":
+    from workplans.models import Project
+
+    projects = {project.name: project for project in Project.objects.order_by("name")}
+    if not projects:
+        raise Failure("There is no project yet. Run `tidepool connect` or `tidepool agent add` first.")
+    if name is None and len(projects) == 1:
+        (name,) = projects
+    if name not in projects:
+        raise Failure(f"Give --project one of these: {', '.join(projects)}.")
+    return projects[name]
 
 
 def read_secret() -> str:

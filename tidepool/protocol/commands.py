@@ -20,6 +20,7 @@ SECTIONS = {
         "user": ("people", "Add people, and make their API tokens."),
         "agent": ("agents", "Add agents, and rotate or revoke their tokens."),
         "allow": ("allow", "Let a project's held agents use a command or a tool."),
+        "protect": ("protect", "Say who must approve changes to a path, and let approvals expire."),
         "notify": ("notify", "Send alerts to chat, e-mail or a webhook."),
         "audit": ("audit", "Export or verify the record."),
         "backup": ("backup", "Copy the SQLite database while the server runs."),

@@ -21,7 +21,12 @@ _UNKNOWN = (
 )
 
 _AGENT_COLUMNS = [field.attname for field in Agent._meta.concrete_fields]
-_AGENT_WITH = f"SELECT {', '.join(_AGENT_COLUMNS)} FROM workplans_agent WHERE token_digest = %s AND revoked_at IS NULL"
+_AGENT_WITH = f"""
+    SELECT {", ".join(_AGENT_COLUMNS)},
+        (SELECT approval_minutes FROM workplans_project WHERE id = agent.project_id),
+        EXISTS (SELECT 1 FROM workplans_protectedpath WHERE project_id = agent.project_id)
+    FROM workplans_agent agent WHERE token_digest = %s AND revoked_at IS NULL
+"""
 
 
 def new_token(prefix: str, ticket: Ticket | None = None, holder: str = "") -> str:
@@ -48,7 +53,9 @@ def authenticate(authorization: str, via: str) -> AgentActor | PersonActor:
 
 def agent_with(token_digest: str) -> Agent:
     # Plain SQL, because even a raw QuerySet would take longer than all the rest of a `todo_read`.
-    for row in database.rows(_AGENT_WITH, [token_digest]):
+    for *row, approval_minutes, has_protected_paths in database.rows(_AGENT_WITH, [token_digest]):
         values = [value.replace(tzinfo=UTC) if isinstance(value, datetime) else value for value in row]
-        return Agent.from_db(DEFAULT_DB_ALIAS, _AGENT_COLUMNS, values)
+        agent = Agent.from_db(DEFAULT_DB_ALIAS, _AGENT_COLUMNS, values)
+        agent.approval_minutes, agent.has_protected_paths = approval_minutes, bool(has_protected_paths)
+        return agent
     raise Unauthenticated(_UNKNOWN)

@@ -28,9 +28,11 @@ def title(kind: Alert.Kind, agent: Agent) -> str:
     return f"{kind.label}: {inert(agent.name)}"
 
 
-def body(label: str, subject: str, agent: Agent, url: str, place: list[str]) -> str:
+def body(label: str, subject: str, agent: Agent, url: str, place: list[str], approvers: str = "") -> str:
     terminal = f"Terminal: {inert(', '.join(place))}\n" if place else ""
-    return f"{label}: {inert(subject)}\nAgent: {inert(agent.name)}, in {inert(agent.project.name)}\n{terminal}{url}"
+    needs = f"Protected: needs the approval of {inert(approvers)}\n" if approvers else ""
+    sender = f"Agent: {inert(agent.name)}, in {inert(agent.project.name)}\n"
+    return f"{label}: {inert(subject)}\n{sender}{terminal}{needs}{url}"
 
 
 def inert(text: str) -> str:

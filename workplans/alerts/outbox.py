@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from workplans.alerts import messages
 from workplans.models import Agent, Alert, Destination, Plan, Question
+from workplans.protection import quorum
 from workplans.support.database import writing
 
 _BACK_OFF = 1.5
@@ -18,8 +19,16 @@ _ENDINGS = (Alert.Kind.COMPLETED, Alert.Kind.REJECTED, Alert.Kind.CANCELLED)
 def add(kind: Alert.Kind, plan: Plan) -> None:
     """Inside the transaction of the event, so that neither is kept without the other."""
     quiet_since = plan.active_at if kind == Alert.Kind.STALLED else None
-    body = messages.body("Goal", plan.goal, plan.agent, plan.url, plan.place)
+    body = messages.body("Goal", plan.goal, plan.agent, plan.url, plan.place, _whose_yes(kind, plan))
     _queue(kind, plan.agent, body, plan=plan, quiet_since=quiet_since)
+
+
+def _whose_yes(kind: Alert.Kind, plan: Plan) -> str:
+    """A destination is shared by a project's people, so the alert says which of them it is for."""
+    if kind not in (Alert.Kind.PLAN_WAITS, Alert.Kind.MODIFICATION_WAITS) or not plan.agent.has_protected_paths:
+        return ""
+    newest = quorum.of_waiting([plan]).get(plan.pk, [])[-1:]
+    return "; and of ".join(dict.fromkeys(rule.demand for each in newest for rule in each.reached))
 
 
 def add_question(question: Question) -> None:

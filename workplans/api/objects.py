@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from workplans.models import Agent, Deviation, Event, Plan, PlanRevision, Question, Session
 from workplans.plans import answers, content
+from workplans.protection import quorum
 from workplans.support.text import timestamp
 from workplans.todos.items import Todo
 
@@ -22,6 +23,20 @@ class DeviationObject(TypedDict):
     reason: str
     note: str
     decided_by: str | None
+    approvers: list[str]
+
+
+class NeedObject(TypedDict):
+    """What one protected path asks of a waiting plan, or of its pending modification."""
+
+    pattern: str
+    modification: int | None
+    paths: list[str]
+    approvers: int
+    named: list[str]
+    given: list[str]
+    missing: int
+    candidates: list[str]
 
 
 class SessionObject(TypedDict):
@@ -48,6 +63,7 @@ class PlanDetail(answers.PlanObject):
     edited_by: str | None
     files: list[str]
     deviations: list[DeviationObject]
+    protected: list[NeedObject]
     outcome: str
     enforced: bool
     guard: str
@@ -94,10 +110,11 @@ def plan_details(plans: Sequence[Plan]) -> list[PlanDetail]:
     prefetch_related_objects(
         plans, "comments__replies", "questions", "deviations", "steps", "command_runs", "sessions__continues", current
     )
-    return [_plan_detail(plan) for plan in plans]
+    quorums = quorum.of_waiting(plans)
+    return [_plan_detail(plan, quorums.get(plan.pk, [])) for plan in plans]
 
 
-def _plan_detail(plan: Plan) -> PlanDetail:
+def _plan_detail(plan: Plan, quorums: list[quorum.Quorum]) -> PlanDetail:
     written = next((revision.content for revision in plan.revisions.all()), {})
     deviations = list(plan.deviations.all())
     asked = [each for each in plan.questions.all() if each.answered_by or not (each.closed_at or each.is_in_terminal)]
@@ -118,11 +135,25 @@ def _plan_detail(plan: Plan) -> PlanDetail:
         "steps": [answers.step_object(step) for step in plan.steps.all()],
         "files": content.listed_files(written) if written else [],
         "deviations": [deviation_object(deviation) for deviation in deviations],
+        "protected": [_need_object(need, each.modification) for each in quorums for need in each.needs],
         "outcome": plan.outcome,
         "enforced": plan.guard == "enforced",
         "guard": plan.guard,
         "sessions": [_session_object(session) for session in plan.sessions.all()],
         "created_at": timestamp(plan.created_at),
+    }
+
+
+def _need_object(need: quorum.Need, modification: Deviation | None) -> NeedObject:
+    return {
+        "pattern": need.rule.pattern,
+        "modification": modification.pk if modification else None,
+        "paths": need.paths,
+        "approvers": need.rule.approvers,
+        "named": need.rule.people,
+        "given": need.given,
+        "missing": need.missing,
+        "candidates": need.candidates,
     }
 
 
@@ -148,6 +179,7 @@ def deviation_object(deviation: Deviation) -> DeviationObject:
         "reason": deviation.reason,
         "note": deviation.note,
         "decided_by": deviation.decided_by or None,
+        "approvers": deviation.approvers,
     }
 
 

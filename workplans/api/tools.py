@@ -10,7 +10,7 @@ from workplans.api import schemas
 from workplans.api.waits import Answer, Wait
 from workplans.delivery import completing
 from workplans.events.actors import AgentActor, PersonActor
-from workplans.plans import arguments, modifications, outcomes, planning, questions
+from workplans.plans import arguments, expiry, modifications, outcomes, planning, questions
 from workplans.plans.answers import PlanAnswer
 from workplans.support.arguments import ToolArguments
 from workplans.support.errors import AgentRequired, NotFound
@@ -141,6 +141,8 @@ def call(actor: AgentActor | PersonActor, name: str, given: Any) -> Answer | Wai
     if tool is None:
         raise NotFound(f"There is no tool {shortened(name, 64)!r}. Call one of: {', '.join(TOOLS)}.")
     parsed = tool.arguments.read(given)
+    if tool.answer is PlanAnswer:
+        expiry.pause_those_of(caller.agent)
     if parsed.receipts:
         caller = replace(caller, sends_receipts=True)
     if isinstance(parsed, arguments.StatusArguments) and parsed.wait and (before := outcomes.undecided(caller, parsed)):

@@ -168,7 +168,7 @@ def _untouched(delivery: Delivery) -> Iterator[Finding]:
 def _modified(delivery: Delivery) -> Iterator[Finding]:
     for change in delivery.of_kind(Deviation.Kind.MODIFICATION):
         if change.status != Deviation.Status.PENDING:
-            who = _sentence(" by ", Part("text", change.decided_by)) if change.decided_at else []
+            who = _sentence(" by ", Part("text", change.who_decided)) if change.decided_at else []
             route = " in conversation, relayed by the agent" if change.user_said else who
             step = Part("step", f"step {change.step_number}")
             parts = _sentence("A change to ", step, f" was {change.status}", route, ".")

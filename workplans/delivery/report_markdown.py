@@ -164,7 +164,7 @@ def _review(delivery: Delivery) -> Iterator[str]:
     plan = delivery.plan
     for decision in delivery.decisions:
         if what := _DECIDED.get(decision.kind):
-            who = "in conversation, relayed by the agent," if decision.user_said else f"by {_text(decision.by)}"
+            who = "in conversation, relayed by the agent," if decision.user_said else f"by {_text(decision.who)}"
             said = (decision.note or decision.user_said).strip()
             yield f"- {what} {who} on {decision.at:%Y-%m-%d}" + (f": {_quote(said)}" if said else ".")
     if plan.status == statuses.COMPLETED and plan.review != plan.Review.ACCEPTED:

@@ -15,6 +15,7 @@ OWN_CONTROLS = "It reaches Tidepool's own controls."
 HELD = "Writes were held."
 RESERVED = "It writes a file that another plan reserves."
 NEEDS_A_PLAN = "It changes more files than this agent may without a plan."
+PROTECTED = "It writes a protected path that no approved plan allows."
 UNPLANNED = "It writes a file that the approved plan does not allow."
 
 

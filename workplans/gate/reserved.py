@@ -73,7 +73,7 @@ def _reason(agent: Agent, plan: Plan, path: str) -> str:
     reserved = f"`{shortened(path)}` is reserved by another plan."
     if plan.status not in statuses.WAITING:
         return f"{reserved} {wording.not_its_own(plan, agent)}"
-    state = "waits for a person's approval" if plan.status == statuses.AWAITING_APPROVAL else "a person has paused"
+    state = "waits for a person's approval" if plan.status == statuses.AWAITING_APPROVAL else "is paused"
     return (
         f"`{shortened(path)}` is reserved by plan {plan.key}, which {state}: {plan.url} . Don't change it in any "
         "other way. Give the user that link; files that the plan doesn't name are free."

@@ -4,10 +4,10 @@ from typing import NotRequired, cast
 
 from tidepool.protocol.clients import NAMES, PROBE_SESSION
 from workplans.events.actors import AgentActor
-from workplans.gate import controls, executing, held, plan_after, refusals, reserved
+from workplans.gate import controls, executing, held, plan_after, protected, refusals, reserved
 from workplans.gate.calls import Call, Kind
 from workplans.gate.refusals import Objection
-from workplans.plans import coverage
+from workplans.plans import coverage, expiry
 from workplans.sessions import open_calls, tracking
 from workplans.sessions.standing import Standing, StandingObject
 
@@ -25,8 +25,9 @@ def check(actor: AgentActor, call: Call) -> Verdict:
     standing = Standing(actor.agent, session)
     if call.visiting and not call.reaches_the_checkout:
         return cast(Verdict, {"allow": True, "reason": "", **standing.described()})
+    is_stored = expiry.hold_if_due(actor.agent, standing.plans)
     objection = _own_controls(standing, call) or hold_on(standing, call) or _admit(actor, standing, call)
-    if call.session != PROBE_SESSION:
+    if call.session != PROBE_SESSION and is_stored:
         tracking.heard_from(actor.agent, standing.plan)
         if objection:
             refusals.note(actor, call, objection)
@@ -62,6 +63,8 @@ def _admit(actor: AgentActor, standing: Standing, call: Call) -> Objection | Non
     plan = standing.plan
     if standing.is_held or call.plan_mode:
         return None
+    if reason := protected.objection(standing, call):
+        return Objection(reason, plan, ground=refusals.PROTECTED)
     if plan is None:
         reason = plan_after.objection(standing, call)
         return Objection(reason, None, ground=refusals.NEEDS_A_PLAN) if reason else None

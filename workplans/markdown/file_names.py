@@ -72,6 +72,11 @@ def as_path(word: str, *, declared: bool = False) -> str:
     return path if is_file and "*" not in path and "(" not in name else ""
 
 
+def is_known_name(name: str) -> bool:
+    """A file's name with no extension to show that, such as `Makefile`."""
+    return _KNOWN_NAME.fullmatch(name) is not None
+
+
 def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
 

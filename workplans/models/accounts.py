@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from django.contrib.auth.models import User
@@ -102,6 +103,16 @@ class Agent(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/agents/{self.name}/"
+
+    # The token's lookup fills in these two, so that the gate needs no query to learn that a project has no rules.
+
+    @cached_property
+    def has_protected_paths(self) -> bool:
+        return self.project.protected_paths.exists()
+
+    @cached_property
+    def approval_minutes(self) -> int:
+        return self.project.approval_minutes
 
     @property
     def policies(self) -> dict[str, Any]:

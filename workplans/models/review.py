@@ -5,10 +5,13 @@ from django.db import models
 from django.utils import timezone
 
 from workplans.models.plans import Plan
+from workplans.support.text import listed
 
 
 class Decision(models.Model):
     """What a person decided about a plan. The name is copied, so that it outlives the account."""
+
+    EXPIRY = "expiry"  # the `via` of a pause that Tidepool made itself, because the plan was idle
 
     class Kind(models.TextChoices):
         APPROVE = "approve"
@@ -38,6 +41,14 @@ class Decision(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} by {self.by}"
+
+    @property
+    def is_expiry(self) -> bool:
+        return self.via == self.EXPIRY
+
+    @property
+    def who(self) -> str:
+        return "Tidepool" if self.is_expiry else listed(self.approvers) or self.by
 
 
 class Comment(models.Model):
@@ -173,6 +184,10 @@ class Deviation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+    @property
+    def who_decided(self) -> str:
+        return listed(self.approvers) or self.decided_by
 
     @property
     def applies(self) -> bool:

@@ -28,6 +28,7 @@ class DecisionObject(TypedDict):
     note: str
     revision: int
     user_said: NotRequired[str]
+    approvers: NotRequired[list[str]]
 
 
 class ReplyObject(TypedDict):
@@ -237,4 +238,6 @@ def _decision_object(decision: Decision) -> DecisionObject:
     }
     if decision.user_said:
         described["user_said"] = decision.user_said
+    if decision.approvers:
+        described["approvers"] = decision.approvers
     return described

@@ -8,7 +8,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
 from workplans.models import Alert, Decision, Plan
-from workplans.plans import comments, results, search, status, wording
+from workplans.plans import approvals, comments, results, search, status, wording
 from workplans.plans.arguments import DecisionArguments
 from workplans.support.errors import Invalid, StaleRevision, WrongState
 
@@ -62,16 +62,20 @@ def apply(
             f"The plan is {plan.status}, so that decision no longer applies. {wording.last_decision(plan)} "
             f"See where it stands: {plan.url}"
         )
+    approvers = approvals.give(actor, plan, None, note) if kind == Decision.Kind.APPROVE else []
+    if approvers is None:
+        return  # it waits for more people
     plan.decision = plan.decisions.create(
         kind=kind,
         revision=plan.revision,
         by=actor.name,
+        approvers=approvers,
         via=RELAY if user_said else actor.via,
         note=note,
         user_said=user_said,
         **({"digest": digest, "moment": plan.moment} if is_of_result else {}),
     )
-    detail: dict[str, object] = {**said(note, user_said)}
+    detail = said(note, user_said, approvers)
     if kind == Decision.Kind.APPROVE:
         plan.approved_at = plan.decision.at
         detail["content_hash"] = plan.revisions.values_list("digest", flat=True).get(number=plan.revision)
@@ -94,6 +98,7 @@ def require_current(plan: Plan, revision: int) -> None:
         )
 
 
-def said(note: str, user_said: str) -> dict[str, str]:
+def said(note: str, user_said: str, approvers: list[str]) -> dict[str, object]:
     """What was said with a decision, as its event holds it."""
-    return {"note": note, **({"route": "relayed by the agent", "user_said": user_said} if user_said else {})}
+    relayed = {"route": "relayed by the agent", "user_said": user_said} if user_said else {}
+    return {"note": note, **relayed, **({"approvers": approvers} if approvers else {})}

@@ -51,7 +51,9 @@ class Mailbox:
         """A comment goes with the first decision after it, and stays until the one after that."""
         if self.plan is None:
             return []
-        return list(self.plan.comments.filter(self._of_this_round("at")).prefetch_related("replies"))
+        found = list(self.plan.comments.filter(self._of_this_round("at")).prefetch_related("replies"))
+        early = self._notes_of_early_yeses(self.plan) if found and self.plan.waiting_since else ()
+        return [comment for comment in found if comment.pk not in early]
 
     @cached_property
     def modifications(self) -> list[Deviation]:
@@ -116,6 +118,13 @@ class Mailbox:
     @cached_property
     def _rounds(self) -> list[datetime]:
         return [decision.at for decision in self._all_decisions if decision.kind not in _WITHIN_A_ROUND]
+
+    def _notes_of_early_yeses(self, plan: Plan) -> set[int | None]:
+        """While more people must approve, a note such as "go ahead" would mislead the agent."""
+        undecided = Q(modification__status=Deviation.Status.PENDING)
+        if plan.status == statuses.AWAITING_APPROVAL:
+            undecided = Q(revision=plan.revision)
+        return set(plan.approvals.filter(undecided).values_list("comment", flat=True))
 
     def _is_late(self, item: Item) -> bool:
         return item.collected_at is None or item.collected_at > self._rounds[-1]

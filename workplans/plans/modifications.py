@@ -11,7 +11,19 @@ from workplans.alerts import outbox
 from workplans.events.actors import Actor, AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Alert, Decision, Deviation, Plan, PlanStep
-from workplans.plans import answers, comments, coverage, decisions, joining, revisions, search, status, wording
+from workplans.plans import (
+    answers,
+    approvals,
+    comments,
+    coverage,
+    decisions,
+    expiry,
+    joining,
+    revisions,
+    search,
+    status,
+    wording,
+)
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import ModificationDecisionArguments, ModifyArguments
 from workplans.support.errors import Invalid, NotFound, WrongState
@@ -94,6 +106,7 @@ def decide(actor: PersonActor, deviation_id: int, arguments: ModificationDecisio
     if plan_key is None:
         raise NotFound(f"Your projects have no deviation {deviation_id}. Check the id.")
     with access.reviewing(actor, plan_key) as plan:
+        expiry.pause_if_due(plan)
         modification = plan.deviations.get(pk=deviation_id)
         for draft in arguments.comments:
             comments.attach(actor, plan, draft)
@@ -106,12 +119,15 @@ def apply(actor: Actor, plan: Plan, modification: Deviation, kind: str, *, note:
         raise WrongState(
             f"This deviation is {modification.status}, so there is nothing to decide. See the plan: {plan.url}"
         )
+    approvers = approvals.give(actor, plan, modification, note) if kind == Decision.Kind.APPROVE else []
+    if approvers is None:
+        return  # it waits for more people
     now = timezone.now()
     modification.status = OUTCOMES[kind]
-    modification.decided_by, modification.decided_at = actor.name, now
+    modification.decided_by, modification.approvers, modification.decided_at = actor.name, approvers, now
     modification.note, modification.user_said = note, user_said
     modification.save()
-    detail = decisions.said(note, user_said)
+    detail = decisions.said(note, user_said, approvers)
     if kind == Decision.Kind.APPROVE:
         detail["content_hash"] = _change_step(plan, modification)
     else:

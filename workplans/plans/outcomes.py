@@ -11,6 +11,7 @@ from workplans.plans import answers, decisions, joining, modifications, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CollectArguments, StatusArguments
 from workplans.plans.mailbox import Mailbox
+from workplans.protection import quorum
 from workplans.sessions.tracking import find, heard_from
 from workplans.support.database import writing
 from workplans.support.errors import Invalid, PersonRequired
@@ -107,6 +108,8 @@ def _pending_modification(plan: Plan, arguments: CollectArguments) -> Deviation 
 def _refuse_self_decision(actor: AgentActor, plan: Plan, tool: str) -> NoReturn:
     record(actor, "plan.self_decision_refused", plan, tool=tool)
     can_relay = actor.agent.relay and plan.status in (statuses.AWAITING_APPROVAL, statuses.EXECUTING)
+    if can_relay and tool == "plan_approve":
+        can_relay = not any(each.reached for each in quorum.of_waiting([plan]).get(plan.pk, ()))
     relay = " If they decided in this conversation, send `revision` and `user_said`." if can_relay else ""
     raise PersonRequired(
         f"Only a person can decide this, at {plan.url} .{relay} {wording.next_action(plan)}", on_record=True

@@ -11,8 +11,10 @@ from workplans.models import Alert, Plan
 from workplans.plans import answers, content, joining, revisions, scope, search, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import EnterArguments, ExitArguments
+from workplans.protection import quorum
 from workplans.sessions.tracking import bind, find
 from workplans.support.paths import normalised
+from workplans.support.text import shortened
 
 _KEY_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that are easily mistaken for each other
 
@@ -67,6 +69,8 @@ def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: conte
             record(actor, "plan.submitted", plan, content_hash=revision.digest, steps=plan.steps_total)
             outbox.add(Alert.Kind.PLAN_WAITS, plan)
         answer = answers.hand_to_agent(actor, plan)
+    if actor.agent.has_protected_paths and (demands := quorum.of(plan).demands):
+        answer["next"] += f" It covers protected paths, so tell the user who must decide: {shortened(demands, 600)}."
     if actor.agent.strict and not content.named_files(whole):
         answer["next"] += (
             " This agent is strict and the plan names no file, so none could be written. If the work changes "

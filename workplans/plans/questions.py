@@ -9,7 +9,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.events.log import record
 from workplans.models import Plan, Question
-from workplans.plans import answers, joining, status
+from workplans.plans import answers, expiry, joining, status
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import AskArguments, CommentText, ReplyArguments
 from workplans.plans.mailbox import Mailbox
@@ -61,6 +61,8 @@ def answer(actor: PersonActor, question_id: int, given: CommentText) -> Question
                 else "The agent no longer waits for it"
             )
             raise WrongState(f"{fate}, so your answer was not sent.")
+        if question.plan:
+            expiry.pause_if_due(question.plan)
         question.answer, question.answered_by, question.closed_at = given.text, actor.name, timezone.now()
         question.save(update_fields=["answer", "answered_by", "closed_at"])
         Plan.objects.filter(pk=question.plan_id or 0).update(active_at=question.closed_at)

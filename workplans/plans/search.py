@@ -75,6 +75,7 @@ def index(plan: Plan, content: Content | None = None) -> None:
     files = [*named_files(content)] if content else []
     people = set(plan.decisions.values_list("by", flat=True)) if plan.decision_id else set()
     if plan.approved_at:
+        people.update(plan.approvals.values_list("by", flat=True))
         for paths, decided_by in plan.deviations.values_list("files", "decided_by"):
             files += paths
             people.add(decided_by)

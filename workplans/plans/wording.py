@@ -41,10 +41,13 @@ def last_decision(plan: Plan) -> str:
 
 def decided(decision: Decision, most: int | None = None) -> str:
     """With `most`, a longer note is cut."""
+    if decision.is_expiry:
+        return f"Tidepool paused the plan. {decision.note}"
     what = "the result" if decision.digest else f"revision {decision.revision}" if decision.revision else "the plan"
     said = decision.note or decision.user_said
-    words = f': "{shortened(said, most) if most else said}"' if said else "."
-    return f"{decision.by} {_DECIDED[decision.kind]} {what}{words}"
+    whose = f". {decision.by} said" if len(decision.approvers) > 1 else ""
+    words = f'{whose}: "{shortened(said, most) if most else said}"' if said else "."
+    return f"{decision.who} {_DECIDED[decision.kind]} {what}{words}"
 
 
 def how_to_wait(sessions: QuerySet[Session]) -> str:
@@ -103,6 +106,9 @@ def next_action(plan: Plan) -> str:
             return "Explore with read-only tools, then call plan_exit with your plan."
         case statuses.AWAITING_APPROVAL:
             return f"Show the user the plan's link, and change nothing yet. {how_to_wait(plan.sessions.all())}"
+        case statuses.PAUSED if plan.decision and plan.decision.is_expiry:
+            how = how_to_wait(plan.sessions.all())
+            return f"Its approval has expired, so change nothing. Ask the user to resume the plan on its page. {how}"
         case statuses.PAUSED:
             return f"A person paused this plan, so change nothing. {how_to_wait(plan.sessions.all())}"
         case statuses.EXECUTING if plan.review == Plan.Review.SENT_BACK:

@@ -22,12 +22,13 @@ def of(project_id: int) -> list[ProtectedPath]:
 
 
 def covering(rules: Iterable[ProtectedPath], path: str) -> list[ProtectedPath]:
-    """Those that protect this file, which is given from the checkout's root.
+    """Those that protect this file, which is given from the checkout's root."""
+    return [rule for rule in rules if protects(rule.pattern, path)]
 
-    Letter case is ignored, since on macOS and Windows another spelling is the same file.
-    """
-    folded = normalised(path).casefold()
-    return [rule for rule in rules if _matcher(rule.pattern).covers(folded)]
+
+def protects(pattern: str, path: str) -> bool:
+    """Letter case is ignored, since on macOS and Windows another spelling is the same file."""
+    return _matcher(pattern).covers(normalised(path).casefold())
 
 
 @lru_cache(maxsize=1024)

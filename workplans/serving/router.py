@@ -11,6 +11,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from workplans.alerts import drain
 from workplans.api.errors import handle_exception
 from workplans.delivery import retention
+from workplans.plans import expiry
 from workplans.serving import mcp, rest, streams
 from workplans.serving.exchange import Exchange, Gone, Message, Receive, Send
 from workplans.serving.hub import HUB
@@ -53,7 +54,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
     async with mcp.MANAGER.run():
         _on_stop_signal(HUB.close)
-        with drain.running(), retention.running():
+        with drain.running(), retention.running(), expiry.running():
             await send({"type": "lifespan.startup.complete"})
             await receive()
     await send({"type": "lifespan.shutdown.complete"})

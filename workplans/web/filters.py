@@ -23,7 +23,7 @@ from workplans.markdown.render import render_text
 from workplans.models import Agent, Decision, PlanStep, Question
 from workplans.plans.content import remark_text
 from workplans.plans.decisions import TRANSITIONS
-from workplans.support.text import shortened, timestamp
+from workplans.support.text import listed, shortened, timestamp
 from workplans.todos.items import Todo
 from workplans.web.changes.lines import file_id
 
@@ -112,6 +112,11 @@ def at(values: Mapping[int, object] | str, key: int) -> object:
 @register.filter
 def lines(texts: Sequence[str]) -> str:
     return "\n".join(texts)
+
+
+@register.filter
+def in_a_row(names: Sequence[str]) -> str:
+    return listed(names)
 
 
 @register.filter

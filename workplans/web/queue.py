@@ -1,15 +1,18 @@
 """The inbox: the plans and questions that wait for a person, the results that are ready for review, and the rest."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 
+from tidepool.protocol import statuses
 from workplans.events.actors import PersonActor
-from workplans.models import Deviation, FileChange, Membership, Plan, PlanFile, Question
+from workplans.models import Deviation, FileChange, Membership, Plan, PlanFile, ProtectedPath, Question
 from workplans.models.plans import PlanQuerySet
 from workplans.models.questions import QuestionQuerySet
+from workplans.protection import quorum
+from workplans.protection.quorum import Quorum
 
 MOST_WAITING = 200
 MOST_WORKING = 50
@@ -26,6 +29,15 @@ class Entry:
     files: int = 0
     modifications: int = 0
     is_next: bool = False
+    quorums: Sequence[Quorum] = ()
+
+    @property
+    def awaited(self) -> str:
+        """Whose yes its protected paths still need."""
+        needs = [need for each in self.quorums for need in each.needs if need.missing]
+        if any(need.is_impossible for need in needs):
+            return "Too few people can approve it"
+        return f"Needs {', and '.join(dict.fromkeys(need.awaited for need in needs))}" if needs else ""
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,7 @@ class Result:
 @dataclass(frozen=True)
 class Queue:
     mine: Waiting
-    others: Waiting  # in projects that the person may only view
+    others: Waiting  # in projects that the person may only view, or where too few people can approve
     working: list[Plan]
     working_count: int
     ready: list[Result]
@@ -64,11 +76,17 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
         Question.objects.visible_to(user).open_or(keep).values_list("pk", "project_id", "plan_id", "closed_at")
     )
     viewed = set() if user.is_superuser else _only_viewed(actor)
+    protected = _protected(Plan.objects.visible_to(user))
+    beyond = {plan.pk: plan for plan in _beyond(actor, protected) if plan.project_id not in viewed}
+    # Someone has to learn of a plan that can't get its yeses.
+    stuck = {pk for pk, plan in beyond.items() if any(each.is_impossible for each in protected[plan])}
+    watched = stuck | {pk for pk, project, _, _ in states if project in viewed}
+    listed = [(since, pk) for pk, _, since, _ in states if since and (pk in stuck or pk not in beyond)]
 
     def waiting(*, mine: bool) -> Waiting:
-        waits = sorted((since, pk) for pk, project, since, _ in states if since and (project not in viewed) == mine)
+        waits = sorted((since, pk) for since, pk in listed if (pk not in watched) == mine)
         asked = [(pk, closed_at) for pk, project, _, closed_at in questions if (project not in viewed) == mine]
-        entries = _plan_entries([pk for _, pk in waits[:MOST_WAITING]])
+        entries = _plan_entries([pk for _, pk in waits[:MOST_WAITING]], protected)
         entries += _question_entries([pk for pk, _ in asked[:MOST_WAITING]])
         entries.sort(key=lambda entry: entry.since)
         first = next((entry for entry in entries if not (entry.question and entry.question.closed_at)), None)
@@ -79,7 +97,8 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
 
     # A plan whose agent has asked something is in that question's row.
     asking = {plan for _, _, plan, _ in questions}
-    works = sorted((active_at, pk) for pk, _, since, active_at in states if not since and pk not in asking)
+    running = {pk for pk, plan in beyond.items() if plan.status == statuses.EXECUTING} - stuck
+    works = sorted((at, pk) for pk, _, since, at in states if (not since or pk in running) and pk not in asking)
     working = _with_place(Plan.objects.filter(pk__in=[pk for _, pk in works[:MOST_WORKING]])).order_by("pk")
     return Queue(waiting(mine=True), waiting(mine=False), list(working), len(works), *_ready(actor))
 
@@ -89,7 +108,8 @@ def count(actor: PersonActor) -> int:
 
 
 def waiting_for(actor: PersonActor) -> QuerySet[Plan]:
-    return Plan.objects.reviewable_by(actor.user).waiting()
+    plans = Plan.objects.reviewable_by(actor.user)
+    return plans.waiting().exclude(pk__in=[plan.pk for plan in _beyond(actor, _protected(plans))])
 
 
 def questions_for(actor: PersonActor) -> QuestionQuerySet:
@@ -104,6 +124,19 @@ def open_plans(actor: PersonActor) -> QuerySet[Plan]:
     return Plan.objects.visible_to(actor.user).open()
 
 
+def _protected(plans: PlanQuerySet) -> dict[Plan, list[Quorum]]:
+    """Those that wait for a yes in a project with protected paths. Any reviewer can resume a paused one."""
+    has_rules = Exists(ProtectedPath.objects.filter(project=OuterRef("project")))
+    found = list(plans.waiting().filter(has_rules).exclude(status=statuses.PAUSED))
+    quorums = quorum.of_waiting(found)
+    return {plan: quorums[plan.pk] for plan in found if plan.pk in quorums}
+
+
+def _beyond(actor: PersonActor, protected: dict[Plan, list[Quorum]]) -> list[Plan]:
+    """Those to which this person can give no yes that still counts."""
+    return [plan for plan, quorums in protected.items() if not any(each.wants(actor.name) for each in quorums)]
+
+
 def _only_viewed(actor: PersonActor) -> set[int]:
     return set(actor.user.memberships.filter(role=Membership.Role.VIEWER).values_list("project_id", flat=True))
 
@@ -112,12 +145,18 @@ def _with_place(plans: QuerySet[Plan]) -> QuerySet[Plan]:
     return plans.select_related("agent", "project")
 
 
-def _plan_entries(ids: list[int]) -> list[Entry]:
+def _plan_entries(ids: list[int], protected: dict[Plan, list[Quorum]]) -> list[Entry]:
     files = _counts(PlanFile.objects.filter(plan__in=ids).paths())
     modifications = _counts(Deviation.objects.pending().filter(plan__in=ids))
     return [
-        Entry(plan.waiting_since, plan, files=files.get(plan.pk, 0), modifications=modifications.get(plan.pk, 0))
-        for plan in _with_place(Plan.objects.filter(pk__in=ids)).order_by("pk")
+        Entry(
+            plan.waiting_since,
+            plan,
+            files=files.get(plan.pk, 0),
+            modifications=modifications.get(plan.pk, 0),
+            quorums=protected.get(plan, ()),
+        )
+        for plan in _with_place(Plan.objects.filter(pk__in=ids)).select_related("decision").order_by("pk")
         if plan.waiting_since
     ]
 

@@ -16,7 +16,7 @@ from workplans.events.actors import AgentActor
 from workplans.gate import breaches, plan_after
 from workplans.gate.calls import Call
 from workplans.models import Plan, Session
-from workplans.plans import mailbox, status
+from workplans.plans import expiry, mailbox, status
 from workplans.plans.mailbox import Mailbox
 from workplans.sessions import dialogs, open_calls, tracking
 from workplans.sessions.origins import Origin
@@ -55,6 +55,7 @@ class HookAnswer(StandingObject):
 
 def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
     actor = replace(actor, sends_receipts=report.receipts)
+    expiry.pause_those_of(actor.agent)
     respond = _LOOKING.get(report.event, _answer)
     answer = respond(actor, report)
     if not report.wait:

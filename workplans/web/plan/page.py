@@ -14,6 +14,7 @@ from workplans.events.actors import PersonActor
 from workplans.evidence import checks, tried
 from workplans.models import Comment, Decision, Deviation, Plan, PlanRevision, PlanStep, Question
 from workplans.plans.content import Content
+from workplans.protection import quorum
 from workplans.web import queue, refused_calls, todo_lists
 from workplans.web.plan import asked, discussion, findings, graph, listed_files, overlap, seen, steps, timeline
 from workplans.web.plan.discussion import Changes, Discussion
@@ -21,6 +22,7 @@ from workplans.web.plan.document import PlanDocument
 from workplans.web.plan.findings import Shown
 from workplans.web.plan.reading import Reading
 from workplans.web.plan.seen import Seen
+from workplans.web.plan.sign_off import SignOff
 from workplans.web.plan.steps import Drawing, Row
 from workplans.web.plan.timeline import Timeline
 from workplans.web.refused_calls import RefusedCall
@@ -63,6 +65,29 @@ class PlanPage:
             return False
         answered = any(decision.revision >= self.reading.revision for decision in self.decisions)
         return not (self.is_outdated and (self.reading.chosen or answered))
+
+    @property
+    def asks_for_review(self) -> bool:
+        return self.plan.review == Plan.Review.PENDING and not self.is_outdated
+
+    @cached_property
+    def sign_offs(self) -> dict[int, SignOff]:
+        """By pending modification, and under 0 for the plan itself. Only what a protected path has a say in."""
+        found = quorum.of_waiting([self.plan]).get(self.plan.pk, ())
+        return {
+            each.modification.pk if each.modification else 0: SignOff(each, self.actor.name)
+            for each in found
+            if each.reached
+        }
+
+    @property
+    def sign_off(self) -> SignOff | None:
+        return None if self.is_outdated else self.sign_offs.get(0)
+
+    @property
+    def change_waits_for_reader(self) -> bool:
+        pending = [request.pk for request in self.requests if request.status == Deviation.Status.PENDING]
+        return self.can_review and any(pk not in self.sign_offs or self.sign_offs[pk].is_wanted for pk in pending)
 
     @cached_property
     def seen(self) -> Seen:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from workplans.events import call_texts
-from workplans.models import CallText, Event, Plan
+from workplans.models import CallText, Decision, Event, Plan
 from workplans.support.text import shortened
 
 _LATEST = 30
@@ -23,6 +23,7 @@ _WORDING = {
     "session.ended": ("terminal", "closed its conversation"),
     "plan.submitted": ("file", "submitted revision {revision}"),
     "plan.approved": ("check", "approved revision {revision}"),
+    "plan.approval_given": ("check", "said yes to revision {revision}, which needed more"),
     "plan.changes_requested": ("edit", "requested changes to revision {revision}"),
     "plan.rejected": ("cross", "rejected revision {revision}"),
     "plan.paused": ("pause", "paused the plan"),
@@ -46,6 +47,7 @@ _WORDING = {
     "step.completed": ("check", "completed step {step_id} ({evidence})"),
     "modification.requested": ("edit", "asked to change step {step_id}"),
     "modification.approved": ("check", "approved the change to step {step_id}"),
+    "modification.approval_given": ("check", "said yes to the change to step {step_id}, which needed more"),
     "modification.rejected": ("cross", "rejected the change to step {step_id}"),
     "modification.withdrawn": ("cross", "withdrew the change to step {step_id}"),
     "command.tried": ("terminal", "ran {command}"),
@@ -91,6 +93,8 @@ def _entry(event: Event, text: CallText | None) -> Entry:
         words += ", which failed"
     if event.data.get("how") == "asked for":
         words = "asked to write files that the plan does not name"
+    elif event.via == Decision.EXPIRY:
+        words = "paused the plan, because its approval had expired"
     elif event.action == "modification.withdrawn" and event.actor_kind != "agent":
         words = f"ended the plan, which closed the request to change step {event.data['step_id']}"
     elif event.action == "file.changed" and not event.data["files"] and not event.data.get("restored"):

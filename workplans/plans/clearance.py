@@ -1,0 +1,51 @@
+"""Whether an approved plan may change a protected file.
+
+Naming the file is not enough. The plan or modification that brought it in must have had the yeses that its rules ask
+for today. That also catches a rule added after the approval, and a name that leads to the file through a link.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from workplans.models import Decision, Deviation, Plan, ProtectedPath
+from workplans.plans import content, coverage
+from workplans.protection import quorum
+from workplans.support.paths import Patterns, Workspace
+
+
+class Clearance:
+    def __init__(self, plan: Plan, root: str, as_meant: Callable[[list[str]], Iterable[str]]) -> None:
+        """`as_meant` gives what some of the plan's names mean through symbolic links."""
+        self._plan, self._workspace, self._as_meant = plan, Workspace(root), as_meant
+
+    def names(self, located: str) -> bool:
+        return self._named.covers(located)
+
+    def allows(self, located: str, rule: ProtectedPath) -> bool:
+        return self.names(located) and any(
+            patterns.covers(located) and sum(map(rule.accepts, people)) >= rule.approvers
+            for patterns, people in self._grants
+        )
+
+    @cached_property
+    def _named(self) -> Patterns:
+        return self._patterns(coverage.names(self._plan), coverage.struck(self._plan, self._workspace))
+
+    @cached_property
+    def _grants(self) -> list[tuple[Patterns, list[str]]]:
+        """What each approval covered, and who gave it."""
+        plan = self._plan
+        submitted = plan.revisions.get(number=plan.submitted_revision).content
+        approvals = plan.decisions.filter(kind=Decision.Kind.APPROVE)
+        modifications = plan.deviations.filter(status=Deviation.Status.APPROVED)
+        return [
+            *((self._patterns([*content.named_files(submitted)]), _in_person(each, each.by)) for each in approvals),
+            *((self._patterns(quorum.names_in(each)), _in_person(each, each.decided_by)) for each in modifications),
+        ]
+
+    def _patterns(self, names: list[str], but: Patterns | None = None) -> Patterns:
+        return self._workspace.patterns([*names, *self._as_meant(names)], but)
+
+
+def _in_person(approval: Decision | Deviation, last: str) -> list[str]:
+    return [] if approval.user_said else approval.approvers or [last]
