@@ -7,7 +7,8 @@ import tempfile
 
 os.environ["TIDEPOOL_DATA"] = tempfile.mkdtemp(prefix="tidepool-tests-")
 atexit.register(shutil.rmtree, os.environ["TIDEPOOL_DATA"], ignore_errors=True)
-for name in ("TIDEPOOL_URL", "TIDEPOOL_TOKEN", "TIDEPOOL_RATE_LIMIT"):
+_single_sign_on = [name for name in os.environ if name.startswith("TIDEPOOL_OIDC_")]
+for name in ("TIDEPOOL_URL", "TIDEPOOL_TOKEN", "TIDEPOOL_RATE_LIMIT", "TIDEPOOL_PASSWORD_SIGN_IN", *_single_sign_on):
     os.environ.pop(name, None)
 
 from tidepool.settings import *  # noqa: E402, F403

@@ -44,6 +44,21 @@ except ValueError:
 _host = f"[{_address.hostname}]" if ":" in _address.hostname else _address.hostname
 _https = _address.scheme == "https"
 
+TIDEPOOL_OIDC: Any = None  # a `workplans.sso.config.Config`, which is imported only if it is wanted
+if any(name.startswith("TIDEPOOL_OIDC_") and value.strip() for name, value in env.ENVIRON.items()):
+    from workplans.sso import config
+
+    TIDEPOOL_OIDC = config.read(env.ENVIRON)
+_passwords = env.str("TIDEPOOL_PASSWORD_SIGN_IN", "").strip().lower() or "on"
+if _passwords not in ("on", "off"):
+    raise ImproperlyConfigured("TIDEPOOL_PASSWORD_SIGN_IN must be on or off.")
+TIDEPOOL_PASSWORD_SIGN_IN = _passwords == "on"
+if not (TIDEPOOL_PASSWORD_SIGN_IN or TIDEPOOL_OIDC):
+    raise ImproperlyConfigured(
+        "With TIDEPOOL_PASSWORD_SIGN_IN=off nobody could sign in. Also set TIDEPOOL_OIDC_ISSUER, "
+        "TIDEPOOL_OIDC_CLIENT_ID and TIDEPOOL_OIDC_CLIENT_SECRET."
+    )
+
 DEBUG = False
 SECRET_KEY = env.str("TIDEPOOL_SECRET_KEY", "") or data_folder.secret_key(TIDEPOOL_DATA)
 ALLOWED_HOSTS = [_host, "localhost", "127.0.0.1", "[::1]"]
@@ -100,6 +115,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "workplans.web.sign_in.ways",
             ],
         },
     },
@@ -161,7 +177,12 @@ USE_I18N = False
 LOGIN_URL = "/login/"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "/login/"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# A session lasts only while the backend that began it is listed.
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    *(["django.contrib.auth.backends.ModelBackend"] if TIDEPOOL_PASSWORD_SIGN_IN else []),
+    *(["workplans.sso.backend.Backend"] if TIDEPOOL_OIDC else []),
+]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path, re_path
 
@@ -9,3 +10,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("workplans.web.urls")),
 ]
+if settings.TIDEPOOL_OIDC:
+    urlpatterns.append(path("sso/", include("workplans.web.sso")))

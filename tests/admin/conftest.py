@@ -5,7 +5,7 @@ from tests.support.callers import PLAN
 from tests.support.operating import OPERATOR
 from tests.support.receivers import SECRET
 from workplans.alerts import destinations
-from workplans.models import CallText, Plan
+from workplans.models import CallText, Identity, Plan
 
 TRAP = "<script>alert(1)</script>\u202e"
 
@@ -46,6 +46,7 @@ def fill(agent, reviewer):
             "todo_write", todos=[{"id": n, "content": TRAP, "status": "pending"} for n in range(number + 1)]
         ).ok()
         reviewer.user.tokens.create(label=TRAP, digest=f"{number:064}", hint="tpp_0000")
+        Identity.objects.get_or_create(user=reviewer.user, issuer="https://id.example.com", subject=TRAP)
         AccessLog.objects.create(username="ana", user_agent=TRAP)
         AccessAttempt.objects.create(username=f"{TRAP}{number}", failures_since_start=1, post_data=SECRET)
         return plan

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from tests.support.receivers import SECRET
 from tests.support.states import everything_stored
 from workplans.admin import display
-from workplans.models import Agent, PersonalToken
+from workplans.models import Agent, Identity, PersonalToken
 
 MODELS = sorted(admin.site._registry, key=lambda model: model.__name__)
 MANAGED = {"Agent", "Destination", "Membership", "Project", "AllowedPattern", "ProtectedPath", "User"}
@@ -21,7 +21,7 @@ every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model._
 def test_every_model_is_registered_and_on_the_home_page(site):
     assert set(apps.get_app_config("workplans").get_models()) <= set(MODELS)
     home = site.get("/admin/").text
-    assert [model for model in MODELS if display.list_of(model) not in home] == []
+    assert [model for model in MODELS if display.list_of(model) not in home] == [Identity]  # only with single sign-on
 
 
 @every_model

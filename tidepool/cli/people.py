@@ -30,13 +30,17 @@ def user() -> None:
 def add(name: str, admin: bool, project: str, role: str, password_stdin: bool) -> None:
     """Add a person. On a terminal it asks for their password."""
     with database() as operator:
+        from django.conf import settings
+
         from workplans.accounts import people
 
         people.new_username(name)  # refused before any password is typed
-        password = _read_password(password_stdin)
+        password = _read_password(password_stdin) if settings.TIDEPOOL_PASSWORD_SIGN_IN or password_stdin else None
         added = people.add_person(operator, name, password, admin=admin, project=project, role=role)
     say(f"Added {added}, {'an admin' if admin else f'a {role} in {project}'}.")
-    if password is None:
+    if password is None and settings.TIDEPOOL_OIDC:
+        say(f"They can't sign in yet: send them the link that `tidepool user invite {added}` prints.")
+    elif password is None:
         say(f"They can't sign in until they have a password: run `tidepool user password {added}`.")
 
 
@@ -74,6 +78,7 @@ def reset_password(name: str, password_stdin: bool, revoke_tokens: bool | None) 
         from workplans.accounts import people
 
         person = people.named(name)
+        people.require_passwords()
         password = _read_password(password_stdin)
         if password is None:
             raise Failure("There is no terminal to ask for the password on. Pipe it in with --password-stdin.")
@@ -83,6 +88,35 @@ def reset_password(name: str, password_stdin: bool, revoke_tokens: bool | None) 
     if about_tokens and not revoke_tokens:
         about_tokens += f" To revoke, run `tidepool user revoke {person}`."
     say(f"Changed the password of {person}. {about_tokens}".strip())
+
+
+@user.command()
+@click.argument("name")
+def invite(name: str) -> None:
+    """Print a link that joins a person to their single sign-on account."""
+    with database() as operator:
+        _require_single_sign_on()
+        from workplans.accounts import people
+        from workplans.sso import invitations
+
+        person = people.named(name)
+        link = invitations.invite(operator, person)
+    say(f"Send this only to {person}: whoever opens it first gets their account. It lasts three days.")
+    click.echo(link)
+
+
+@user.command()
+@click.argument("name")
+def unlink(name: str) -> None:
+    """Part a person from their single sign-on account, and end their sessions."""
+    with database() as operator:
+        _require_single_sign_on()
+        from workplans.accounts import people
+        from workplans.sso import identities
+
+        person = people.named(name)
+        was_linked = identities.unlink(operator, person)
+    say(f"Unlinked {person}." if was_linked else f"{person} was not linked.")
 
 
 @user.command("role")
@@ -146,9 +180,16 @@ def _set_active(name: str, active: bool) -> None:
 
 
 def _standing(person: "User") -> str:
-    roles = [f"{membership.role} in {membership.project}" for membership in person.memberships.all()]
+    roles = [membership.description for membership in person.memberships.all()]
     flags = ["disabled"] * (not person.is_active) + ["admin"] * person.is_superuser
     return ", ".join(flags + roles) or "no role"
+
+
+def _require_single_sign_on() -> None:
+    from django.conf import settings
+
+    if not settings.TIDEPOOL_OIDC:
+        raise Failure("Single sign-on is not set up. Give this command the server's TIDEPOOL_OIDC_ variables.")
 
 
 def _read_password(from_stdin: bool) -> str | None:

@@ -16,7 +16,7 @@ from tidepool.hooks import credentials
 
 _STARTING_SECONDS = 15
 _PUBLIC_SETTINGS = ("TIDEPOOL_URL", "TIDEPOOL_RATE_LIMIT", "FORWARDED_ALLOW_IPS", "SSL_CERT_FILE", "LANG", "PATH")
-_SECRET_SETTINGS = ("DATABASE_URL", "TIDEPOOL_SECRET_KEY")
+_SECRET_SETTINGS = ("DATABASE_URL", "TIDEPOOL_SECRET_KEY", "TIDEPOOL_OIDC_CLIENT_SECRET")
 
 
 def remember(data: str, host: str, port: int, arguments: list[str]) -> None:

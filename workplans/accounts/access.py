@@ -33,6 +33,10 @@ def get_agent(actor: PersonActor, name: str) -> Agent:
     return agent
 
 
+def has_role(user: User) -> bool:
+    return user.is_superuser or user.memberships.exists()
+
+
 def can_review(user: User, project_id: int) -> bool:
     reviewing = user.memberships.filter(project_id=project_id, role=Membership.Role.REVIEWER)
     return user.is_superuser or reviewing.exists()

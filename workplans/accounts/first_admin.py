@@ -19,13 +19,17 @@ def is_valid(code: str) -> bool:
     return constant_time_compare(code, _code()) and not User.objects.exists()
 
 
-def create(code: str, username: str, password: str) -> User:
+def check(code: str) -> None:
+    if not is_valid(code):
+        raise NotFound(
+            "This set-up link is wrong or has been used. Sign in, or if nobody has an account yet, "
+            "use the link that `tidepool serve` printed when it last started."
+        )
+
+
+def create(code: str, username: str, password: str | None) -> User:
     with writing(None):
-        if not is_valid(code):
-            raise NotFound(
-                "This link has been used, or is not this server's. "
-                "Sign in, or add an admin with `tidepool user add NAME --admin`."
-            )
+        check(code)
         return people.add_person(SystemActor("setup"), username, password, admin=True, project=projects.DEFAULT)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from axes.models import AccessAttempt
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
@@ -15,7 +16,7 @@ from workplans.accounts import access, names, projects, tickets, tokens
 from workplans.accounts.tickets import Ticket
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
-from workplans.models import Membership
+from workplans.models import Identity, Membership
 from workplans.support.database import writing
 from workplans.support.errors import Forbidden, Invalid, NotFound, WrongState
 from workplans.support.text import shortened, storable
@@ -51,14 +52,14 @@ def new_username(name: str) -> str:
         User._meta.get_field("username").clean(username, None)
     except ValidationError:
         raise Invalid.at({"username": "Use 1 to 150 letters, digits and @ . + - _, with no spaces."}) from None
-    if taken := _spellings(username):
+    if taken := spellings(username):
         raise Invalid.at({"username": f"A person named {taken[0]} already exists."})
     return username
 
 
 def named(name: str) -> User:
     """Letter case is ignored, except between stored people whose names differ in nothing else."""
-    exact, found = User.normalize_username(name), _spellings(name)
+    exact, found = User.normalize_username(name), spellings(name)
     if not found:
         raise NotFound(f"There is no person named {shortened(storable(name), 150)!r}. See `tidepool user list`.")
     if len(found) > 1 and exact not in found:
@@ -66,36 +67,45 @@ def named(name: str) -> User:
     return User.objects.get(username=exact if exact in found else found[0])
 
 
-def _spellings(name: str) -> list[str]:
+def spellings(name: str) -> list[str]:
     """The stored names that differ from it in case at most. Not `iexact`, which on SQLite knows only A to Z."""
     wanted = names.caseless(name)
     return sorted(each for each in User.objects.values_list("username", flat=True) if names.caseless(each) == wanted)
 
 
-def set_role(actor: Actor, user: User, project: str, role: str | None) -> None:
-    """None takes them out of the project."""
+def set_role(actor: Actor, user: User, project: str, role: str | None, *, group: str = "") -> None:
+    """None takes them out of the project. With no `group` it is given by hand, and outlasts any group's."""
     access.require_admin(actor)
     if role is not None and role not in Membership.Role.values:
         raise Invalid.at({"role": "Must be viewer or reviewer."})
     with writing(None):
         held = user.memberships.filter(project__name__iexact=storable(project)).first()
         before = held.role if held else None
-        if role == before:
+        if (role, group) == (before, held.group if held else ""):
             return
         home = projects.named(actor, project)
         if role is None:
             user.memberships.filter(project=home).delete()
         else:
-            user.memberships.update_or_create(project=home, defaults={"role": role})
-        record(actor, "person.role_changed", None, person=user.username, project=home.name, role=role, before=before)
+            beneath = held.role_by_hand if held and group else ""
+            given = {"role": role, "group": group, "role_without_group": beneath}
+            user.memberships.update_or_create(project=home, defaults=given)
+        detail = {"person": user.username, "project": home.name, "role": role, "before": before}
+        record(actor, "person.role_changed", None, **detail, **_through(group))
 
 
-def set_admin(actor: Actor, user: User, admin: bool) -> None:
+def set_admin(actor: Actor, user: User, admin: bool, *, group: str = "") -> None:
     with _changing_standing(actor, user, keeps_access=admin):
-        if (user.is_superuser, user.is_staff) != (admin, admin):
+        group_changed = Identity.objects.filter(user=user).exclude(admin_group=group).update(admin_group=group)
+        if group_changed or (user.is_superuser, user.is_staff) != (admin, admin):
             user.is_superuser = user.is_staff = admin
             user.save(update_fields=["is_superuser", "is_staff"])
-            record(actor, "person.made_admin" if admin else "person.admin_removed", None, person=user.username)
+            action = "person.made_admin" if admin else "person.admin_removed"
+            record(actor, action, None, person=user.username, **_through(group))
+
+
+def _through(group: str) -> dict[str, str]:
+    return {"group": group} if group else {}
 
 
 def set_active(actor: Actor, user: User, active: bool) -> None:
@@ -147,8 +157,14 @@ def hash_password(password: str) -> HashedPassword:
     """Slow by design, so it is called before the write lock is taken."""
     if isinstance(password, HashedPassword):
         return password
+    require_passwords()
     check_password_strength(password)
     return HashedPassword(make_password(password))
+
+
+def require_passwords() -> None:
+    if not settings.TIDEPOOL_PASSWORD_SIGN_IN:
+        raise Forbidden("Passwords are switched off on this server. Use single sign-on.")
 
 
 def check_password_strength(password: str) -> None:

@@ -2,6 +2,7 @@ from typing import Any
 
 from axes.models import AccessAttempt, AccessLog
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth import update_session_auth_hash
@@ -13,6 +14,7 @@ from django.http import HttpRequest
 from workplans.accounts import people, projects
 from workplans.accounts.sign_in_name import AnyLetterCase
 from workplans.admin.base import BaseAdmin, RecordAdmin, actor_of, checked
+from workplans.admin.identities import PEOPLE_ACTIONS
 from workplans.models import Membership, PersonalToken, Project
 
 # Django's own user admin would change people without recording an event. Roles replace its groups.
@@ -72,6 +74,7 @@ class PersonAdmin(BaseAdmin):
     search_fields = ["username"]
     ordering = ["username"]
     secret_fields = ("password",)
+    actions = PEOPLE_ACTIONS
     can_add = can_change = True
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
@@ -80,14 +83,15 @@ class PersonAdmin(BaseAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         existing = ["is_active", "date_joined", "last_login"] if obj else []
         tokens = ["revoke_tokens"] if obj else []
-        return ["username", "password1", "password2", *tokens, "is_superuser", *existing]
+        passwords = ["password1", "password2", *tokens] if settings.TIDEPOOL_PASSWORD_SIGN_IN else []
+        return ["username", *passwords, "is_superuser", *existing]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Events name people by username, so it can't be changed."""
         return ["username", "date_joined", "last_login"] if obj else []
 
     def roles(self, user: User) -> str:
-        return ", ".join(f"{each.role} in {each.project}" for each in user.memberships.all()) or "-"
+        return ", ".join(each.description for each in user.memberships.all()) or "-"
 
     @admin.display(boolean=True)
     def admin(self, user: User) -> bool:

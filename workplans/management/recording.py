@@ -12,12 +12,16 @@ from workplans.accounts import people
 from workplans.events.actors import SystemActor
 from workplans.events.log import record
 from workplans.support.database import writing
-from workplans.support.errors import Invalid
+from workplans.support.errors import Forbidden, Invalid
 
 
 @contextmanager
 def saved_as(action: str, **detail: Any) -> Iterator[None]:
     """Record the user that a command saves. The transaction starts at that save, so no prompt holds the lock."""
+    try:
+        people.require_passwords()
+    except Forbidden as refusal:
+        raise CommandError(refusal.message) from None
     with ExitStack() as stack:
 
         def before(instance: User, **_: Any) -> None:

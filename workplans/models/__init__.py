@@ -1,4 +1,4 @@
-from workplans.models.accounts import Agent, AllowedPattern, Membership, PersonalToken, Project
+from workplans.models.accounts import Agent, AllowedPattern, Identity, Membership, PersonalToken, Project
 from workplans.models.alerts import Alert, Destination
 from workplans.models.events import CallText, Event
 from workplans.models.observed import Checkout, CommandRun, FileChange, TriedRun
@@ -23,6 +23,7 @@ __all__ = [
     "Deviation",
     "Event",
     "FileChange",
+    "Identity",
     "Membership",
     "PersonalToken",
     "Plan",

@@ -53,12 +53,40 @@ class Membership(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     project = models.ForeignKey(Project, models.PROTECT, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role, default=Role.REVIEWER)
+    # If a group at the sign-on provider gave the role: its name, and the lower role that an admin gave, if any.
+    group = models.CharField(max_length=255, blank=True, default="", editable=False)
+    role_without_group = models.CharField(max_length=10, blank=True, default="", editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "project"], name="one_role_per_project")]
 
     def __str__(self) -> str:
-        return f"{self.user}, {self.role} in {self.project}"
+        return f"{self.user}, {self.description}"
+
+    @property
+    def description(self) -> str:
+        return f"{self.role} in {self.project}" + (f" (group {visible(self.group)})" if self.group else "")
+
+    @property
+    def role_by_hand(self) -> str:
+        return self.role_without_group if self.group else self.role
+
+
+class Identity(models.Model):
+    """A person's account at the sign-on provider."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="identity")
+    issuer = models.CharField(max_length=255)
+    subject = models.CharField(max_length=255)
+    admin_group = models.CharField(max_length=255, blank=True, help_text="The group that made them an admin, if any.")
+    linked_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        verbose_name = "single sign-on account"
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_person_per_subject")]
+
+    def __str__(self) -> str:
+        return str(self.user)
 
 
 class PersonalToken(models.Model):

@@ -14,14 +14,15 @@ from workplans.web.pages import HtmxRequest, for_people, show, typed
 
 @for_people("GET")
 def account(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
-    return _page(request, actor)
+    return page(request, actor)
 
 
 @for_people("POST")
 def change_password(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
+    people.require_passwords()
     form = PasswordChangeForm(actor.user, request.POST)
     if not form.is_valid():
-        return _page(request, actor, 400, password_errors=form.errors)
+        return page(request, actor, 400, password_errors=form.errors)
     password, revoke = form.cleaned_data["new_password1"], "revoke_tokens" in request.POST
     about_tokens = people.set_password(actor, actor.user, password, and_revoke_tokens=revoke)
     actor.user.refresh_from_db()
@@ -37,8 +38,8 @@ def create_token(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
             actor, actor.user, typed(request.POST.get("label", "")).strip(), tickets.of(request)
         )
     except (Invalid, WrongState) as refusal:
-        return _page(request, actor, refusal.status, refusal=refusal)
-    return _page(request, actor, new_token=token)
+        return page(request, actor, refusal.status, refusal=refusal)
+    return page(request, actor, new_token=token)
 
 
 @for_people("POST")
@@ -48,7 +49,7 @@ def revoke_token(request: HtmxRequest, actor: PersonActor, token_id: str) -> Htt
     return redirect("account")
 
 
-def _page(request: HtmxRequest, actor: PersonActor, status: int = 200, **context: object) -> HttpResponse:
+def page(request: HtmxRequest, actor: PersonActor, status: int = 200, **context: object) -> HttpResponse:
     tokens = actor.user.tokens.filter(revoked_at=None).order_by("-pk")
     memberships = actor.user.memberships.select_related("project").order_by("project__name")
     return show(request, actor, "account.html", status, tokens=tokens, memberships=memberships, **context)

@@ -3,12 +3,14 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Exists, F, OuterRef
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
 
 from tidepool.protocol import statuses
+from workplans.accounts import access
 from workplans.events.actors import PersonActor
 from workplans.models import Agent, Plan, Question, TodoItem
 from workplans.web import queue, todo_lists
@@ -22,6 +24,8 @@ _NEW_FOR = timedelta(seconds=30)
 
 @for_people("GET")
 def inbox(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
+    if settings.TIDEPOOL_OIDC and not access.has_role(actor.user):
+        return show(request, actor, "sso/no_role.html")
     return show(request, actor, "inbox/page.html", **_queue(request, actor), **_todo_lists(actor))
 
 

@@ -1,0 +1,1 @@
+"""Single sign-on through OpenID Connect. It is imported only on a server whose settings ask for it."""
