@@ -103,7 +103,8 @@ class PersonAdmin(BaseAdmin):
             password = wanted["password1"] or None
             obj.pk = people.add_person(actor, obj.username, password, admin=wanted["is_superuser"], project=None).pk
             return
-        people.set_admin(actor, obj, wanted["is_superuser"])
+        if "is_superuser" in form.changed_data:  # setting it again would make a group's right one given by hand
+            people.set_admin(actor, obj, wanted["is_superuser"])
         people.set_active(actor, obj, wanted["is_active"])
         if wanted["password1"]:
             revoke = wanted["revoke_tokens"]
@@ -116,8 +117,9 @@ class PersonAdmin(BaseAdmin):
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         formset.new_objects = formset.changed_objects = formset.deleted_objects = []  # for Django's own log
-        rows = [row.cleaned_data for row in formset.forms if row.cleaned_data and not row.cleaned_data["DELETE"]]
-        listed = {row.initial["project"] for row in formset.initial_forms}
+        changed = [row for row in formset.forms if row.has_changed()]
+        rows = [row.cleaned_data for row in changed if row.cleaned_data and not row.cleaned_data["DELETE"]]
+        listed = {row.initial["project"] for row in formset.initial_forms if row in changed}
         left = Project.objects.filter(pk__in=listed)
         wanted = {project.name: None for project in left} | {row["project"].name: row["role"] for row in rows}
         for project, role in wanted.items():
@@ -155,7 +157,8 @@ class RoleAdmin(BaseAdmin):
         return ["user", "project"] if obj else []
 
     def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
-        people.set_role(actor_of(request), obj.user, obj.project.name, obj.role)
+        if form.has_changed():
+            people.set_role(actor_of(request), obj.user, obj.project.name, obj.role)
         obj.pk = obj.user.memberships.get(project=obj.project).pk
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
