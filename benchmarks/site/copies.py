@@ -18,6 +18,7 @@ def multiply(more_plans: int) -> None:
     """Add that many plans, each with all its rows, as copies of those that exist."""
     if not more_plans:
         return
+    search.catch_up()
     highest = {model: model._default_manager.aggregate(id=Max("pk"))["id"] for model in _COPIED}
     plans = highest[Plan]
     rounds = f"WITH RECURSIVE rounds (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM rounds WHERE n * {plans} < %s)"
@@ -36,8 +37,8 @@ def multiply(more_plans: int) -> None:
                 [more_plans, more_plans],
             )
         database.execute(
-            f"{rounds} INSERT INTO {search.TABLE} (rowid, words, files, people)"
-            f" SELECT it.rowid + n * {plans}, words, files, people FROM rounds CROSS JOIN {search.TABLE} it"
+            f"{rounds} INSERT INTO {search.TABLE} (rowid, words, files, tags)"
+            f" SELECT it.rowid + n * {plans}, words, files, tags FROM rounds CROSS JOIN {search.TABLE} it"
             f" WHERE it.rowid + (n - 1) * {plans} <= %s",
             [more_plans, more_plans],
         )
@@ -46,7 +47,8 @@ def multiply(more_plans: int) -> None:
 
 
 def settle() -> None:
-    """What PostgreSQL's autovacuum would have done while such a history grew."""
+    """What the server, and PostgreSQL's autovacuum, would have done while such a history grew."""
+    search.catch_up()
     if connection.vendor == "postgresql":
         database.execute("VACUUM ANALYZE")
 

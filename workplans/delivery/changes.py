@@ -166,11 +166,11 @@ def store(
     for row in (*gone, *new):
         if row.withheld != Withheld.OUTSIDE:
             stir(plan, checkout.pk, row.path, row.version)
-    plan.search_is_stale = True
-    plan.save(update_fields=["files_state", "search_is_stale"])
+    plan.save(update_fields=["files_state"])
     changed = {row.path for row in new}
     restored = sorted({row.path for row in gone} - changed)
-    record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing)
+    renames = {"renamed_from": old} if (old := sorted({row.old_path for row in new} - {""})) else {}
+    record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing, **renames)
     coverage.note_changed(actor, plan, new, gone, source)
 
 

@@ -9,7 +9,7 @@ from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.evidence import checks
 from workplans.models import Alert, Deviation, Plan, PlanStep
-from workplans.plans import answers, coverage, joining, results, search, status, wording
+from workplans.plans import answers, coverage, joining, results, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import CompleteArguments, PlanArguments, StepCompleteArguments
 from workplans.plans.content import remark_text
@@ -68,7 +68,6 @@ def _complete(actor: AgentActor, plan: Plan, arguments: CompleteArguments, diges
     if plan.review or plan.file_changes.current().exists():
         plan.review = Plan.Review.PENDING
     status.move(actor, plan, statuses.COMPLETED)
-    search.index(plan)
     record(actor, "plan.completed", plan, summary=plan.outcome, skipped=skipped, deviations=reported, digest=digest)
     outbox.add(Alert.Kind.COMPLETED, plan)
 

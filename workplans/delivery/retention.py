@@ -16,6 +16,7 @@ from workplans.events import call_texts
 from workplans.events.actors import SystemActor
 from workplans.events.log import record
 from workplans.models import Comment, FileChange, Plan
+from workplans.plans import search
 from workplans.sessions import dialogs
 from workplans.support.database import writing
 
@@ -69,6 +70,7 @@ def _keep_deleting(stopping: threading.Event) -> None:
             trying.outline_old_runs()
             dialogs.close_the_forgotten()
             dialogs.delete_old_permissions()
+            search.catch_up()
         except Exception:
             logger.exception("Old patches could not be deleted. That will be tried again in an hour.")
         finally:

@@ -32,6 +32,9 @@ HASHED_FIELDS = (
     "detail",
 )
 _INSERT = f"INSERT INTO workplans_event (hash, {', '.join(HASHED_FIELDS)}) VALUES (%s{', %s' * len(HASHED_FIELDS)})"
+_MARK_FOR_SEARCH = "UPDATE workplans_plan SET search_is_stale = TRUE WHERE id = %s AND NOT search_is_stale"
+# Common events that change nothing by which a plan is searched for.
+_NOTHING_TO_FIND = frozenset({"gate.refused", "plan.collected", "command.observed", "command.tried"})
 
 
 def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: Any) -> None:
@@ -50,6 +53,9 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
         *(sequence + 1, previous_hash, orjson.dumps(detail).decode()),
     )
     values = [event_hash(at, *fields), database.stored_time(at), *fields]
+    if plan and action not in _NOTHING_TO_FIND:
+        plan.search_is_stale = True
+        database.execute(_MARK_FOR_SEARCH, [plan_id])
     if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
         change = orjson.dumps([action, project_id, agent_id, plan_id]).decode()
         database.execute(f"{_INSERT} RETURNING pg_notify(%s, %s)", [*values, CHANGES_CHANNEL, change])

@@ -45,6 +45,9 @@ class Event(models.Model):
                 fields=["action", "id"], condition=~models.Q(action=COMMONEST_ACTION), name="events_by_action"
             ),
             models.Index(fields=["actor", "id"], condition=models.Q(actor_kind="person"), name="events_by_person"),
+            models.Index(
+                fields=["actor", "project"], condition=models.Q(actor_kind="person"), name="people_in_projects"
+            ),
         ]
 
     def __str__(self) -> str:

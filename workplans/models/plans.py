@@ -63,7 +63,7 @@ class Plan(InTerminal):
     review = models.CharField(max_length=10, choices=Review, blank=True, help_text="Of the result, if it has changes.")
     moment = models.IntegerField(default=0, help_text="Goes up when a step is completed or the result is sent back.")
     files_state = models.CharField(max_length=32, blank=True, help_text="The same whenever its files are the same.")
-    search_is_stale = models.BooleanField(default=False, help_text="Files have changed since it was indexed.")
+    search_is_stale = models.BooleanField(default=False, help_text="It has changed since it was indexed.")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     active_at = models.DateTimeField(default=timezone.now, help_text="The last sign of life.")
     waiting_since = models.DateTimeField(null=True, blank=True)

@@ -132,7 +132,6 @@ def _record(actor: Actor, plan: Plan, paths: Collection[str], how: str | None) -
         if path not in known
     )
     if new:
-        Plan.objects.filter(pk=plan.pk).update(search_is_stale=True)
         record(actor, "file.unplanned", plan, files=new, how=how or "asked for")
 
 

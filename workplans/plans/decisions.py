@@ -8,7 +8,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
 from workplans.models import Alert, Decision, Plan
-from workplans.plans import approvals, comments, results, search, status, wording
+from workplans.plans import approvals, comments, results, status, wording
 from workplans.plans.arguments import DecisionArguments
 from workplans.support.errors import Invalid, StaleRevision, WrongState
 
@@ -84,7 +84,6 @@ def apply(
     elif kind == Decision.Kind.SEND_BACK:
         detail |= {"digest": digest, "reopened": results.reopen(plan)}
     status.move(actor, plan, transition.target)
-    search.index(plan)
     record(actor, transition.action, plan, **detail)
     if transition.alert:
         outbox.add(transition.alert, plan)

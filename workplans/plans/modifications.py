@@ -20,7 +20,6 @@ from workplans.plans import (
     expiry,
     joining,
     revisions,
-    search,
     status,
     wording,
 )
@@ -130,8 +129,6 @@ def apply(actor: Actor, plan: Plan, modification: Deviation, kind: str, *, note:
     detail = decisions.said(note, user_said, approvers)
     if kind == Decision.Kind.APPROVE:
         detail["content_hash"] = _change_step(plan, modification)
-    else:
-        search.index(plan)
     plan.active_at = now
     status.save_with_wait(plan)
     action = f"modification.{modification.status}"

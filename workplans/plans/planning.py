@@ -8,7 +8,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import Alert, Plan
-from workplans.plans import answers, content, joining, revisions, scope, search, status, wording
+from workplans.plans import answers, content, joining, revisions, scope, status, wording
 from workplans.plans.answers import PlanAnswer
 from workplans.plans.arguments import EnterArguments, ExitArguments
 from workplans.protection import quorum
@@ -90,7 +90,6 @@ def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
         machine=arguments.machine,
     )
     bind(actor, arguments.session, plan)
-    search.index(plan)
     record(actor, "plan.entered", plan, goal=plan.goal, scope=plan.scope, session=arguments.session)
     return plan
 
@@ -100,7 +99,6 @@ def _replace_goal(actor: AgentActor, plan: Plan, arguments: EnterArguments) -> N
         raise wording.wrong_state(plan, "start on another goal before this plan has ended")
     plan.goal, plan.scope = arguments.goal, arguments.scope or ""
     status.move(actor, plan, statuses.PLANNING)
-    search.index(plan)
     record(actor, "plan.goal_replaced", plan, goal=plan.goal, scope=plan.scope)
 
 

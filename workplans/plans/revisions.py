@@ -5,7 +5,6 @@ import hashlib
 import orjson
 
 from workplans.models import Plan, PlanFile, PlanRevision, PlanStep
-from workplans.plans import search
 from workplans.plans.content import Content, Submission, named_files
 
 
@@ -46,7 +45,6 @@ def add(plan: Plan, content: Content, author: str = "") -> PlanRevision:
         PlanFile(plan=plan, path=path, kind=kind, real_path=real_paths.get(path))
         for path, kind in named_files(content).items()
     )
-    search.index(plan, content)
     return revision
 
 

@@ -197,6 +197,8 @@ def _follow(plan: Plan, session: Session, *, moving: bool) -> None:
     now: dict[str, object] = {"gated": all(at for key, at in seen.items() if key or len(seen) == 1)}
     if session.root and (moving or not plan.root):
         now |= {"root": session.root, "machine": session.machine}
+    if now.get("root", plan.root) != plan.root:
+        now["search_is_stale"] = True  # a search by an absolute path goes by the root
     if session.client and now.get("root", plan.root) == session.root:
         now |= {"client": session.client, "branch": session.branch}
     if any(getattr(plan, name) != value for name, value in now.items()):

@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from workplans.plans import search
 from workplans.storage import backup
 from workplans.support import locks
 
@@ -23,5 +24,6 @@ def bring_up_to_date() -> Path | None:
                 executor = MigrationExecutor(connection)
                 if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                     call_command("migrate", verbosity=0, skip_checks=True)
+                    search.catch_up()  # or the first search would have to
                 return restored
         time.sleep(_RETRY_SECONDS)

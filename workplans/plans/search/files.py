@@ -1,0 +1,105 @@
+"""Which files a typed path means. History, the API and the file audit all go by this.
+
+It means each path that a plan named or changed and that has the typed text in it. Failing that, it means the file of
+that very name under a planned folder or glob, unless the file is known not to have changed.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+from django.db.models import Q
+
+from workplans.plans.search import tables
+from workplans.plans.search.tables import tag
+from workplans.plans.search.words import findable, folded, with_short_words
+from workplans.plans.trails import Trail
+from workplans.support.paths import Patterns, fixed_part, is_absolute, is_glob, is_outside, normalised
+from workplans.support.text import storable
+
+# What comes along when a path is copied from a message, an editor or a sentence.
+_WRAPPING = re.compile(r"""[\s"'`“”]*(?:file://(?:/(?=[A-Za-z]:))?)?(.*?)(?::\d+){0,2}[\s"'`“”,;]*""", re.DOTALL)
+_MOST_DEPTH = 16
+_LONGEST = 4096
+
+
+class TypedPath:
+    def __init__(self, typed: str) -> None:
+        typed = storable(typed).strip()[:_LONGEST]
+        unwrapped = _WRAPPING.fullmatch(typed)
+        self.path = normalised((unwrapped and unwrapped[1]) or typed)
+        self._term = findable(folded(self.path))
+        # Each checkout that it could be in, with the path from there.
+        self._in_roots = {
+            folded(root): self.path[len(root) :].lstrip("/")
+            for root in _folders_above(self.path)
+            if root and is_absolute(self.path)
+        }
+
+    def in_index(self) -> Q:
+        """The plans for which `paths_in` finds something."""
+        wanted = Q(files=self._term) | _under_a_name(self.path)
+        for root, path in self._in_roots.items():
+            wanted |= Q(tags=tag("root", root)) & (Q(files=_line(path).rstrip("\n")) | _under_a_name(path))
+            wanted |= Q(tags=tag("root", "")) & Q(files=_line(path))
+        return wanted
+
+    def paths_in(self, trail: Trail) -> list[str]:
+        """The very file comes first."""
+        inside = [self._in_roots[root] for root in map(folded, trail.roots) if root in self._in_roots]
+        starts = tuple(_line(path).rstrip("\n") for path in inside)
+        # With no checkout on record, the plan's path may be any end of the typed one.
+        ends = () if trail.roots else self._in_roots.values()
+        whole = {_line(path) for path in (self.path, *inside, *ends)}
+        lines = {path: _line(path) for path in trail.paths}
+        exact = [path for path, line in lines.items() if line in whole]
+        partly = [path for path, line in lines.items() if line.startswith(starts) or self._is_in(line)]
+        return list(dict.fromkeys([*(exact or _unseen(trail, inside or [self.path], bool(partly))), *partly]))
+
+    def _is_in(self, line: str) -> bool:
+        return self._term in (with_short_words(line) if self._term.startswith(" ") else line)
+
+
+def as_indexed(trail: Trail) -> tuple[str, list[str]]:
+    """The plan's `files`, and its tags."""
+    tags = [tag("root", folded(root)) for root in trail.roots or [""]]
+    if trail.may_hide_changes:
+        tags += [tag("glob", name) if is_glob(name) else tag("folder", folded(name)) for name in trail.named]
+    return with_short_words("".join(map(_line, trail.paths))), tags
+
+
+def _line(path: str) -> str:
+    """Marked at both ends, so that a term can ask for a whole path, or for one from the root."""
+    return f"\n{'' if is_outside(path) else './'}{folded(path)}\n"
+
+
+def _folders_above(path: str) -> list[str]:
+    return list(accumulate(path.split("/")[:-1][:_MOST_DEPTH], "{}/{}".format))
+
+
+def _under_a_name(path: str) -> Q:
+    above = [*_folders_above(folded(path)), *([] if is_outside(path) else ["."])]
+    globs = tables.globs_starting_in(["", folded(path), *above])
+    tags = [tag("folder", folder or "/") for folder in above] + [
+        tag("glob", glob) for glob in globs if _under(glob, path)
+    ]
+    return Q(*(("tags", each) for each in tags), _connector=Q.OR)
+
+
+def _unseen(trail: Trail, paths: Iterable[str], has_others: bool) -> Iterator[str]:
+    if trail.may_hide_changes:
+        for path in paths:
+            # A bare name that is part of a known path means that one, and not a file at the root.
+            if "/" in path or not has_others:
+                yield from list(filter(None, (_under(name, path) for name in trail.named)))[:1]
+
+
+def _under(name: str, path: str) -> str | None:
+    """The typed path in the letter case of the folder or glob, if that covers it."""
+    start = [] if name == "." or not fixed_part(name) else fixed_part(name).split("/")
+    segments = path.split("/")
+    if folded("/".join(segments[: len(start)])) != folded("/".join(start)):
+        return None
+    rest = segments[len(start) :]
+    spellings = ("/".join([*start, *each]) for each in (rest, map(str.lower, rest)))
+    return next(filter(Patterns([name]).covers, spellings), None)

@@ -1,0 +1,79 @@
+"""The index's two tables. `TABLE` is an FTS5 table on SQLite and has pg_trgm indexes on PostgreSQL.
+
+It has a row for each plan, whose columns `words`, `files` and `tags` are searched for parts of their text.
+`_GLOBS` has each glob once, however many plans name it, so that those which cover a path are quickly found.
+"""
+
+import hashlib
+from base64 import b32encode
+from collections.abc import Iterable
+from typing import Literal, cast
+
+from django.db import connection
+from django.db.models import Q, QuerySet
+
+from workplans.models import Plan
+from workplans.plans.search.words import folded
+from workplans.support import database
+from workplans.support.paths import fixed_part, path_key
+
+TABLE = "workplans_search"
+_GLOBS = "workplans_search_glob"
+
+
+def tag(kind: Literal["agent", "person", "root", "folder", "glob"], value: object) -> str:
+    """Stands for a value that must match whole. A hash shares few trigrams with others, which keeps it quick."""
+    return b32encode(hashlib.sha256(f"{kind} {value}".encode()).digest()).decode().lower()[:9]
+
+
+def store(plan_id: int, words: str, files: str, tags: Iterable[str], globs: Iterable[str]) -> None:
+    database.execute(f"DELETE FROM {TABLE} WHERE rowid = %s", [plan_id])
+    database.execute(
+        f"INSERT INTO {TABLE} (rowid, words, files, tags) VALUES (%s, %s, %s, %s)",
+        [plan_id, words, files, " ".join(tags)],
+    )
+    # A glob is kept under the first plan that named it, and goes only if it is struck out of that plan.
+    database.execute(f"DELETE FROM {_GLOBS} WHERE plan_id = %s", [plan_id])
+    database.execute_many(
+        f"INSERT INTO {_GLOBS} (folder_key, pattern_key, pattern, plan_id) VALUES (%s, %s, %s, %s)"
+        " ON CONFLICT DO NOTHING",
+        [(path_key(folded(fixed_part(glob))), path_key(glob), glob, plan_id) for glob in sorted(globs)],
+    )
+
+
+def clear() -> None:
+    for table in (TABLE, _GLOBS):
+        database.execute(f"DELETE FROM {table}")
+
+
+def globs_starting_in(folders: Iterable[str]) -> list[str]:
+    keys = [path_key(folder) for folder in folders]
+    found = database.rows(f"SELECT pattern FROM {_GLOBS} WHERE folder_key IN ({', '.join(['%s'] * len(keys))})", keys)
+    return [pattern for (pattern,) in found]
+
+
+def matching(plans: QuerySet[Plan], wanted: Q) -> QuerySet[Plan]:
+    """Newest first. In `wanted`, `Q(words="abc")` means that the column has that text in it."""
+    params: list[str] = []
+    if connection.vendor == "sqlite":
+        where, params = f"{TABLE} MATCH %s", [_as_match(wanted)]
+    else:
+        where = _as_like(wanted, params)
+    # A join in the index's own order stops at the end of the page; a subquery would list every match first.
+    joined = f"{TABLE}.rowid = workplans_plan.id"
+    return plans.extra(tables=[TABLE], where=[where, joined], params=params, order_by=[f"-{TABLE}.rowid"])
+
+
+def _as_match(wanted: object) -> str:
+    if isinstance(wanted, Q):
+        return f"({f' {wanted.connector} '.join(map(_as_match, wanted.children))})"
+    column, text = cast(tuple[str, str], wanted)
+    return '{}:"{}"'.format(column, text.replace('"', '""'))
+
+
+def _as_like(wanted: object, params: list[str]) -> str:
+    if isinstance(wanted, Q):
+        return f"({f' {wanted.connector} '.join(_as_like(child, params) for child in wanted.children)})"
+    column, text = cast(tuple[str, str], wanted)
+    params.append(f"%{connection.ops.prep_for_like_query(text)}%")
+    return f"{TABLE}.{column} LIKE %s"
