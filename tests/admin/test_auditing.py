@@ -28,7 +28,8 @@ def test_from_a_files_name_to_the_text_that_was_approved(file, site, agent, othe
     agent.gate("write_file", path="unplanned.txt")
     found = site.get(PLANS, {"q": file})
     [plan] = found.context["cl"].result_list
-    assert f'ana</bdi></a>, <time class="nowrap">{plan.approved_at:%Y-%m-%d %H:%M:%S}' in found.text
+    assert (plan.key, "ana</bdi></a>" in found.text) == (plan_id, file != "unplanned.txt")
+    assert "ana</bdi></a>" in site.get(PLANS).text
     page = follow(site, found, plan_id)
     for expected in ("Keep the old flag.", "Add the bucket", "asked to write unplanned.txt", "plan.submitted"):
         assert expected in page.text

@@ -1,9 +1,12 @@
 import html
 import re
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.browser.scenes import small_plan
+from tests.support.cast import new_agent, new_person
+from workplans.models import Plan
 from workplans.web import history
 
 
@@ -13,7 +16,17 @@ def listed(response):
 
 @pytest.mark.parametrize(
     "query",
-    ["q=invoice", "file=billing/", "agent=stranger", "person=ana", "status=executing", "q=TAX&since=2020-01-01"],
+    [
+        "q=invoice",
+        "file=billing/",
+        "agent=stranger",
+        "person=ana",
+        "status=executing",
+        "q=TAX&since=2020-01-01",
+        "agent=Stranger",
+        "person=ANA",
+        "status=Executing",
+    ],
 )
 def test_each_filter_narrows_the_list(browser, key, other_agent, reviewer, query):
     wanted = other_agent.submit(small_plan("Round the tax.", ("Round it", "billing/tax.py")), "Mend invoices")
@@ -36,3 +49,31 @@ def test_pages_keep_their_filters_and_miss_nothing(browser, agent, monkeypatch):
 def test_a_bad_filter_is_named(browser, key, query):
     response = browser.get(f"/history/?{query}")
     assert response.status_code == 400 and 'role="alert"' in response.text and not listed(response)
+
+
+@pytest.mark.parametrize(
+    ("zone", "day"), [("Asia/Calcutta", 2), ("America/Los_Angeles", 1), ("../nowhere", 1), ("Asia", 1), ("", 1)]
+)
+def test_dates_are_the_readers_own(browser, key, zone, day):
+    Plan.objects.update(created_at=datetime(2025, 3, 1, 20, tzinfo=UTC))
+    browser.cookies["tidepool_zone"] = zone
+    days = [each for each in (1, 2) if listed(browser.get(f"/history/?since=2025-03-0{each}&until=2025-03-0{each}"))]
+    assert days == [day] and f">{day} Mar 2025<" in browser.get("/history/").text
+    assert listed(browser.get("/history/?since=0001-01-01&until=9999-12-31")) == [key]
+
+
+def offered(response, name):
+    options = re.search(rf'<select[^>]* name="{name}">(.*?)</select>', response.text, re.DOTALL)[1]
+    return re.findall(r'<option value="([^"]+)"', options), re.findall(r'value="([^"]+)"\s+selected', options)
+
+
+def test_the_lists_offer_only_whom_the_reader_may_see(browser, browser_of, key, viewer, outsider, admin):
+    new_agent("hidden", project="elsewhere")
+    leaver = new_person("Lea")
+    leaver.decide(key, "approve").ok()
+    leaver.user.memberships.all().delete()
+    page = browser.get("/history/?agent=BUILDER&person=lea")
+    assert offered(page, "agent") == (["builder"], ["builder"])
+    assert offered(page, "person") == (["ana", "Lea", "vik"], ["Lea"])
+    assert offered(browser_of(admin).get("/history/"), "person")[0] == ["ana", "Lea", "omar", "root", "vik"]
+    assert offered(browser.get("/history/?agent=HIDDEN"), "agent") == (["builder", "HIDDEN"], ["HIDDEN"])

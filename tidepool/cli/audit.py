@@ -15,7 +15,7 @@ _EVENTS_PER_REDRAW = 2000
 
 @click.group()
 def audit() -> None:
-    """Export the record, or check that nobody has altered it."""
+    """Read or export the record, or check that nobody has altered it."""
 
 
 @audit.command()
@@ -32,6 +32,32 @@ def export(format: str) -> None:
                 sys.stdout.buffer.write(line)
                 advance(1)
         sys.stdout.buffer.flush()
+
+
+@audit.command()
+@click.argument("path")
+def file(path: str) -> None:
+    """Say who allowed a file to change, newest plan first. Exits 1 if no plan named or changed it.
+
+    Each line has these, between tabs: plan, file, how it came in, who allowed it, and what was last seen of it.
+    """
+    if not path.strip():
+        raise click.BadParameter("Give a file's path, or a part of it.", param_hint="PATH")
+    with database():
+        from workplans.audit import files
+        from workplans.support.text import timestamp
+
+        is_found = False
+        for plan, rows, _ in files.in_every_plan(path):
+            for row in rows:
+                is_found = True
+                allowed = "; ".join(f"{name}, {timestamp(approval.at)}" for name, approval in row.allowed_by)
+                until = f", until {timestamp(row.until)}" if row.until else ""
+                seen = f"{row.change}, {timestamp(row.changed_at)}" if row.changed_at else "No change was reported"
+                cells = plan.key, row.path, row.how, (allowed or row.nobody) + until, seen if row.is_known else ""
+                click.echo("\t".join(visible(" ".join(cell.split())) for cell in cells))
+    if not is_found:
+        raise Failure(f"No plan named or changed a file like {path}. Try a part of its name.")
 
 
 @audit.command()

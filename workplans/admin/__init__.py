@@ -1,5 +1,5 @@
 """Django admin. Importing each module registers its models."""
 
-from workplans.admin import agents, alerts, events, people, plans, protection, work
+from workplans.admin import agents, alerts, events, files, people, plans, protection, work
 
-__all__ = ["agents", "alerts", "events", "people", "plans", "protection", "work"]
+__all__ = ["agents", "alerts", "events", "files", "people", "plans", "protection", "work"]

@@ -1,32 +1,24 @@
-"""Plans, revisions and decisions: for finding who approved a change to a file, when, and in what words."""
+"""Plans, revisions and decisions: who approved what, when, and in what words."""
 
 from contextlib import suppress
 from typing import Any
 
 import orjson
 from django.contrib import admin
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.db.models.expressions import RawSQL
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.html import format_html, format_html_join
 
-from workplans.admin import display, events, inlines
+from workplans.admin import display, events, files, inlines
 from workplans.admin.base import BY_TIME, OfPlanAdmin, RecordAdmin
 from workplans.audit.approvals import APPROVALS
-from workplans.models import Decision, Event, Plan, PlanFile, PlanRevision
+from workplans.audit.files import all_who_approved, matching, who
+from workplans.models import Decision, Event, Plan, PlanRevision
 from workplans.plans import revisions, search
 
-
-def _prefetched_approval(decisions: str) -> Prefetch[Any]:
-    return Prefetch(decisions, Decision.objects.filter(kind=Decision.Kind.APPROVE), "approvals")
-
-
-def _approval_cell(plan: Any) -> str:
-    if not plan.approvals:
-        return "-"
-    [approval, *_] = plan.approvals
-    relayed = ", relayed" if approval.user_said else ""
-    return format_html("{}{}, {}", display.link(approval, approval.by), relayed, display.moment(approval.at))
+_FILES_OF_A_PLAN = 3
+_OF_THE_PLAN = ("plan.approval_given", "plan.approved")
 
 
 def _approvals(plan: Plan, **which: int) -> list[dict[str, Any]]:
@@ -61,8 +53,14 @@ class PlanAdmin(RecordAdmin):
     actions = ["export_jsonl", "export_csv"]
     change_form_template = "admin/plan.html"
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Plan]:
-        return Plan.objects.prefetch_related(_prefetched_approval("decisions"))
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listed = super().get_changelist_instance(request)
+        plans = listed.result_list
+        approvals = Event.objects.filter(action__in=_OF_THE_PLAN).order_by("plan", "pk")
+        prefetch_related_objects(plans, Prefetch("events", approvals, "approval_events"))
+        for found in matching(plans, listed.query, _FILES_OF_A_PLAN) if listed.query.strip() else ():
+            vars(found.plan)["found"] = found
+        return listed
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> tuple[Any, bool]:
         return search.find(queryset, text=term), False
@@ -71,8 +69,14 @@ class PlanAdmin(RecordAdmin):
         context["approvals"] = _approvals(context["original"])
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def approved(self, plan: Plan) -> str:
-        return _approval_cell(plan)
+    def approved(self, plan: Any) -> str:
+        """Whoever approved a plan may not have allowed the file that was searched for."""
+        if (found := getattr(plan, "found", None)) and found.rows:
+            return files.cell(found.rows, with_paths=True, more=found.more)
+        last = next((event for event in plan.approval_events if event.action == "plan.approved"), None)
+        given = all_who_approved(last, plan.approval_events) if last else []
+        cells = ((display.link(event, who(event)), display.moment(event.at)) for event in given)
+        return format_html_join("", "<div>{}, {}</div>", cells) or "-"
 
     @admin.action(description="Export the events of selected plans as JSON Lines")
     def export_jsonl(self, request: HttpRequest, plans: QuerySet[Plan]) -> StreamingHttpResponse:
@@ -118,20 +122,6 @@ def _readable(value: Any) -> str:
         named = ((display.text(name.replace("_", " ")), _readable(part)) for name, part in value.items() if part)
         return format_html("<dl>{}</dl>", format_html_join("", "<dt>{}</dt><dd>{}</dd>", named))
     return display.text(str(value))
-
-
-@admin.register(PlanFile)
-class FileAdmin(OfPlanAdmin):
-    list_display = ["path", "kind", "plan", "approved"]
-    list_filter = ["kind", "plan__project"]
-    search_fields = ["path"]
-    search_help_text = "The files that plans name. To find unplanned ones too, search the plans."
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[PlanFile]:
-        return PlanFile.objects.prefetch_related(_prefetched_approval("plan__decisions"))
-
-    def approved(self, file: PlanFile) -> str:
-        return _approval_cell(file.plan)
 
 
 @admin.register(Decision)

@@ -10,7 +10,7 @@ from django.db.models import Prefetch, Q, prefetch_related_objects
 
 from workplans.models import Event, Plan, PlanFile
 from workplans.plans.content import Content, named_files
-from workplans.support.paths import Workspace, is_absolute, normalised
+from workplans.support.paths import Patterns, Workspace, is_absolute, normalised
 
 # The events that say what happened to files, each with the fields that list them.
 _FILES_SEEN = {
@@ -22,7 +22,7 @@ _FILES_SEEN = {
 _ALSO_WANTED = (
     *("plan.submitted", "plan.edited", "plan.approved", "plan.rejected", "plan.goal_replaced"),
     *("modification.requested", "modification.approved", "modification.rejected", "modification.withdrawn"),
-    *("plan.cancelled", "file.unplanned_withdrawn"),
+    *("plan.changes_requested", "plan.cancelled"),
 )
 
 
@@ -99,6 +99,9 @@ class Trail:
         has_gaps = any(each.missing or each.overflowed or not each.settled for each in self.plan.checkouts.all())
         was_approved = any(event.action == "plan.approved" for event in self.events)
         return was_approved and (has_gaps or not self.plan.checkout_watched)
+
+    def patterns(self, names: Iterable[str], but: Patterns | None = None) -> Patterns:
+        return Workspace(next(iter(self.roots), "")).patterns(self.located(names), but)
 
     def located(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(self.locate(normalised(name.strip())) for name in names if name.strip()))

@@ -161,7 +161,8 @@ register.filter(file_id)
 @register.filter
 def ago(moment: datetime) -> SafeString:
     if (timezone.now() - moment).days >= _DATED_AFTER_DAYS:
-        return _time(moment, f"{moment.day} {moment:%b %Y}")
+        day = timezone.localdate(moment)
+        return _time(moment, f"{day.day} {day:%b %Y}")
     span = _span(moment)
     return _time(moment, f"{span} ago" if span else "just now")
 
@@ -219,7 +220,7 @@ def _span(moment: datetime) -> str:
 
 
 def _time(moment: datetime, words: str) -> SafeString:
-    exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    exact = f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
     return format_html('<time datetime="{}" title="{}">{}</time>', timestamp(moment), exact, words)
 
 

@@ -1,16 +1,30 @@
 """All plans, searched and filtered."""
 
+from typing import Any
+
 from django import forms
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 
 from workplans.accounts import access
+from workplans.audit import files
 from workplans.events.actors import PersonActor
+from workplans.models import Agent, Event, Membership
+from workplans.models.accounts import project_ids
 from workplans.models.plans import STATUS_CHOICES
 from workplans.plans import search
+from workplans.plans.search.words import folded
 from workplans.web.pages import HtmxRequest, for_people, show
 
 _PAGE = 50
+_FILES_OF_A_PLAN = 2
 _MOST_CHARACTERS = 500
+
+
+class StatusField(forms.ChoiceField):
+    def to_python(self, value: Any) -> str:
+        return str(value or "").strip().lower().replace(" ", "_")
 
 
 class Filters(forms.Form):
@@ -18,7 +32,7 @@ class Filters(forms.Form):
     file = forms.CharField(required=False, max_length=_MOST_CHARACTERS)
     agent = forms.CharField(required=False, max_length=_MOST_CHARACTERS)
     person = forms.CharField(required=False, max_length=_MOST_CHARACTERS)
-    status = forms.ChoiceField(required=False, choices=[("", "Any"), *STATUS_CHOICES])
+    status = StatusField(required=False, choices=STATUS_CHOICES)
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
     before = forms.IntegerField(label="Page", required=False, min_value=0, max_value=2**63 - 1)
@@ -32,12 +46,44 @@ def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
         wanted = dict(filters.cleaned_data)
         plans = access.plans_for(actor).select_related("agent", "decision").prefetch_related("project")
         found = list(search.find(plans, text=wanted.pop("q"), **wanted)[: _PAGE + 1])
+    typed = filters.cleaned_data.get("file")
     return show(
         request,
         actor,
         "history_results.html" if request.htmx else "history.html",
         400 if filters.errors else 200,
         filters=filters,
+        lists=[] if request.htmx else _lists(actor.user, filters),
         plans=found[:_PAGE],
+        files={each.plan.pk: each for each in files.matching(found[:_PAGE], typed, _FILES_OF_A_PLAN)} if typed else {},
         last=found[_PAGE - 1] if len(found) > _PAGE else None,
     )
+
+
+def _lists(reader: User, filters: Filters) -> list[tuple[forms.BoundField, list[tuple[str, str]], str]]:
+    """Each field that offers a list, with its choices and the one that is chosen."""
+    agents = list(Agent.objects.visible_to(reader).values_list("name", flat=True))
+    return [
+        (filters["agent"], *_choices(agents, filters.cleaned_data.get("agent", ""))),
+        (filters["person"], *_choices(_people_known_to(reader), filters.cleaned_data.get("person", ""))),
+        (filters["status"], STATUS_CHOICES, filters.cleaned_data.get("status", "")),
+    ]
+
+
+def _people_known_to(reader: User) -> list[str]:
+    """The members of the reader's projects, and whoever else has acted in one."""
+    people = User.objects.all()
+    if (projects := project_ids(reader)) is not None:
+        acted = Event.objects.filter(
+            actor_kind=Event.ActorKind.PERSON, actor=OuterRef("username"), project__in=projects
+        )
+        people = people.filter(Q(pk__in=Membership.objects.filter(project__in=projects).values("user")) | Exists(acted))
+    return list(people.values_list("username", flat=True))
+
+
+def _choices(names: list[str], given: str) -> tuple[list[tuple[str, str]], str]:
+    """A name from the address that is not in the list joins it, so that the form shows what was searched for."""
+    if given and given not in names:
+        alike = [name for name in names if folded(name) == folded(given)]
+        given, names = (alike[0], names) if len(alike) == 1 else (given, [*names, given])
+    return [(name, name) for name in sorted(names, key=folded)], given

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from django.views.decorators.vary import vary_on_headers
@@ -42,7 +44,8 @@ def for_people(*methods: str, may_write: bool = False) -> Callable[[View], View]
         @wraps(view)
         def signed_in(request: HtmxRequest, **path: Any) -> HttpResponse:
             if isinstance(request.user, User):
-                with nullcontext() if may_write or request.method == "POST" else snapshot():
+                reading = nullcontext() if may_write or request.method == "POST" else snapshot()
+                with reading, timezone.override(_zone_of(request)):
                     return view(request, PersonActor(request.user, "web"), **path)
             if request.htmx:
                 raise Unauthenticated("You have been signed out. Reload the page and sign in; your drafts are kept.")
@@ -81,6 +84,17 @@ def questions_to_keep(request: HttpRequest) -> list[int]:
 def without_link(message: str, plan_url: str) -> str:
     """A rule's message ends with a link to the plan or its changes, which is of no use on those very pages."""
     return re.sub(rf": {re.escape(plan_url)}\S*", ".", message)
+
+
+def _zone_of(request: HttpRequest) -> ZoneInfo | None:
+    """The reader's time zone, as zone.js has said."""
+    name = request.COOKIES.get("tidepool_zone")
+    return ZoneInfo(name) if name and name in _zones() else None
+
+
+@cache
+def _zones() -> set[str]:
+    return available_timezones()
 
 
 def _page_above(path: str) -> str:

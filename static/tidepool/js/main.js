@@ -1,3 +1,4 @@
+import "./zone.js";
 import "./morph.js";
 import "./steady.js";
 import "./live.js";

@@ -36,32 +36,25 @@ def find(
         plans = _started_between(plans, since, until)
     if before is not None:
         plans = plans.filter(pk__lt=before)
+    if (text + file + person).strip():
+        indexing.catch_up()
     wanted = _in_text(text)
     if file.strip():
         wanted &= TypedPath(file).in_index()
     if person.strip():
         wanted &= Q(tags=tag("person", words.folded(person.strip())))
     if agent.strip():
-        ids = _agents_called(storable(agent.strip()))
+        ids = list(Agent.objects.filter(name__iexact=storable(agent.strip())).values_list("pk", flat=True))
         plans = plans.filter(agent__in=ids)
         if wanted and connection.vendor == "sqlite":  # which would otherwise read every agent's matches
             wanted &= Q(*(("tags", tag("agent", each)) for each in ids), _connector=Q.OR)
-    if not wanted:
-        return plans.order_by("-pk")
-    indexing.catch_up()
-    return tables.matching(plans, wanted)
+    return tables.matching(plans, wanted) if wanted else plans.order_by("-pk")
 
 
 def _in_text(text: str) -> Q:
     wanted = Q(*(("words", words.findable(term)) for term in words.terms(text)))
     is_path = len(text.split()) == 1 and ("/" in text or "\\" in text)
     return wanted | TypedPath(text).in_index() if is_path else wanted
-
-
-def _agents_called(name: str) -> list[int]:
-    """Two names may differ only in letter case, and then the one that is spelled so is meant."""
-    alike = dict(Agent.objects.filter(name__iexact=name).values_list("name", "pk"))
-    return [alike[name]] if name in alike else list(alike.values())
 
 
 def _started_between(plans: QuerySet[Plan], since: date | None, until: date | None) -> QuerySet[Plan]:
