@@ -14,6 +14,7 @@ from tests.support.states import everything_stored, plan_in
 from tidepool.protocol import limits
 from workplans.api.tools import TOOLS
 from workplans.models import Agent
+from workplans.plans import search
 from workplans.support import database
 
 
@@ -107,6 +108,7 @@ def test_lists_are_paged_newest_first_in_a_fixed_number_of_queries(agent, other_
     ids = [agent.submit(session=number) for number in range(5)]
     other_agent.submit()
     path, listed, queries = "plans?agent=builder&q=bucket&status=awaiting_approval&limit=3", [], set()
+    search.catch_up()
     while path:
         with CaptureQueriesContext(connection) as captured:
             page = reviewer.get(path).ok()

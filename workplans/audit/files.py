@@ -218,7 +218,7 @@ class _Replay:
     def _modified(self, event: Event) -> None:
         outcome, number = event.action.removeprefix("modification."), event.data["id"]
         change, row = f"a change to step {event.data['step_id']}", self._rows[-1]
-        was_pending = outcome in ("approved", "rejected", "withdrawn") and self._pending.pop(number, None)
+        was_pending = self._pending.pop(number, None) if outcome in ("approved", "rejected", "withdrawn") else None
         if outcome == "requested" and self._record.asked[number].covers(self._named_as):
             self._pending[number] = event
         elif outcome == "approved":
