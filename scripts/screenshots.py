@@ -20,7 +20,6 @@ from tidepool.cli.demo import script
 from tidepool.data_folder import DATABASE_NAME
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-WIDTH = 1200
 PROJECT = "harbour"
 
 
@@ -73,7 +72,7 @@ def _review(page: Page) -> None:
     page.keyboard.type("Good idea. Add an alert for when a tier passes 5% too.")
     press(page, "Save comment")
     expect(page.locator(".comment")).to_be_visible()
-    _shoot(page, "changes", 1150)
+    _shoot(page, "changes", 900, width=1440)
 
 
 def _backdate(server: Server, minutes: dict[str, int]) -> None:
@@ -84,8 +83,8 @@ def _backdate(server: Server, minutes: dict[str, int]) -> None:
             database.executemany(earlier, [(f"-{age} minutes", key) for key, age in minutes.items()])
 
 
-def _shoot(page: Page, name: str, height: int) -> None:
-    page.set_viewport_size({"width": WIDTH, "height": height})
+def _shoot(page: Page, name: str, height: int, width: int = 1200) -> None:
+    page.set_viewport_size({"width": width, "height": height})
     page.reload()
     page.mouse.move(0, 0)
     page.evaluate("scrollTo(0, 0)")

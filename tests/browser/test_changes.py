@@ -192,3 +192,16 @@ def test_a_comment_on_a_line_is_edited_deleted_and_replied_to_like_any_other(pag
     [comment] = live_agent.call("plan_status")["plan"]["comments"]
     live_agent.call("plan_reply", comment_id=comment["id"], text="It is the default.").ok()
     expect(line(page, "x = 1").locator(".reply")).to_contain_text("It is the default.")
+
+
+def test_a_wide_window_has_the_plan_beside_the_code(page, key):
+    visit(page, f"/plans/{key}/changes/")
+    steps = page.get_by_role("navigation", name="Steps of the plan")
+    expect(steps).to_be_hidden()
+    page.set_viewport_size({"width": 1440, "height": 900})
+    expect(steps.get_by_role("listitem")).to_have_count(3)
+    code = file(page, "setup.py").bounding_box()
+    assert steps.bounding_box()["x"] > code["x"] + code["width"]
+    steps.get_by_role("link", name="Document it").click()
+    expect(steps.locator("[aria-current]")).to_contain_text("Document it")
+    expect(page.locator(".file")).to_have_count(0)

@@ -22,6 +22,7 @@ FILES_A_PAGE = 150
 FIRST_SCREEN_LINES = 80
 _FIRST_SCREEN_FILES = 8
 _MOST_WEAKENINGS = 12
+_MOST_STEPS_BESIDE = 50
 _MODES = {"100644": "an ordinary file", "100755": "executable", "120000": "a symbolic link", "160000": "a submodule"}
 
 
@@ -143,14 +144,24 @@ class ChangesPage:
         return f"{self.query_of_any_page}&page={self.paging.number}"
 
     @cached_property
+    def all_steps(self) -> list[PlanStep]:
+        return list(self.plan.steps.all())
+
+    @property
+    def steps_beside(self) -> list[PlanStep]:
+        """A longer plan is read on its own page."""
+        has_code = self.diff.files or self.step
+        return self.all_steps if has_code and len(self.all_steps) <= _MOST_STEPS_BESIDE else []
+
+    @cached_property
     def steps(self) -> list[PlanStep]:
         """Those that have begun."""
         changing = {number for file in self.diff.files for number in file.steps} | {self.scope.step}
-        return [step for step in self.plan.steps.all() if step.moment is not None or step.number in changing]
+        return [step for step in self.all_steps if step.moment is not None or step.number in changing]
 
     @property
     def step(self) -> PlanStep | None:
-        return next((step for step in self.steps if step.number == self.scope.step), None)
+        return next((step for step in self.all_steps if step.number == self.scope.step), None)
 
     @cached_property
     def last_review(self) -> Decision | None:
