@@ -23,7 +23,7 @@ _OPEN_FILES = 8192
 @click.argument("names", nargs=-1, type=click.Choice(PARTS))
 @click.option("--quick", is_flag=True, help="Few samples and a small history: shows that it runs, not how fast.")
 @click.option("--postgres", is_flag=True, help="Measure the targets on PostgreSQL instead of SQLite.")
-@click.option("--write", is_flag=True, help="Also put the tables in docs/performance.md.")
+@click.option("--write", is_flag=True, help="Also put the tables in docs/benchmark-results.md.")
 def main(names: tuple[str, ...], quick: bool, postgres: bool, write: bool) -> None:
     """Run the named parts, or all, and print Markdown tables.
 
@@ -52,7 +52,7 @@ def main(names: tuple[str, ...], quick: bool, postgres: bool, write: bool) -> No
     run.report.summarise()
     run.report.note(f"The run took {time.monotonic() - started:.0f} s.")
     if write:
-        run.report.write(REPOSITORY / "docs" / "performance.md")
+        run.report.write(REPOSITORY / "docs" / "benchmark-results.md")
     if failed:
         raise click.ClickException(f"These parts failed: {', '.join(failed)}.")
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-_HEADING = "## Figures"
+_HEADING = """# Benchmark results
+
+`make bench ARGS=--write` writes this page. [Performance](performance.md) says how each figure is measured."""
 
 
 class Report:
@@ -26,13 +28,11 @@ class Report:
             self._printed.insert(1, self._printed.pop())  # on the page they come first, after the machine
 
     def write(self, page: Path) -> None:
-        """Replace all that follows the page's heading of figures."""
-        method = page.read_text().partition(_HEADING)[0]
-        page.write_text(method + "\n\n".join([_HEADING, *self._printed]) + "\n")
+        page.write_text("\n\n".join([_HEADING, *self._printed]) + "\n")
 
     def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         lines = [header, ["---"] * len(header), *rows]
-        self.note(f"### {title}\n\n" + "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
+        self.note(f"## {title}\n\n" + "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
 
     def note(self, text: str) -> None:
         self._printed.append(text)

@@ -36,15 +36,14 @@ def test_a_ratio_past_its_target_is_missed(capsys):
     ]
 
 
-def test_the_page_keeps_its_method_and_gets_the_targets_first(tmp_path):
+def test_the_page_of_results_has_the_targets_first(tmp_path):
     page, report = tmp_path / "page.md", Report()
-    page.write_text("The method.\n\n## Figures\n\nOld ones.\n")
     report.note("The machine.")
     report.note("A part.")
     report.ratio("Work", 1, "peer", 2, 0.5)
     report.summarise()
     report.write(page)
-    assert page.read_text().startswith("The method.\n\n## Figures\n\nThe machine.\n\n### Targets\n")
+    assert "\n\nThe machine.\n\n## Targets\n" in page.read_text()
     assert page.read_text().endswith("| met |\n\nA part.\n")
 
 
