@@ -44,13 +44,20 @@ def seed(agent_count: int, plan_count: int) -> dict[str, Any]:
 
 
 def grow_record(events: int) -> None:
-    """To that many events in all, with todo writes that continue each agent's chain."""
+    """To that many events in all, with todo writes that continue each agent's chain, and that leave no todo."""
     actors = [AgentActor(agent, "mcp") for agent in Agent.objects.all()]
     todos = inputs.todos(100)
     with transaction.atomic():
-        for number in range(events - Event.objects.count()):
-            actor = actors[number % len(actors)]
-            record(actor, "todos.written", actor.agent, total=100, changed=[todos[number % 100]], removed_open=[])
+        for number in range(events - Event.objects.count() - len(actors)):
+            _record_todos(actors[number % len(actors)], [todos[number % 100]], [])
+        for actor in actors:
+            _record_todos(actor, [], [todo["id"] for todo in todos])
+
+
+def _record_todos(actor: AgentActor, changed: list[Any], removed: list[str]) -> None:
+    positions = {todo["id"]: 1 for todo in changed}
+    part = {"writer": ["grown", ""], "changed": len(changed), "positions": positions, "removed": removed}
+    record(actor, "todos.written", actor.agent, total=100, changed=changed, removed_open=[], lists=[part])
 
 
 def _history(authors: list[Agent], reviewer: PersonActor, plan_count: int) -> None:

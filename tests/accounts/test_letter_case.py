@@ -38,7 +38,8 @@ def test_a_name_is_taken_in_every_case_and_alphabet():
 
 
 def test_stored_people_whose_names_differ_only_in_case_stay_apart():
-    new_person("Rita"), new_person("RITA")
+    for name in ("Rita", "RITA"):
+        User.objects.create_user(name, password=PASSWORD)
     assert [signed_in_as(name) for name in ("Rita", "RITA", "rita")] == ["Rita", "RITA", ""]
     with pytest.raises(Invalid, match="RITA and Rita"):
         people.named("rita")

@@ -140,6 +140,7 @@ def test_patches_go_some_time_after_the_end_and_the_digest_stays(start, settings
 
     Plan.objects.update(prompt="Limit the rate")
 
+    ended_at = work.plan.ended_at
     for days, is_kept in ((settings.TIDEPOOL_PATCH_DAYS - 1, True), (31, False), (32, False)):
         Plan.objects.filter(key=work.id).update(ended_at=timezone.now() - timedelta(days=days))
         retention.delete_old_patches()
@@ -149,6 +150,8 @@ def test_patches_go_some_time_after_the_end_and_the_digest_stays(start, settings
     assert (file["patch"], file["withheld"], file["added"], work.digest) == (None, "expired", 1, digest)
     assert (work.plan.comments.get().quote, bool(running.files()["a.py"]["patch"])) == ("", True)
     assert Event.objects.get(action="plan.patches_deleted").data == {"digest": digest}
+    Plan.objects.filter(key=work.id).update(ended_at=ended_at)
+    Plan.objects.filter(key=running.id).update(prompt="")
     assert list(chains.Verification().problems()) == []
 
 

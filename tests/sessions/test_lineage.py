@@ -19,7 +19,12 @@ def first(agent):
 
 
 def actions(plan_id):
-    return list(Event.objects.filter(plan__key=plan_id).order_by("pk").values_list("action", flat=True))
+    return list(
+        Event.objects.filter(plan__key=plan_id)
+        .exclude(action="plan.updated")
+        .order_by("pk")
+        .values_list("action", flat=True)
+    )
 
 
 def test_a_hold_survives_any_number_of_clears(agent, first):

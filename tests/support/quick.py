@@ -19,6 +19,7 @@ SWEEPS = {
     "admin/test_every_model.py",
     "accounts/test_every_url.py",
     "audit/test_chains.py",
+    "audit/test_replay.py",
     "delivery/test_final_checks.py",
     "plans/test_every_status.py",
     "plans/test_the_hold.py",

@@ -10,6 +10,7 @@ from django.utils import timezone
 from workplans.accounts import access, names, projects, tickets, tokens
 from workplans.accounts.tickets import Ticket
 from workplans.events.actors import Actor
+from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.models import Agent, Event
 from workplans.support.database import writing
@@ -34,7 +35,7 @@ def add_agent(
             token_digest=tokens.digest(token),
             **_filled(policies),
         )
-        record(actor, "agent.added", agent, **agent.policies)
+        record(actor, "agent.added", agent, name=name, token=fingerprint(agent.token_digest), **agent.policies)
     return agent, token
 
 
@@ -74,7 +75,7 @@ def rotate_token(actor: Actor, agent: Agent, ticket: Ticket | None = None) -> st
             )
         agent.token_digest, agent.revoked_at = tokens.digest(token), None
         agent.save(update_fields=["token_digest", "revoked_at"])
-        record(actor, "agent.token_rotated", agent)
+        record(actor, "agent.token_rotated", agent, token=fingerprint(agent.token_digest))
     return token
 
 

@@ -15,6 +15,7 @@ from django.utils import timezone
 from workplans.accounts import access, names, projects, tickets, tokens
 from workplans.accounts.tickets import Ticket
 from workplans.events.actors import Actor, PersonActor
+from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.models import Identity, Membership
 from workplans.support.database import writing
@@ -198,7 +199,8 @@ def create_token(actor: Actor, user: User, label: str = "", ticket: Ticket | Non
                 raise WrongState("This form has made its token already, which can't be shown again.")
             return token
         stored = user.tokens.create(label=label, digest=tokens.digest(token), hint=token[:_HINT_CHARACTERS])
-        record(actor, "token.created", None, person=user.username, id=stored.pk, label=label)
+        known_by = {"token": fingerprint(stored.digest), "hint": fingerprint(stored.hint)}
+        record(actor, "token.created", None, person=user.username, id=stored.pk, label=label, **known_by)
     return token
 
 

@@ -17,7 +17,7 @@ def named(actor: Actor, name: str) -> Project:
         project = Project.objects.filter(name__iexact=name).first()
         if project is None:
             project = Project.objects.create(name=name)
-            record(actor, "project.added", None, project=name)
+            record(actor, "project.added", None, project=name, id=project.pk)
     return project
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from workplans.audit import approvals
 from workplans.audit.earlier import Exported
+from workplans.audit.replay.comparing import Replay
 from workplans.audit.stored import AT_AS_STORED, CHUNK, read_time
 from workplans.events.log import HASHED_FIELDS, event_hash
 from workplans.models import Agent, Event
@@ -27,21 +28,25 @@ class Verification:
 
     def problems(self, earlier: Iterable[Exported] = ()) -> Iterator[str]:
         """A sentence for each, naming its place."""
-        with snapshot():
+        with snapshot(), closing(Replay()) as replay:
             self._agents = dict(Agent.objects.values_list("pk", "name"))
             yield from self._against(iter(earlier))  # first, so that a bad file is refused at once
-            yield from self._in_chains()
+            yield from self._in_chains(replay)
             for agent_id in self._agents.keys() - self._heads.keys():
                 yield f"All of {self._chain(agent_id)} was removed."
             yield from approvals.unrecorded()
+            yield from replay.problems()
 
-    def _in_chains(self) -> Iterator[str]:
+    def _in_chains(self, replay: Replay) -> Iterator[str]:
         """A chain's lock is taken before an id is, so within a chain the ids rise on either database."""
         in_order = Event.objects.annotate(time=AT_AS_STORED).order_by("pk")
         events: Any = in_order.values_list("time", *HASHED_FIELDS[1:], "id", "hash", named=True).iterator(CHUNK)
         with closing(events):
             for event in events:
                 yield from self._of(event)
+                if not replay.take(event) and _is_intact(event):
+                    place = self._place(event.id, event.agent_id, event.sequence)
+                    yield f"{place} can't be replayed: {event.action} does not fit the events before it."
                 self.checked += 1
                 self._on_progress(1)
 

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import orjson
 from pydantic import Field
@@ -11,7 +11,9 @@ from pydantic import Field
 from tidepool.protocol import limits
 from tidepool.protocol.secrets import is_secret_file, mask_code
 from tidepool.protocol.toolnames import ANY_CLIENT
+from workplans.events import updates
 from workplans.events.actors import AgentActor
+from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.models import Checkout, FileChange, Plan
 from workplans.plans import coverage
@@ -24,6 +26,25 @@ from workplans.support.paths import Workspace, is_outside, path_key
 BlobId = Annotated[str, Field(pattern="^[0-9a-f]*$", max_length=64)]
 Mode = Annotated[str, Field(pattern="^[0-7]*$", max_length=6)]
 Withheld = FileChange.Withheld
+
+# What events say of a checkout, and of each version of a file.
+_CHECKOUT_FIELDS = (
+    "source",
+    "machine",
+    "root",
+    "repository",
+    "subfolder",
+    "missing",
+    "settled",
+    "base",
+    "overflowed",
+    "file_count",
+    "patch_bytes",
+)
+_VERSION_FIELDS = (
+    *("id", "path", "status", "old_path", "lines_added", "lines_removed", "before", "after", "old_mode", "mode"),
+    *("version", "withheld", "patch_bytes"),
+)
 
 
 class ChangedFile(Arguments):
@@ -59,7 +80,7 @@ class Delta(Arguments):
 
 def note(actor: AgentActor, plan: Plan, origin: Origin, delta: Delta, source: str = Checkout.Source.GIT) -> None:
     rows = rows_of(plan, origin, delta)
-    coverage.follow_links(plan, origin, [path for row in rows.values() if row for path in row.paths])
+    coverage.follow_links(actor, plan, origin, [path for row in rows.values() if row for path in row.paths])
     with writing(plan.agent_id):
         plan.refresh_from_db()
         if plan.is_open:  # it may have ended while the patches were read
@@ -121,24 +142,25 @@ def _masked(hunks: str, path: str) -> str:
     return "\n".join(line[:1] + rest for line, rest in zip(lines, masked, strict=True))
 
 
-def _checkout(plan: Plan, origin: Origin, source: str) -> Checkout:
-    """Older hooks name no machine, so a place that is not said matches any."""
+def _checkout(plan: Plan, origin: Origin, source: str) -> tuple[Checkout, dict[str, Any]]:
+    """With its fields as they were, unless it is new. Older hooks name no machine, so an unsaid place matches any."""
     for checkout in plan.checkouts.all():
         places = (checkout.machine, origin.machine), (checkout.root, origin.checkout)
         is_same_kind = (checkout.source == Checkout.Source.POSTED) == (source == Checkout.Source.POSTED)
         if is_same_kind and all(known == said or not (known and said) for known, said in places):
+            before = updates.values(checkout, _CHECKOUT_FIELDS)
             checkout.machine, checkout.root = (known or said for known, said in places)
             if source == Checkout.Source.GIT:
                 checkout.source = source
-            return checkout
-    return plan.checkouts.create(source=source, machine=origin.machine, root=origin.checkout)
+            return checkout, before
+    return plan.checkouts.create(source=source, machine=origin.machine, root=origin.checkout), {}
 
 
 def store(
     actor: AgentActor, plan: Plan, origin: Origin, rows: dict[str, FileChange | None], delta: Delta, source: str
 ) -> None:
     """Inside a transaction."""
-    checkout = _checkout(plan, origin, source)
+    checkout, before = _checkout(plan, origin, source)
     if delta.repository:
         checkout.repository, checkout.subfolder = delta.repository, delta.subfolder
     if delta.reset:
@@ -159,9 +181,13 @@ def store(
         for base in filter(None, (checkout.base, delta.base)):
             stir(plan, checkout.pk, base)
         checkout.base = delta.base or ""
-        plan.save(update_fields=["files_state"])
+        updates.update_plan(actor, plan, files_state=plan.files_state)
     checkout.save()
+    altered = updates.differences(before or updates.values(Checkout(), _CHECKOUT_FIELDS), checkout)
+    place = {"checkout_id": checkout.pk, "is_new": not before, "checkout": altered}
     if not is_news:
+        if altered:
+            record(actor, "checkout.updated", plan, **place)
         return
     for row in (*gone, *new):
         if row.withheld != Withheld.OUTSIDE:
@@ -170,8 +196,15 @@ def store(
     changed = {row.path for row in new}
     restored = sorted({row.path for row in gone} - changed)
     renames = {"renamed_from": old} if (old := sorted({row.old_path for row in new} - {""})) else {}
-    record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing, **renames)
+    detail = {**renames, **place, "files_state": plan.files_state, "versions": [_described(row) for row in new]}
+    record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing, **detail)
     coverage.note_changed(actor, plan, new, gone, source)
+
+
+def _described(row: FileChange) -> dict[str, Any]:
+    """Code stays out of the record, which could never let go of it."""
+    fields = {**updates.values(row, _VERSION_FIELDS), "patch": fingerprint(row.patch)}
+    return {name: value for name, value in fields.items() if value not in ("", None)}
 
 
 def current_rows(plan: Plan, paths: Iterable[str]) -> list[FileChange]:

@@ -39,7 +39,7 @@ def complete_step(actor: AgentActor, arguments: StepCompleteArguments) -> PlanAn
             plan.steps_done, plan.moment = plan.steps_done + 1, plan.moment + 1
             plan.save(update_fields=["steps_done", "moment"])
             detail = {"step_id": step.number, "result": result, "evidence": step.evidence, "settled": step.settled}
-            record(actor, "step.completed", plan, **detail)
+            record(actor, "step.completed", plan, **detail, moment=step.moment)
         return answers.hand_to_agent(actor, plan)
 
 
@@ -68,7 +68,8 @@ def _complete(actor: AgentActor, plan: Plan, arguments: CompleteArguments, diges
     if plan.review or plan.file_changes.current().exists():
         plan.review = Plan.Review.PENDING
     status.move(actor, plan, statuses.COMPLETED)
-    record(actor, "plan.completed", plan, summary=plan.outcome, skipped=skipped, deviations=reported, digest=digest)
+    detail = {"digest": digest, "review": plan.review, "open_calls": len(plan.open_calls)}
+    record(actor, "plan.completed", plan, summary=plan.outcome, skipped=skipped, deviations=reported, **detail)
     outbox.add(Alert.Kind.COMPLETED, plan)
 
 

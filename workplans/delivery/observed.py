@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tidepool.protocol.secrets import mask_secrets
 from workplans.delivery import changes
-from workplans.events import call_texts
+from workplans.events import call_texts, updates
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.evidence import checks, commands
@@ -33,10 +33,10 @@ class CommandResult(Arguments):
     checkout_watched: bool = Field(False, description="ran, wrote: `changed` events cover this folder.")
 
 
-def note_watched(plan: Plan) -> None:
+def note_watched(actor: AgentActor, plan: Plan) -> None:
     if not plan.checkout_watched:
         with writing(plan.agent_id):
-            Plan.objects.filter(pk=plan.pk).update(checkout_watched=True)
+            updates.update_plan(actor, plan, checkout_watched=True)
 
 
 def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandResult) -> str | None:
@@ -53,14 +53,14 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
         # With no git to say what changed, a command that could have written is taken to have.
         line = as_bash(report.command, origin.shell)
         if not report.checkout_watched and why_not_read_only(line, allowed=own_patterns(origin.program)):
-            _note_unseen_write(plan)
+            _note_unseen_write(actor, plan)
         was_tried = any(isinstance(each, commands.Seen) for each in wanted.in_line(command, folder, root, tried=True))
         return _ONLY_TRIED if was_tried else None
 
     if not report.checkout_watched and not all(
         is_outside(origin.workspace.locate(path)) for path in written_paths(command)
     ):
-        _note_unseen_write(plan)  # as in `sed -i … && ruff check`
+        _note_unseen_write(actor, plan)  # as in `sed -i … && ruff check`
     succeeded = report.succeeded
     if succeeded and commands.is_trimmed(command):  # the exit status is then `tail`'s
         succeeded = report.output_says_passed
@@ -73,21 +73,18 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
         plan.refresh_from_db()
         if not report.checkout_watched and (len(found) - len(seen)) % 2:
             changes.stir(plan, "git stash")  # and its `pop` undoes this
-            plan.save(update_fields=["files_state"])
+            updates.update_plan(actor, plan, files_state=plan.files_state)
         state = secrets.token_hex(16) if report.outdated else plan.files_state
-        plan.command_runs.create(command=command, folder=folder, root=root, succeeded=succeeded, files_state=state)
+        run = plan.command_runs.create(
+            command=command, folder=folder, root=root, succeeded=succeeded, files_state=state
+        )
+        detail = updates.values(run, ("id", "folder", "root", "succeeded", "files_state"))
         if seen:
-            record(
-                actor,
-                "command.observed",
-                plan,
-                command=command,
-                folder=folder,
-                succeeded=succeeded,
-                outlined=command != fuller,
-            )
+            record(actor, "command.observed", plan, command=command, **detail, outlined=command != fuller)
             if command != fuller:
                 call_texts.keep(plan.agent_id, fuller)
+        else:
+            record(actor, "runs.updated", plan, command=command, **detail)
     is_hidden = not all(each.is_shown for each in seen) or (report.succeeded and succeeded is None)
     if len(seen) < len(found):
         return None
@@ -98,7 +95,7 @@ def note_write(actor: AgentActor, plan: Plan, origin: Origin, paths: list[str], 
     """A write tool has changed these files. With no paths, one is about to."""
     located = dict.fromkeys(map(origin.workspace.locate, origin.real_paths(paths)))
     if not watched and not (located and all(map(is_outside, located))):
-        _note_unseen_write(plan)
+        _note_unseen_write(actor, plan)
     if watched and origin.client:
         located = {path: None for path in located if is_outside(path)}  # git has had its say on the rest
     known = {row.path for row in changes.current_rows(plan, located)}
@@ -106,10 +103,10 @@ def note_write(actor: AgentActor, plan: Plan, origin: Origin, paths: list[str], 
         changes.note(actor, plan, origin, changes.Delta(files=new), Checkout.Source.TOOLS)
 
 
-def _note_unseen_write(plan: Plan) -> None:
+def _note_unseen_write(actor: AgentActor, plan: Plan) -> None:
     """Earlier runs no longer speak for the files."""
     if plan.command_runs.exists():
         with writing(plan.agent_id):
             plan.refresh_from_db()
             changes.stir(plan, secrets.token_hex())
-            plan.save(update_fields=["files_state"])
+            updates.update_plan(actor, plan, files_state=plan.files_state)

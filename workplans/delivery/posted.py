@@ -13,6 +13,7 @@ from workplans.accounts import access
 from workplans.accounts.rate_limit import changing_call
 from workplans.delivery import changes
 from workplans.delivery.changes import ChangedFile, Delta
+from workplans.events import updates
 from workplans.events.actors import AgentActor
 from workplans.models import Checkout, Plan
 from workplans.plans import wording
@@ -52,7 +53,7 @@ def receive(actor: AgentActor, plan_key: str, text: str) -> Plan:
         changes.store(actor, plan, origin, rows, delta, Checkout.Source.POSTED)
         if plan.status == statuses.COMPLETED and rows:
             plan.review = Plan.Review.PENDING
-            plan.save(update_fields=["review"])
+            updates.update_plan(actor, plan, review=plan.review)
     return plan
 
 

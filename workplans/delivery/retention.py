@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from workplans.delivery import trying
-from workplans.events import call_texts
+from workplans.events import call_texts, updates
 from workplans.events.actors import SystemActor
 from workplans.events.log import record
 from workplans.models import Comment, FileChange, Plan
@@ -47,7 +47,8 @@ def _delete_prompts(cutoff: datetime) -> None:
     due = Plan.objects.filter(ended_at__lt=cutoff).exclude(prompt="")
     for agent_id in set(due.values_list("agent", flat=True)):
         with writing(agent_id):
-            due.filter(agent=agent_id).update(prompt="")
+            for plan in due.filter(agent=agent_id).only("agent", "project", "revision"):
+                updates.update_plan(SystemActor("server"), plan, prompt="")
 
 
 @contextmanager

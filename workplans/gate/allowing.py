@@ -34,7 +34,7 @@ def add(actor: Actor, project: Project, text: str) -> AllowedPattern:
     with writing(None):
         allowed, created = project.allowed.get_or_create(pattern=pattern, defaults={"kind": kind})
         if created:
-            record(actor, "pattern.allowed", None, project=project.name, pattern=pattern)
+            record(actor, "pattern.allowed", None, project=project.name, pattern=pattern, kind=kind)
     return allowed
 
 

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from tidepool.protocol import statuses
 from workplans.events import call_texts
 from workplans.events.actors import AgentActor
+from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.gate import reserved, verdicts
 from workplans.gate.calls import Call, Kind
@@ -50,10 +51,8 @@ def note_call(actor: AgentActor, standing: Standing, call: Call, *, refused: boo
     with writing(chain):
         if plan and _is_noted(plan, call, description):
             return
-        if plan:
-            plan.deviations.create(kind=Deviation.Kind.UNAPPROVED_WRITE, description=description, files=files)
-            Plan.objects.filter(pk=plan.pk).update(breached=True)
-        detail = {"target": call.target, "refused": refused, "session": call.session}
+        added = [_add(plan, Deviation.Kind.UNAPPROVED_WRITE, description, files, breached=True)] if plan else []
+        detail = {"target": call.target, "refused": refused, "session": call.session, "deviations": added}
         record(actor, "gate.bypassed", plan or actor.agent, **detail, outlined=call.kind is Kind.SHELL)
         if call.kind is Kind.SHELL:
             call_texts.keep(chain, call.as_typed)
@@ -105,19 +104,20 @@ def note_disturbed(actor: AgentActor, origin: Origin, plan_key: str, changes: li
     running = Plan.objects.open().filter(project=plan.project_id, root=origin.checkout, status=statuses.EXECUTING)
     unexplained = coverage.unplanned(list(running.exclude(pk=plan.pk)), origin, paths)
     with writing(plan.agent_id):
-        new = []
+        kind, new, deviations = Deviation.Kind.CHANGED_WHILE_HELD, [], []
         for path in paths:
             who = "Tidepool can't tell who changed it" if path in unexplained else "Another approved plan names it too"
             description = f"{path} changed while the plan waited for a person. {who}."
-            if _add(plan, Deviation.Kind.CHANGED_WHILE_HELD, description, [path], breached=path in unexplained):
+            if not plan.deviations.filter(kind=kind, description=description).exists():
                 new.append(path)
+                deviations.append(_add(plan, kind, description, [path], breached=path in unexplained))
         if new:
-            record(actor, "file.changed_while_held", plan, files=new)
+            record(actor, "file.changed_while_held", plan, files=new, deviations=deviations)
 
 
-def _add(plan: Plan, kind: Deviation.Kind, description: str, files: list[str], *, breached: bool) -> bool:
-    """Whether it is new."""
-    _, is_new = plan.deviations.get_or_create(kind=kind, description=description, defaults={"files": files})
-    if is_new and breached:
+def _add(plan: Plan, kind: Deviation.Kind, description: str, files: list[str], *, breached: bool) -> dict[str, object]:
+    """Returns what its event says of it."""
+    added = plan.deviations.create(kind=kind, description=description, files=files)
+    if breached:
         Plan.objects.filter(pk=plan.pk).update(breached=True)
-    return is_new
+    return {"id": added.pk, "description": description, "files": fingerprint(files), "breached": breached}

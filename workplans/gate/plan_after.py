@@ -1,14 +1,15 @@
 """A big change needs a plan even if the model forgets to make one."""
 
+from workplans.events import updates
+from workplans.events.actors import AgentActor
 from workplans.gate.calls import Call
-from workplans.models import Session
 from workplans.sessions import tracking
 from workplans.sessions.standing import Standing
 from workplans.support import database
 from workplans.support.paths import is_absolute
 
 
-def objection(standing: Standing, call: Call) -> str | None:
+def objection(actor: AgentActor, standing: Standing, call: Call) -> str | None:
     """For a session with no plan. The files of a call that passes are counted, so this is asked last."""
     agent = standing.agent
     if call.visiting or not (agent.plan_after and call.paths_written):  # a visitor's prompts are not reported
@@ -22,7 +23,7 @@ def objection(standing: Standing, call: Call) -> str | None:
         changed = files.union(session.changed_files)
         if len(changed) <= agent.plan_after:
             session.changed_files = sorted(changed)
-            session.save()
+            updates.save_session(actor, agent, session)
             return None
     return (
         f"This agent may change {agent.plan_after} file{'s' * (agent.plan_after > 1)} for each prompt without a plan, "
@@ -30,8 +31,10 @@ def objection(standing: Standing, call: Call) -> str | None:
     )
 
 
-def reset(session: Session) -> None:
+def reset(actor: AgentActor, key: str) -> None:
     """The person has sent a prompt."""
-    if session.changed_files:
-        with database.writing(session.agent_id):
-            Session.objects.filter(pk=session.pk).update(changed_files=[])
+    if tracking.find(actor.agent, key).changed_files:
+        with database.writing(actor.agent.pk):
+            session = tracking.find(actor.agent, key)
+            session.changed_files = []
+            updates.save_session(actor, actor.agent, session)

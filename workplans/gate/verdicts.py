@@ -66,7 +66,7 @@ def _admit(actor: AgentActor, standing: Standing, call: Call) -> Objection | Non
     if reason := protected.objection(standing, call):
         return Objection(reason, plan, ground=refusals.PROTECTED)
     if plan is None:
-        reason = plan_after.objection(standing, call)
+        reason = plan_after.objection(actor, standing, call)
         return Objection(reason, None, ground=refusals.NEEDS_A_PLAN) if reason else None
     if unplanned := executing.unplanned(standing.plans, call):
         if reason := executing.objection(actor.agent, standing.plans, call, unplanned):

@@ -3,7 +3,9 @@
 from django.db.models import Q
 
 from workplans.accounts import access
+from workplans.events import updates
 from workplans.events.actors import PersonActor
+from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.models import Comment, Plan
 from workplans.plans import places, results
@@ -44,7 +46,12 @@ def attach(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
     place = {"path": comment.path, "line": comment.line, "side": comment.side} if comment.path else {}
     quote = "" if comment.path else comment.quote
     said = {"step_id": draft.step_id, "quote": quote, "text": draft.text, "ask": draft.ask}
-    record(actor, "comment.added", plan, id=comment.pk, **said, **place)
+    anchor = {
+        **updates.values(comment, ("revision", "occurrence", "source_line", "version")),
+        **{name: fingerprint(getattr(comment, name)) for name in ("step_text", "heading")},
+        **({"quote": fingerprint(comment.quote)} if comment.path else {}),
+    }
+    record(actor, "comment.added", plan, id=comment.pk, **said, **place, anchor=anchor)
     return comment
 
 

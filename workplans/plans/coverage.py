@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from workplans.events.actors import Actor
 from workplans.events.log import record
-from workplans.models import Checkout, Deviation, FileChange, Plan, PlanFile
+from workplans.models import Checkout, Deviation, FileChange, Plan
 from workplans.sessions.origins import Origin
 from workplans.support.database import BATCH, batches, writing
 from workplans.support.paths import Patterns, Workspace, is_catch_all, normalised, path_key
@@ -30,7 +30,7 @@ def named(plan: Plan) -> Patterns | None:
     return workspace.patterns(paths, but=struck(plan, workspace)) if paths or not plan.from_markdown else None
 
 
-def follow_links(plan: Plan, origin: Origin, located: list[str]) -> None:
+def follow_links(actor: Actor, plan: Plan, origin: Origin, located: list[str]) -> None:
     """Learn which files the plan's names mean: once, and again whenever a changed file seems to be unplanned."""
     if origin.links is None or not located or (patterns := named(plan)) is None:
         return
@@ -42,9 +42,9 @@ def follow_links(plan: Plan, origin: Origin, located: list[str]) -> None:
     if any(file.real_path != real.get(file.path, "") for file in files):
         with writing(plan.agent_id):
             plan.files.update(real_path="")
-            for file in files:
-                if file.path in real:
-                    PlanFile.objects.filter(pk=file.pk).update(real_path=real[file.path])
+            for path, real_path in real.items():
+                plan.files.filter(path=path).update(real_path=real_path)
+            record(actor, "links.updated", plan, real_paths=real)
 
 
 def unplanned(plans: list[Plan], origin: Origin, located: list[str]) -> list[str]:
@@ -121,7 +121,8 @@ def _record(actor: Actor, plan: Plan, paths: Collection[str], how: str | None) -
     """A file has one Deviation, which comes back if it applies again. With no `how`, the agent only asked."""
     known = _deviations(plan, paths)
     new = [path for path in paths if path not in known or not known[path].applies]
-    revised = [each for each in known.values() if not each.applies or (how and _was_only_asked(each))]
+    confirmed = [path for path, each in known.items() if how and each.applies and _was_only_asked(each)]
+    revised = [each for each in known.values() if not each.applies] + [known[path] for path in confirmed]
     for deviation in revised:
         deviation.status, deviation.description = Deviation.Status.RECORDED, _description(deviation.files[0], how)
     Deviation.objects.bulk_update(revised, ["status", "description"], batch_size=BATCH)
@@ -131,6 +132,8 @@ def _record(actor: Actor, plan: Plan, paths: Collection[str], how: str | None) -
         for path in new
         if path not in known
     )
+    if confirmed:
+        record(actor, "unplanned_files.updated", plan, files=confirmed, how=how)
     if new:
         record(actor, "file.unplanned", plan, files=new, how=how or "asked for")
 

@@ -75,14 +75,16 @@ def apply(
         user_said=user_said,
         **({"digest": digest, "moment": plan.moment} if is_of_result else {}),
     )
-    detail = said(note, user_said, approvers)
+    detail = {"id": plan.decision.pk, **said(note, user_said, approvers)}
     if kind == Decision.Kind.APPROVE:
         plan.approved_at = plan.decision.at
         detail["content_hash"] = plan.revisions.values_list("digest", flat=True).get(number=plan.revision)
     elif kind == Decision.Kind.ACCEPT:
         plan.review, detail["digest"] = Plan.Review.ACCEPTED, digest
     elif kind == Decision.Kind.SEND_BACK:
-        detail |= {"digest": digest, "reopened": results.reopen(plan)}
+        detail |= {"digest": digest, "reopened": results.reopen(actor, plan)}
+    elif kind == Decision.Kind.CANCEL:
+        detail["open_calls"] = len(plan.open_calls)
     status.move(actor, plan, transition.target)
     record(actor, transition.action, plan, **detail)
     if transition.alert:

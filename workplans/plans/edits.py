@@ -6,6 +6,7 @@ from difflib import unified_diff
 from tidepool.protocol import statuses
 from workplans.accounts import access
 from workplans.events.actors import PersonActor
+from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.markdown.parsing import normalise_newlines
 from workplans.models import Comment, Plan
@@ -50,7 +51,8 @@ def apply(actor: PersonActor, plan: Plan, read: int, edited: content.Submission)
         f"I edited the plan. Revision {revision.number} replaces yours; plan_status with full=true has it.\n{changes}"
     )
     note = plan.comments.create(kind=Comment.Kind.EDIT, revision=revision.number, by=actor.name, text=text)
-    record(actor, "plan.edited", plan, content_hash=revision.digest, steps=plan.steps_total, comment_id=note.pk)
+    detail = {"comment_id": note.pk, "comment": fingerprint(text), "struck_files": plan.struck_files}
+    record(actor, "plan.edited", plan, **revisions.described(plan, revision), **detail)
 
 
 def dropped_files(before: Content, after: Content, earlier: Sequence[str] = ()) -> list[str]:

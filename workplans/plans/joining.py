@@ -32,8 +32,8 @@ def joined(actor: AgentActor, arguments: PlanArguments) -> Plan | None:
     """Inside a transaction: the plan that a call is about, with the session bound to it if it named one."""
     plan = look_up(actor, arguments)
     if plan and must_join(actor.agent, arguments, plan):
-        bind(actor, arguments.session, plan)
-        record(actor, "plan.joined", plan, session=arguments.session)
+        place = bind(actor, arguments.session, plan)
+        record(actor, "plan.joined", plan, session=arguments.session, place=place)
     if plan and plan.is_open:
         plan.active_at = timezone.now()
         plan.save(update_fields=["active_at"])

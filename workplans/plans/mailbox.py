@@ -4,7 +4,7 @@ An item is delivered when the model has been shown it. It stays in the agent's a
 decision closes its round, so an answer that is lost on the way loses nothing.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -176,16 +176,17 @@ def note_delivered(actor: AgentActor, receipt: list[str]) -> None:
         if (number := rest.partition(":")[0]).isdecimal() and len(number) < 19:
             ids[name].append(int(number))
     with writing(actor.agent.pk):
-        counts: dict[int | None, Counter[str]] = defaultdict(Counter)
+        delivered: dict[int | None, dict[str, list[int]]] = defaultdict(dict)
         for model, name in _NAMES.items():
             rows = _said_to(actor.agent, model).filter(pk__in=ids[name], collected_at=None)
             shown = [item for item in rows if wanted.issuperset(receipt_for([item]))]
             rows.filter(pk__in=[item.pk for item in shown]).update(collected_at=timezone.now())
             for item in shown:
-                counts[item.plan_id][name] += 1
-        for plan_id, counted in counts.items():
+                delivered[item.plan_id].setdefault(name, []).append(item.pk)
+        for plan_id, items in delivered.items():
             about = Plan.objects.get(pk=plan_id) if plan_id else actor.agent
-            record(actor, "plan.collected", about, **{name: counted[name] for name in _NAMES.values()})
+            counts = {name: len(items.get(name, ())) for name in _NAMES.values()}
+            record(actor, "plan.collected", about, **counts, ids=items)
 
 
 def _said_to(agent: Agent, model: type[Item]) -> QuerySet[Any]:

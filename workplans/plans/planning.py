@@ -66,7 +66,7 @@ def submit_content(actor: AgentActor, arguments: ExitArguments, submitted: conte
                 raise wording.wrong_state(plan, "submit a new revision")
             revision = revisions.resubmit(plan, submitted)
             status.move(actor, plan, statuses.AWAITING_APPROVAL)
-            record(actor, "plan.submitted", plan, content_hash=revision.digest, steps=plan.steps_total)
+            record(actor, "plan.submitted", plan, **revisions.described(plan, revision))
             outbox.add(Alert.Kind.PLAN_WAITS, plan)
         answer = answers.hand_to_agent(actor, plan)
     if actor.agent.has_protected_paths and (demands := quorum.of(plan).demands):
@@ -89,8 +89,9 @@ def _start(actor: AgentActor, arguments: EnterArguments) -> Plan:
         root=arguments.root and normalised(arguments.root),
         machine=arguments.machine,
     )
-    bind(actor, arguments.session, plan)
-    record(actor, "plan.entered", plan, goal=plan.goal, scope=plan.scope, session=arguments.session)
+    place = {"root": plan.root, "machine": plan.machine} | bind(actor, arguments.session, plan)
+    detail = {"session": arguments.session, "key": plan.key, "place": place}
+    record(actor, "plan.entered", plan, goal=plan.goal, scope=plan.scope, **detail)
     return plan
 
 

@@ -39,7 +39,7 @@ def ask(actor: AgentActor, arguments: AskArguments) -> PlanAnswer:
                 text=arguments.question,
                 options=arguments.options,
             )
-            detail = {"id": question.pk, "question": question.text, "options": question.options}
+            detail = {"id": question.pk, "question": question.text, "options": question.options, "session": session.key}
             record(actor, "question.asked", question.plan or agent, **detail)
             outbox.add_question(question)
         return answers.hand_over(actor, Mailbox(plan, session))

@@ -3,6 +3,8 @@
 from typing import Any
 
 from tidepool.protocol import statuses
+from workplans.events import updates
+from workplans.events.actors import Actor
 from workplans.models import Comment, Decision, Deviation, FileChange, Plan, PlanStep, Question
 from workplans.plans import wording
 from workplans.plans.arguments import CommentDraft
@@ -33,14 +35,16 @@ def require_words(plan: Plan, note: str) -> None:
         raise Invalid.at({"note": "Say what the agent should change, here or in a comment."})
 
 
-def reopen(plan: Plan) -> list[int]:
+def reopen(actor: Actor, plan: Plan) -> list[int]:
     """Start another round of work. Returns the skipped steps, which are open again. The caller saves the plan."""
     skipped = plan.steps.filter(status=PlanStep.Status.SKIPPED)
     numbers = list(skipped.values_list("number", flat=True))
     skipped.update(status=PlanStep.Status.PENDING)
     plan.deviations.filter(kind=Deviation.Kind.SKIPPED_STEP).update(status=Deviation.Status.WITHDRAWN)
     # A session with an open plan hears only of that plan's questions.
-    Question.objects.filter(session__plan=plan, plan=None, collected_at=None).update(plan=plan)
+    updates.move_questions(
+        actor, plan.agent, Question.objects.filter(session__plan=plan, plan=None, collected_at=None), plan
+    )
     plan.review, plan.moment = Plan.Review.SENT_BACK, plan.moment + 1
     return numbers
 

@@ -4,6 +4,7 @@ import hashlib
 
 import orjson
 
+from workplans.events.fingerprints import fingerprint
 from workplans.models import Plan, PlanFile, PlanRevision, PlanStep
 from workplans.plans.content import Content, Submission, named_files
 
@@ -28,6 +29,11 @@ def resubmit(plan: Plan, submitted: Submission, author: str = "") -> PlanRevisio
     revision = add(plan, content, author)
     plan.submitted_revision, plan.from_markdown = revision.number, content["markdown"] is not None
     return revision
+
+
+def described(plan: Plan, revision: PlanRevision) -> dict[str, object]:
+    """What the event of a resubmission says of it."""
+    return {"content_hash": revision.digest, "steps": plan.steps_total, "checks": fingerprint(plan.checks)}
 
 
 def add(plan: Plan, content: Content, author: str = "") -> PlanRevision:

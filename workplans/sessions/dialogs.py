@@ -8,7 +8,9 @@ from pydantic import Field
 
 from tidepool.protocol import limits
 from tidepool.protocol.secrets import mask_eagerly
+from workplans.events import updates
 from workplans.events.actors import Actor, AgentActor, SystemActor
+from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.models import Question
 from workplans.models.questions import QuestionQuerySet
@@ -44,9 +46,10 @@ def show(actor: AgentActor, session_key: str, dialog: Dialog) -> None:
             return
         plan = session.plan if session.plan and session.plan.is_open else None
         is_question = dialog.kind == "question"
+        shown = []
         for asked in dialog.questions:
             text = mask_eagerly(asked.text)
-            session.questions.create(
+            question = session.questions.create(
                 agent=actor.agent,
                 project_id=actor.agent.project_id,
                 plan=plan,
@@ -57,7 +60,15 @@ def show(actor: AgentActor, session_key: str, dialog: Dialog) -> None:
                 options=asked.options,
                 multiple=asked.multiple,
             )
-        record(actor, "terminal.asked", plan or actor.agent, kind=dialog.kind, session=session_key)
+            shown.append(_described(question))
+        record(actor, "terminal.asked", plan or actor.agent, kind=dialog.kind, session=session_key, questions=shown)
+
+
+def _described(question: Question) -> dict[str, object]:
+    """A permission's text is a command that may hold a secret, which its fingerprint would let a reader guess."""
+    words = () if question.kind == Question.Kind.PERMISSION else ("text", "options")
+    fingerprints = {name: fingerprint(getattr(question, name)) for name in words}
+    return updates.values(question, ("id", "dialog", "answerable", "multiple")) | fingerprints
 
 
 def of(actor: AgentActor, session_key: str, ids: list[str] | None = None) -> QuestionQuerySet:
@@ -70,11 +81,14 @@ def close(actor: Actor, agent_id: int, questions: QuestionQuerySet) -> None:
     if not questions.open().exists():
         return
     with writing(agent_id):
-        closing = {question.dialog: question for question in questions.open().select_related("plan", "agent")}
+        closing = list(questions.open().select_related("plan", "agent"))
         questions.open().update(closed_at=timezone.now())
-        for question in closing.values():
+        for question in {each.dialog: each for each in closing}.values():
+            ids = [each.pk for each in closing if each.dialog == question.dialog]
             is_its_own = question.plan and question.plan.agent_id == agent_id  # it may have been handed over since
-            record(actor, "terminal.went_on", question.plan if is_its_own else question.agent, kind=question.kind)
+            record(
+                actor, "terminal.went_on", question.plan if is_its_own else question.agent, kind=question.kind, ids=ids
+            )
 
 
 def close_the_forgotten() -> None:

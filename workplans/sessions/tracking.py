@@ -3,12 +3,14 @@
 import secrets
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
 
 from tidepool.protocol import limits, statuses
 from tidepool.protocol.clients import PROBE_SESSION
+from workplans.events import updates
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
 from workplans.models import Agent, Plan, Session
@@ -97,10 +99,10 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
     def store(actor: AgentActor) -> None:
         if earlier:
             earlier.state = Session.State.CONTINUED
-            earlier.save()
-        session.save()
+            updates.save_session(actor, agent, earlier)
+        updates.save_session(actor, agent, session)
         if earlier:
-            earlier.questions.filter(collected_at=None).update(session=session)
+            updates.move_questions(actor, agent, earlier.questions.filter(collected_at=None), session)
         if earlier and not doubtful:  # on a guess, they could be taken from a conversation that is still at work
             _pass_on_todos(actor, earlier, session)
         if is_back and session.plan and session.plan.is_open:
@@ -109,10 +111,11 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
             detail = {"session": session.key, "continues": earlier.key, "guessed": session.has_guessed_its_plan}
             record(actor, "plan.continued", session.plan, **detail)
         elif doubtful:
-            for plan in Plan.objects.filter(pk__in=session.possible_plans, agent=agent).open():
-                record(actor, "plan.maybe_continued", plan, session=session.key)
-        if session.plan and session.plan.is_open:
-            _follow(session.plan, session, moving=session.plan.status == statuses.EXECUTING)
+            for possible in Plan.objects.filter(pk__in=session.possible_plans, agent=agent).open():
+                record(actor, "plan.maybe_continued", possible, session=session.key)
+        plan = session.plan
+        if plan and plan.is_open and (place := _follow(plan, session, moving=plan.status == statuses.EXECUTING)):
+            record(actor, "plan.updated", plan, **place)
 
     return store
 
@@ -146,8 +149,8 @@ def _undo_guesses(actor: AgentActor, back: Session, plan: Plan) -> None:
     for later in plan.sessions.filter(pk__gt=back.pk):
         if later.has_guessed_its_plan:
             later.plan, later.inherited, later.continues = None, False, None
-            later.save()
-            later.questions.filter(plan=plan, collected_at=None).update(session=back)
+            updates.save_session(actor, actor.agent, later)
+            updates.move_questions(actor, actor.agent, later.questions.filter(plan=plan, collected_at=None), back)
             record(actor, "plan.maybe_continued", plan, session=later.key)
 
 
@@ -177,21 +180,27 @@ def possible_successors(plan: Plan) -> list[Session]:
     return [session for session in later if plan.pk in session.possible_plans]
 
 
-def bind(actor: AgentActor, key: str, plan: Plan, *, inherited: bool = False) -> None:
-    """Inside a transaction: make this the session's plan. The plan moves to that session's checkout."""
+def bind(actor: AgentActor, key: str, plan: Plan, *, inherited: bool = False) -> dict[str, Any]:
+    """Inside a transaction: make this the session's plan. The plan moves to that session's checkout.
+
+    Returns the plan's fields that this changed, which the caller's event holds as `place`.
+    """
     session = find(actor.agent, key)
     if session.plan and session.plan.is_open and session.plan != plan:
         record(actor, "plan.left", session.plan, session=key)
     session.plan, session.inherited, session.possible_plans, session.changed_files = plan, inherited, [], []
     session.save()
-    if plan.is_open:
-        session.questions.filter(plan=None, collected_at=None).update(plan=plan)
-        if not plan.approved_at:
-            session.tried_runs.filter(plan=None, root=session.root).update(plan=plan)
-        _follow(plan, session, moving=True)
+    if not plan.is_open:
+        return {}
+    updates.move_questions(actor, actor.agent, session.questions.filter(plan=None, collected_at=None), plan)
+    tried = session.tried_runs.filter(plan=None, root=session.root)
+    if not plan.approved_at and (ids := list(tried.values_list("pk", flat=True))):
+        tried.update(plan=plan)
+        record(actor, "tried_runs.updated", actor.agent, ids=ids, plan_id=plan.pk)
+    return _follow(plan, session, moving=True)
 
 
-def _follow(plan: Plan, session: Session, *, moving: bool) -> None:
+def _follow(plan: Plan, session: Session, *, moving: bool) -> dict[str, Any]:
     """A plan is gated only if every session on it is. A person's own terminal, which has no session, doesn't count."""
     seen = dict(plan.sessions.values_list("key", "seen_at"))
     now: dict[str, object] = {"gated": all(at for key, at in seen.items() if key or len(seen) == 1)}
@@ -201,10 +210,11 @@ def _follow(plan: Plan, session: Session, *, moving: bool) -> None:
         now["search_is_stale"] = True  # a search by an absolute path goes by the root
     if session.client and now.get("root", plan.root) == session.root:
         now |= {"client": session.client, "branch": session.branch}
-    if any(getattr(plan, name) != value for name, value in now.items()):
-        for name, value in now.items():
-            setattr(plan, name, value)
-        plan.save(update_fields=list(now))
+    changed = {name: value for name, value in now.items() if getattr(plan, name) != value}
+    for name, value in changed.items():
+        setattr(plan, name, value)
+    plan.save(update_fields=list(changed))
+    return changed
 
 
 def end(actor: AgentActor, key: str) -> None:
@@ -214,7 +224,7 @@ def end(actor: AgentActor, key: str) -> None:
         has_todos = actor.agent.todos.filter(session=key).exists()
         if (session.pk or has_todos) and session.state == Session.State.OPEN:
             session.state, session.seen_at = Session.State.ENDED, timezone.now()
-            session.save()
+            updates.save_session(actor, actor.agent, session)
             if has_todos:
                 record(actor, "todos.left", actor.agent, session=key)
             if session.plan and session.plan.is_open:

@@ -17,7 +17,7 @@ from workplans.support.text import storable, timestamp
 from workplans.todos import merging, owners, store
 from workplans.todos.items import Draft, ReadArguments, Todo, TodoAnswer, WriteArguments
 from workplans.todos.sharing import Outcome, View
-from workplans.todos.store import PERSON, StoredList, Writer
+from workplans.todos.store import PERSON, Part, StoredList, Writer
 
 
 def read(actor: AgentActor, arguments: ReadArguments) -> TodoAnswer:
@@ -104,18 +104,41 @@ def _save(actor: Actor, agent: Agent, stored: StoredList, writer: Writer, outcom
         return stored
     changed: list[Todo] = []
     removed_open: list[Todo] = []
+    lists = []
     taken = set(outcome.taken.values())
     for owner in outcome.lists:
         old, new = stored.of(owner).todos, after.of(owner).todos
-        changed += [todo for key, todo in new.items() if todo is not old.get(key)]
+        written = [todo for key, todo in new.items() if todo is not old.get(key)]
+        changed += written
+        lists.append(_described(owner, stored.of(owner), after.of(owner), written))
         removed_open += [
             todo
             for key, todo in old.items()
             if key not in new and todo["status"] != "completed" and (owner, key) not in taken
         ]
     session = f"{writer.session}/{writer.subagent}" if writer.subagent else writer.session
-    record(actor, "todos.written", agent, session=session, total=total, changed=changed, removed_open=removed_open)
+    record(
+        actor,
+        "todos.written",
+        agent,
+        session=session,
+        total=total,
+        changed=changed,
+        removed_open=removed_open,
+        lists=lists,
+    )
     return after
+
+
+def _described(owner: Writer, before: Part, after: Part, written: list[Todo]) -> dict[str, object]:
+    """What a write did to one writer's part. Its items are the next `changed` of those in the event."""
+    moved = {key: place for key, place in after.positions.items() if place != before.positions.get(key)}
+    return {
+        "writer": list(owner),
+        "changed": len(written),
+        "positions": moved | {todo["id"]: after.positions[todo["id"]] for todo in written},
+        "removed": list(before.todos.keys() - after.todos.keys()),
+    }
 
 
 def _mark_seen(agent: Agent, view: View) -> None:

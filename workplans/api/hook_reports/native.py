@@ -6,9 +6,10 @@ from dataclasses import replace
 from tidepool.protocol import limits, statuses
 from workplans.api.hook_reports.reports import Report
 from workplans.delivery import completing
+from workplans.events import updates
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.models import Plan, Session
+from workplans.models import Plan
 from workplans.plans import content, joining, planning, revisions
 from workplans.plans.arguments import CompleteArguments, EnterArguments, ExitArguments
 from workplans.plans.mailbox import Mailbox
@@ -33,7 +34,8 @@ def hand_over(actor: AgentActor, report: Report) -> None:
             return  # the model must first hear why the last plan was stopped
         if plan and plan.status == statuses.EXECUTING:
             if joining.may_leave(row):
-                Session.objects.filter(pk=row.pk).update(plan=None)
+                row.plan = None
+                updates.save_session(actor, actor.agent, row)
                 record(actor, "plan.left", plan, session=session)
             else:
                 summary = "Closed because the agent handed over a new plan."
@@ -54,8 +56,8 @@ def implement(actor: AgentActor, report: Report) -> None:
                 session = find(actor.agent, report.session)
                 is_settled = session.plan == plan and not session.has_guessed_its_plan
                 if not is_settled and (session.inherited or joining.may_leave(session)):
-                    bind(actor, report.session, plan, inherited=True)
-                    record(actor, "plan.continued", plan, session=report.session)
+                    place = bind(actor, report.session, plan, inherited=True)
+                    record(actor, "plan.continued", plan, session=report.session, place=place)
                 return
         # The client calls this text approved, and nobody has reviewed it. A plan that holds the session stays as it is.
         own = find(actor.agent, report.session).plan

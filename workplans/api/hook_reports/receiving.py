@@ -12,6 +12,7 @@ from workplans.api.hook_reports import briefing, native, news, snapshots
 from workplans.api.hook_reports.reports import Report
 from workplans.api.waits import Wait
 from workplans.delivery import changes, observed, trying
+from workplans.events import updates
 from workplans.events.actors import AgentActor
 from workplans.gate import breaches, plan_after
 from workplans.gate.calls import Call
@@ -124,7 +125,7 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         shown = dialogs.of(actor, report.session, report.dialogs if report.event == "went_on" else None)
         dialogs.close(actor, actor.agent.pk, shown)
     if report.prompt and standing.session.plan:
-        _keep_prompt(standing.session.plan, report)
+        _keep_prompt(actor, standing.session.plan, report)
     if take_in := _CHANGING_THE_SESSION.get(report.event):
         take_in(actor, report)
         standing = _standing(actor, report)
@@ -181,12 +182,13 @@ def _standing(actor: AgentActor, report: Report) -> Standing:
     return Standing(actor.agent, tracking.find(actor.agent, report.session))
 
 
-def _keep_prompt(plan: Plan, report: Report) -> None:
+def _keep_prompt(actor: AgentActor, plan: Plan, report: Report) -> None:
     """It stays out of the record, which could never let go of it."""
     age = (timezone.now() - plan.created_at).total_seconds()
     if not plan.prompt and plan.is_open and report.prompt_seconds_ago >= age - _CLOCK_SLACK_SECONDS:
         with writing(plan.agent_id):
-            Plan.objects.filter(pk=plan.pk, prompt="").update(prompt=mask_secrets(report.prompt))
+            if Plan.objects.filter(pk=plan.pk, prompt="").exists():
+                updates.update_plan(actor, plan, prompt=mask_secrets(report.prompt))
 
 
 def _shown(actor: AgentActor, report: Report) -> None:
@@ -196,7 +198,7 @@ def _shown(actor: AgentActor, report: Report) -> None:
 
 
 def _prompted(actor: AgentActor, report: Report) -> None:
-    plan_after.reset(tracking.find(actor.agent, report.session))
+    plan_after.reset(actor, report.session)
     if report.markdown:
         native.implement(actor, report)
 
@@ -231,13 +233,13 @@ def _note_exploring(actor: AgentActor, standing: Standing, report: Report) -> No
     if report.event == "ran":
         trying.note_command(actor, standing, report, report)
     elif report.event == "wrote":
-        trying.note_write(standing)
+        trying.note_write(actor, standing)
 
 
 def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:
     """Returns any advice for the model."""
     if report.checkout_watched or report.event == "changed":
-        observed.note_watched(plan)
+        observed.note_watched(actor, plan)
     advice = None
     match report.event:
         case "ran":

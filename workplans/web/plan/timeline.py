@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from workplans.events import call_texts
+from workplans.events import call_texts, updates
 from workplans.models import CallText, Decision, Event, Plan
 from workplans.support.text import shortened
 
@@ -76,11 +76,8 @@ class Timeline:
 
 def of(plan: Plan, *, whole: bool) -> Timeline:
     most = _MOST if whole else _LATEST
-    events = list(
-        plan.events.exclude(action__in=["plan.taken_over", "plan.released", "terminal.went_on"]).order_by("-pk")[
-            : most + 1
-        ]
-    )
+    told = plan.events.exclude(action__in=["plan.taken_over", "plan.released", "terminal.went_on"])
+    events = list(told.exclude(action__endswith=updates.SUFFIX).order_by("-pk")[: most + 1])
     texts = call_texts.of(events)
     return Timeline([_entry(event, texts.get(event.pk)) for event in reversed(events[:most])], len(events) > most)
 
