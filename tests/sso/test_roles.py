@@ -95,6 +95,18 @@ def test_an_admin_can_give_by_hand_what_a_group_already_gives(sign_in):
     assert (roles(), is_admin()) == (["reviewer in web"], True)
 
 
+def test_saving_a_form_in_admin_unchanged_gives_nothing_by_hand(sign_in, admin):
+    sign_in(groups=["devs", OPS])
+    site, held = Client(), Membership.objects.get()
+    site.force_login(admin.user)
+    row = {"TOTAL_FORMS": 1, "INITIAL_FORMS": 1, "0-id": held.pk, "0-project": held.project_id, "0-role": held.role}
+    person = {"is_superuser": "on", "is_active": "on"} | {f"memberships-{name}": value for name, value in row.items()}
+    assert site.post(f"/admin/auth/user/{held.user_id}/change/", person).url == "/admin/auth/user/"
+    assert site.post(f"/admin/workplans/membership/{held.pk}/change/", {"role": held.role}).status_code == 302
+    sign_in()
+    assert (roles(), is_admin()) == ([], False)
+
+
 def test_a_disabled_person_stays_out(sign_in, who):
     sign_in()
     tidepool("user", "disable", "nia")
@@ -102,6 +114,13 @@ def test_a_disabled_person_stays_out(sign_in, who):
     page = sign_in(groups=["devs"], preferred_username="someone-new")
     assert (page.status_code, "nia is disabled" in page.text) == (403, True)
     assert (who(), roles(), User.objects.count(), last_event()[0]) == ("", [], 2, "sign_in.refused")
+    assert "Enable them first" in tidepool("user", "unlink", "nia").stderr
+
+
+def test_a_person_who_was_disabled_before_linking_does_not_return_as_a_newcomer(sign_in, who, reviewer):
+    tidepool("user", "disable", "ana")
+    assert "ana is disabled" in sign_in(preferred_username="Ana", groups=["devs"]).text
+    assert (who(), Identity.objects.count(), last_event()[0]) == ("", 0, "sign_in.refused")
 
 
 def test_a_password_does_not_keep_the_roles_of_a_group(sign_in):

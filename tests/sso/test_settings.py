@@ -65,6 +65,12 @@ def test_a_command_stops_with_one_line(name, value, advice):
     assert (ran.returncode, advice in line) == (1, True)
 
 
+def test_with_passwords_off_no_backend_checks_one_or_keeps_its_session(variables):
+    program = "from tidepool.settings import *; print(*AUTHENTICATION_BACKENDS)"
+    backends = python("-c", program, TIDEPOOL_PASSWORD_SIGN_IN="off", **variables).stdout.split()
+    assert backends == ["axes.backends.AxesStandaloneBackend", "workplans.sso.backend.Backend"]
+
+
 def test_without_the_variables_none_of_it_is_imported():
     program = "import sys, django; django.setup(); import tidepool.urls; print(*sys.modules)"
     modules = python("-c", program, TIDEPOOL_OIDC_ISSUER="").stdout.split()

@@ -16,7 +16,7 @@ from workplans.support.errors import WrongState
 
 @admin.register(Identity)
 class IdentityAdmin(RecordAdmin):
-    list_display = ["user", "subject", "issuer", "admin_group", "linked_at"]
+    list_display = ["subject", "user", "issuer", "admin_group", "linked_at"]
     list_select_related = ["user"]
     list_filter = ["linked_at"]
     search_fields = ["user__username", "subject"]

@@ -14,7 +14,7 @@ from workplans.accounts import access, first_admin, people
 from workplans.events.actors import Actor, PersonActor, SystemActor
 from workplans.events.log import record
 from workplans.models import Identity
-from workplans.sso import groups
+from workplans.sso import groups, invitations
 from workplans.support.database import writing
 from workplans.support.errors import Forbidden, WrongState
 
@@ -51,6 +51,7 @@ def sign_in(claims: Claims) -> User:
             # The set-up link stops working once anyone exists, which would leave the server with no admin.
             if not User.objects.exists() and not groups.admin_group(grants):
                 raise Forbidden("This server has no admin yet. Open the link that `tidepool serve` printed first.")
+            _refuse_disabled_namesake(claims)
             user = people.add_person(_SYSTEM, _free_name(claims.username), None, project=None)
             _attach(_SYSTEM, user, claims)
         mapped = sorted({grant.group for grant in grants})
@@ -74,7 +75,7 @@ def link(user: User, claims: Claims) -> User:
         if not user.is_active:
             raise _disabled(user)
         if holder != user:
-            if Identity.objects.filter(user=user, issuer=claims.issuer).exists():
+            if invitations.is_linked(user):
                 raise WrongState(f"{user} is already linked to another account. Ask an admin to unlink it first.")
             if holder:
                 _retire(holder)
@@ -92,6 +93,8 @@ def unlink(actor: Actor, user: User) -> bool:
         identity = Identity.objects.filter(user=user).first()
         if identity is None:
             return False
+        if not identity.user.is_active:
+            raise WrongState(f"{user} is disabled, and once unlinked could sign in as someone new. Enable them first.")
         groups.apply(actor, user, [])
         identity.delete()
         _end_sessions(user)
@@ -110,6 +113,15 @@ def _holder(claims: Claims) -> User | None:
         record(_SYSTEM, "sign_in.refused", None, **_detail(user, claims), reason="disabled")
         raise _disabled(user, on_record=True)
     return user
+
+
+def _refuse_disabled_namesake(claims: Claims) -> None:
+    """Someone who was disabled before they linked would otherwise come back as a newcomer, with their groups' roles."""
+    disabled = User.objects.filter(username__in=people.spellings(claims.username), is_active=False)
+    if user := disabled.exclude(identity__issuer=claims.issuer).first():
+        record(_SYSTEM, "sign_in.refused", None, **_detail(user, claims), reason="has the name of a disabled person")
+        advice = f"The account {user} is disabled. Ask an admin to enable it or, if it is not yours, for an invitation."
+        raise Forbidden(advice, on_record=True)
 
 
 def _disabled(user: User, on_record: bool = False) -> Forbidden:
