@@ -113,6 +113,8 @@ ROWS = [
     ("DELETE /api/v1/plans/{plan}/comments/{comment}", {}, REVIEWER_API),
     ("/api/v1/questions", None, PERSON_API),
     ("/api/v1/questions/{question}/answer", {"text": "That one."}, REVIEWER_API),
+    ("/api/v1/check", {"paths": ["api/limits.py"]}, SIGNED_IN_API),
+    ("/api/v1/check", {"paths": ["api/limits.py"], "project": "default"}, (401, 404, 200, 404, 200, 200)),
     ("/api/v1/delivered", {"receipt": []}, AGENT_API),
     ("/api/v1/agents", None, PERSON_API),
     ("/api/v1/events", None, PERSON_API),

@@ -244,7 +244,17 @@ def test_mentions_and_ordinary_work_pass(root, chat):
 
 def test_every_command_that_is_not_for_agents_is_refused(chat):
     refused = {name for name in commands.MODULES if not chat.shell(f"tidepool {name}")["allow"]}
-    assert refused == set(commands.MODULES) - {"todos", "plans", "submit", "call", "try", "doctor", "demo", "mcp"}
+    assert refused == set(commands.MODULES) - {
+        "todos",
+        "plans",
+        "check",
+        "submit",
+        "call",
+        "try",
+        "doctor",
+        "demo",
+        "mcp",
+    }
 
 
 def test_only_tidepools_own_manage_py_is_refused(chat):

@@ -12,6 +12,7 @@ SECTIONS = {
     "Plans and todos": {
         "todos": ("todos", "Show the todo list."),
         "plans": ("plans", "List the plans, or show one."),
+        "check": ("check", "Check that people accepted all that a branch changes."),
         "submit": ("submit", "Submit a Markdown plan for review."),
         "call": ("call", "Call any tool, and print its JSON answer."),
         "try": ("trying", "Run a command in a sandbox, and throw away all that it changes."),
@@ -34,7 +35,7 @@ SECTIONS = {
 MODULES = {name: module for commands in SECTIONS.values() for name, (module, _) in commands.items()}
 
 # An agent is refused every command that is not listed here, so a new one is refused until it is.
-FOR_AGENTS = ("todos", "plans", "submit", "call", "try", "doctor", "demo", "mcp")
+FOR_AGENTS = ("todos", "plans", "check", "submit", "call", "try", "doctor", "demo", "mcp")
 # These change the hook's settings, which an approved plan may allow.
 SETTING_UP = ("connect", "disconnect")
 FOR_PEOPLE = tuple(name for name in MODULES if name not in FOR_AGENTS + SETTING_UP)

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from django.contrib.auth.models import User
 
 from workplans.events.actors import Actor, AgentActor, PersonActor
-from workplans.models import Agent, Membership, Plan
+from workplans.models import Agent, Membership, Plan, Project
+from workplans.models.accounts import project_ids
 from workplans.models.plans import PlanQuerySet
 from workplans.support.database import writing
-from workplans.support.errors import Forbidden, NotFound
+from workplans.support.errors import Forbidden, Invalid, NotFound
 from workplans.support.text import shortened, storable
 
 
@@ -35,6 +36,20 @@ def get_agent(actor: PersonActor, name: str) -> Agent:
 
 def has_role(user: User) -> bool:
     return user.is_superuser or user.memberships.exists()
+
+
+def get_project(actor: PersonActor | AgentActor, name: str) -> Project:
+    """With no name, the only one that the actor sees."""
+    ids = [actor.agent.project_id] if isinstance(actor, AgentActor) else project_ids(actor.user)
+    projects = (Project.objects.all() if ids is None else Project.objects.filter(pk__in=ids)).order_by("name")
+    found = list(projects.filter(name=storable(name)) if name else projects)
+    if not found:
+        which = f"no project named {shortened(name, 64)!r}" if name else "no project"
+        raise NotFound(f"This token sees {which}. Ask an admin for a role in it.")
+    if len(found) > 1:
+        names = shortened(", ".join(project.name for project in found))
+        raise Invalid.at({"project": f"Required, since this token sees several: {names}."})
+    return found[0]
 
 
 def can_review(user: User, project_id: int) -> bool:

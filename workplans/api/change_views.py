@@ -1,14 +1,16 @@
-"""The endpoints for what a plan delivered: its changes and its report."""
+"""The endpoints for what a plan delivered: its changes, its report, and what was accepted of a branch's files."""
 
 from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
+from tidepool.protocol.acceptance import Records
 from workplans.accounts import access
 from workplans.api.paging import Query
 from workplans.api.views import Endpoint, documented, json_response
-from workplans.delivery import diff, findings, posted, report, report_markdown
+from workplans.delivery import acceptance, diff, findings, posted, report, report_markdown
+from workplans.delivery.acceptance import BranchFiles
 from workplans.delivery.posted import PostedDiff
 from workplans.support.arguments import Number
 from workplans.support.database import snapshot
@@ -108,6 +110,20 @@ class ReportView(Endpoint):
                 "markdown": report_markdown.write(delivery),
             }
         return json_response(answer)
+
+
+class CheckView(Endpoint):
+    @documented(
+        "check_files",
+        "What a project's plans did to these files, and whether that was accepted. It changes nothing.",
+        tag="plans",
+        takes=BranchFiles,
+        answer=Records,
+    )
+    def post(self, request: Request) -> HttpResponse:
+        asked = BranchFiles.read(self.body)
+        with snapshot():
+            return json_response(acceptance.look_up(self.actor, asked))
 
 
 def _file_object(file: diff.File) -> FileObject:

@@ -32,6 +32,7 @@ urlpatterns = [
     endpoint("questions", people_views.QuestionListView),
     endpoint(r"questions/(?P<question_id>[0-9]{1,18})/answer", people_views.AnswerView),
     endpoint(r"questions/(?P<question_id>[0-9]{1,18})/dismiss", people_views.DismissView),
+    endpoint("check", change_views.CheckView),
     endpoint("delivered", agent_views.DeliveredView),
     endpoint("agents", people_views.AgentListView),
     endpoint("events", people_views.EventListView),

@@ -78,8 +78,8 @@ class FileChangeQuerySet(models.QuerySet["FileChange"]):
         return self.filter(models.Q(until=None) | models.Q(until__gt=moment), since__lte=moment)
 
     def latest_of_each(self) -> dict[str, "FileChange"]:
-        """By path, without the patches. Of several checkouts' versions the newest counts, and a bare name last."""
-        rows = sorted(self.defer("patch"), key=lambda row: (bool(row.status), row.pk))
+        """By path, without the patches."""
+        rows = sorted(self.defer("patch"), key=FileChange.precedence)
         return {row.path: row for row in rows}
 
     def digest(self) -> str:
@@ -139,6 +139,10 @@ class FileChange(models.Model):
 
     def __str__(self) -> str:
         return self.path
+
+    def precedence(self) -> tuple[bool, int]:
+        """Of several checkouts' versions the newest counts, and a bare name last."""
+        return bool(self.status), self.pk
 
     @property
     def paths(self) -> list[str]:

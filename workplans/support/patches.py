@@ -53,6 +53,11 @@ def hunks(patch: str) -> list[Hunk]:
     return found
 
 
+def as_text(lines: list[str]) -> str:
+    """One side of a hunk, as it is in the file."""
+    return "".join(line.removesuffix(_NO_NEWLINE) if line.endswith(_NO_NEWLINE) else f"{line}\n" for line in lines)
+
+
 def rows(patch: str) -> Iterator[tuple[str, int, int, str]]:
     """Each row's first character, its numbers in the old and the new file, and its text.
 
