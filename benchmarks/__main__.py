@@ -15,7 +15,21 @@ import psutil
 from benchmarks.run import Run, Skipped
 from benchmarks.server import REPOSITORY
 
-PARTS = ("floors", "todos", "gate", "hook", "live", "scale", "steps", "diff", "idle", "record", "matrix", "throughput")
+PARTS = (
+    "floors",
+    "todos",
+    "gate",
+    "hook",
+    "live",
+    "scale",
+    "steps",
+    "diff",
+    "check",
+    "idle",
+    "record",
+    "matrix",
+    "throughput",
+)
 _OPEN_FILES = 8192
 
 

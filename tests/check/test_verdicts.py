@@ -74,7 +74,8 @@ def test_every_kind_of_file(team):
 
 @pytest.mark.parametrize(("undone", "left"), [("git checkout main long.txt", "new.txt"), ("rm new.txt", "long.txt")])
 def test_half_of_a_rename_is_not_accepted(team, undone, left):
-    team.accept("mv long.txt new.txt")
+    team.accept("mv long.txt between.txt")
+    team.accept("mv between.txt new.txt")
     team.commit(undone)
     assert team.verdicts() == {left: "changed since"}
 

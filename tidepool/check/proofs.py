@@ -175,13 +175,16 @@ class _Search:
     def _proof(self, path: str, reached: dict[str, dict[Version, Proof]]) -> Proof:
         """A rename counts only as a whole. Half of one would be a copy or a deletion, which nobody saw."""
         head, others = self._head[path], sorted(self.paths - {path})
-        if proof := reached[path].get(head):
-            is_moved = not head.content and any(change.path != path for change in proof)
-            if not is_moved or any(self._head[other] in reached[path] for other in others):
-                return proof
-        if head.content and Version(path) in reached[path]:
+        if head.content and (proof := reached[path].get(head)):
+            return proof
+        if not head.content:
+            for name in (path, *others):
+                end = self._head[name]
+                if (proof := reached[path].get(end)) and (end.content or not proof[-1].after):
+                    return proof
+        elif Version(path) in reached[path]:
             for other in others:
                 is_copy = self._base[other].content and self._base[other] == self._head[other]
                 if not is_copy and (proof := reached[other].get(head)):
-                    return proof
+                    return reached[path][Version(path)] + proof
         return ()

@@ -59,11 +59,11 @@ class _Judge:
         self._changes = list(recorded.changes.values())
 
     def verdicts(self, paths: set[str]) -> dict[str, Verdict]:
-        found = self._proven(paths, "accepted")
+        found = self._proven(paths, ACCEPTED)
         if paths - found.keys() and self._follow_renames(paths - found.keys()):
-            found |= self._proven(paths - found.keys(), "accepted")
+            found |= self._proven(paths - found.keys(), ACCEPTED)
         if any(change.state == "approved" for change in self._changes):
-            found |= self._proven(paths - found.keys(), "accepted", "approved")
+            found |= self._proven(paths - found.keys(), APPROVED)
         by_path = defaultdict(list)
         for change in self._changes:
             for path in {change.source, change.path}:
@@ -71,13 +71,13 @@ class _Judge:
         self._require_contents(path for path in paths - found.keys() if by_path[path])
         return found | {path: self._unproven(path, by_path[path]) for path in paths - found.keys()}
 
-    def _proven(self, paths: set[str], *states: str) -> dict[str, Verdict]:
+    def _proven(self, paths: set[str], verdict: str) -> dict[str, Verdict]:
+        states = ("accepted",) if verdict == ACCEPTED else ("accepted", "approved")
         changes = [change for change in self._changes if change.state in states]
         found = {}
         for path, proof in proofs.find(self._branch, self._files, paths, changes, self._recorded.texts).items():
             waiting = [change for change in proof if change.state != "accepted"]
-            plans = list(dict.fromkeys(change.plan for change in waiting or proof))
-            found[path] = Verdict(path, APPROVED if waiting else ACCEPTED, plans)
+            found[path] = Verdict(path, verdict, list(dict.fromkeys(change.plan for change in waiting or proof)))
         return found
 
     def _follow_renames(self, paths: set[str]) -> bool:
