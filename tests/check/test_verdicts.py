@@ -72,6 +72,25 @@ def test_every_kind_of_file(team):
     assert changed == {"b.py", "new.py", "old.py", "link", "kind", "image.png", ".env", "huge"}
 
 
+def test_files_that_pass_through_a_filter(team):
+    rot13 = "git config filter.crypt.clean 'tr a-z n-za-m'; git config filter.crypt.smudge 'tr a-z n-za-m'"
+    pointer = r"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 3\n"
+    (team.folder / "lfs").write_text(f"printf '{pointer}' $(sha256sum | cut -c-64)")
+    team.by_hand(f"{rot13}; git config filter.lfs.clean 'sh {team.folder}/lfs'")
+    team.on_main("printf '*.enc filter=crypt\\n*.bin filter=lfs\\n' > .gitattributes; echo one > old.enc")
+    team.accept("echo two | tee -a old.enc new.enc; printf big > model.bin")
+    clone = team.clone()
+    assert team.verdicts(folder=clone) == {
+        "model.bin": "accepted",
+        "old.enc": "changed since",
+        "new.enc": "changed since",
+    }
+    by_hand(clone, rot13)
+    assert team.verdicts(folder=clone) == dict.fromkeys(["model.bin", "old.enc", "new.enc"], "accepted")
+    team.commit("echo three >> old.enc")
+    assert team.verdicts(folder=team.checkout, base="main")["old.enc"] == "changed since"
+
+
 @pytest.mark.parametrize(("undone", "left"), [("git checkout main long.txt", "new.txt"), ("rm new.txt", "long.txt")])
 def test_half_of_a_rename_is_not_accepted(team, undone, left):
     team.accept("mv long.txt between.txt")

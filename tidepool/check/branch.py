@@ -10,14 +10,17 @@ from functools import cached_property
 from tempfile import TemporaryDirectory
 
 from tidepool.hooks import repositories
-from tidepool.hooks.changes.git import SUBMODULE, Entries, Git, GitFailed, is_binary, lines, raw_changes, split
+from tidepool.hooks.changes.git import SUBMODULE, Entries, Git, GitFailed, encoded, is_binary, lines, raw_changes, split
 from tidepool.protocol.failures import ClientError
 
 Changes = dict[str, tuple[str, str]]  # each file's entry in the base and in the branch
 
+ORDINARY = "100"  # starts the mode of a file that is no link or submodule
+
 _GIT_SECONDS = 3600
 _MOST_COMMITS = 1000
 _MOST_BASE_COMMITS = 300
+_NO_FILTER = ("unspecified", "unset", "set", "lfs")  # the hook knows a file in LFS by what is committed
 _RAW = ("--raw", "-z", "-r", "--no-abbrev", "--ignore-submodules=none")
 _LOG = ("log", "--format=", "-m", *_RAW)
 
@@ -77,6 +80,22 @@ class Branch:
         if len(self.find([old, new], "commit")) < 2:
             return {}
         return {f"{path}/{name}": pair for name, pair in self._between(old, new).items()}
+
+    def through_filters(self, paths: Iterable[str]) -> Changes:
+        """Those that pass through a filter, as they would lie in the folder. That is how a reviewer saw them."""
+        paths = [path for path in paths if path in self.changes]
+        cells = split(self._git.ours("check-attr", "-z", "--stdin", "filter", given=lines(paths, "\0")))
+        filtered = (path for path, name in zip(cells[::3], cells[2::3], strict=True) if name not in _NO_FILTER)
+
+        def in_folder(path: str, entry: str) -> str:
+            if not entry.startswith(ORDINARY):
+                return entry
+            text = self._git.theirs("--no-replace-objects", "cat-file", "--filters", f"--path={path}", entry[7:])
+            return entry[:7] + self.id_of(encoded(text))
+
+        return {
+            path: (in_folder(path, self.changes[path][0]), in_folder(path, self.changes[path][1])) for path in filtered
+        }
 
     def unchanged(self, paths: Iterable[str]) -> Entries:
         return self._git.in_commit(self.start, paths)

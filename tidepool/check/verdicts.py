@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tidepool.check import proofs
-from tidepool.check.branch import Branch, Changes
+from tidepool.check.branch import ORDINARY, Branch, Changes
 from tidepool.check.records import Change, Recorded
 from tidepool.client.api import Client
 from tidepool.protocol import statuses
@@ -59,16 +59,21 @@ class _Judge:
         self._changes = list(recorded.changes.values())
 
     def verdicts(self, paths: set[str]) -> dict[str, Verdict]:
+        """Each further attempt is made only for the files that are left."""
         found = self._proven(paths, ACCEPTED)
-        if paths - found.keys() and self._follow_renames(paths - found.keys()):
+        if self._follow_renames(paths - found.keys()):
             found |= self._proven(paths - found.keys(), ACCEPTED)
-        if any(change.state == "approved" for change in self._changes):
-            found |= self._proven(paths - found.keys(), APPROVED)
         by_path = defaultdict(list)
         for change in self._changes:
             for path in {change.source, change.path}:
                 by_path[path].append(change)
-        self._require_contents(path for path in paths - found.keys() if by_path[path])
+        doubtful = (paths - found.keys()) & by_path.keys()
+        self._require_contents(doubtful)
+        if filtered := self._branch.through_filters(doubtful):
+            self._files = self._files | filtered
+            found |= self._proven(set(filtered), ACCEPTED)
+        if any(change.state == "approved" for change in self._changes):
+            found |= self._proven(paths - found.keys(), APPROVED)
         return found | {path: self._unproven(path, by_path[path]) for path in paths - found.keys()}
 
     def _proven(self, paths: set[str], verdict: str) -> dict[str, Verdict]:
@@ -96,7 +101,7 @@ class _Judge:
     def _require_contents(self, paths: Iterable[str]) -> None:
         """Without them, a change that was only rebased would be called changed."""
         entries = (entry for path in paths if all(self._files[path]) for entry in self._files[path])
-        contents = {entry[7:] for entry in entries if entry.startswith("100")}
+        contents = {entry[7:] for entry in entries if entry.startswith(ORDINARY)}
         if contents - self._branch.find(contents, "blob").keys():
             raise ClientError("This clone lacks the contents of some files. Clone the repository without `--filter`.")
 
