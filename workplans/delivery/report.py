@@ -71,14 +71,16 @@ class Delivery:
         if self.plan.is_open or len(done) == len(self.steps):
             return set()
         explained, moments = self._patterns(path for step in done for path in step.files), {s.moment for s in done}
-        changed = [
+        changed = {
             path
             for file in self.diff.files
             for path in file.row.paths
             if file.row.since not in moments or not explained.covers(path)
-        ]
+        }
         left = (step for step in self.steps if step.status != PlanStep.Status.COMPLETED)
-        return {step.number for step in left if any(map(self._patterns(step.files).covers, changed))}
+        named = {step.number: _named(step.files) for step in left}
+        unchanged = set(self._not_among([path for paths in named.values() for path in paths], changed))
+        return {number for number, paths in named.items() if not unchanged.issuperset(paths)}
 
     @property
     def lines_added(self) -> int:
@@ -103,7 +105,7 @@ class Delivery:
         return {path: real for path, real in self.plan.files.values_list("path", "real_path") if real}
 
     def _patterns(self, named: Iterable[str]) -> Patterns:
-        paths = [normalised(path.strip()) for path in named if path.strip()]
+        paths = _named(named)
         return Workspace(self.plan.root).patterns([*paths, *filter(None, map(self._real_paths.get, paths))])
 
     def _not_among(self, named: list[str], changed: set[str]) -> list[str]:
@@ -114,6 +116,10 @@ class Delivery:
         met = {glob for glob in globs[:_MOST_GLOBS] if any(map(self._patterns([glob]).covers, changed))}
         met.update(globs[_MOST_GLOBS:])  # nothing is claimed of those that were not tried
         return [path for path in unmet if path not in met]
+
+
+def _named(files: Iterable[str]) -> list[str]:
+    return [normalised(path.strip()) for path in files if path.strip()]
 
 
 def of(plan: Plan) -> Delivery:
