@@ -14,9 +14,21 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from tests.support.callers import PLAN
+from tidepool.cli.demo.code import reported
 
 SOAK = bool(os.environ.get("SOAK"))
 PATIENCE = 120
+ONCE_A_PLAN = (
+    "plan.entered",
+    "plan.submitted",
+    "question.asked",
+    "question.answered",
+    "comment.added",
+    "comment.replied",
+    "plan.approved",
+    "plan.sent_back",
+    "plan.accepted",
+)
 
 
 class BusyAgent(threading.Thread):
@@ -44,15 +56,35 @@ class BusyAgent(threading.Thread):
         write = {"tool": "write_file", "input": {"path": "api/app.py"}}
         assert not self.send(self.caller, "gate", write)["allow"], "the hold was lifted"
         assert self.tool("plan_status", wait=0.05)["mode"] == "awaiting_approval"
-        # A retry of an approval that did get through is a 409.
+        self.talk(plan_id)
+        # A retry of a decision that did get through is a 409.
         self.send(self.reviewer, f"plans/{plan_id}/decision", {"decision": "approve", "revision": 1}, also=409)
         assert self.send(self.caller, "gate", write)["allow"], "an approval was lost"
         for step in (1, 2, 3):
             progress = self.tool("plan_step_complete", step_id=step, verification_result="ok")["plan"]["progress"]
             assert progress["done"] == step, "a step was lost"
             self.write_todos()
-        self.tool("plan_complete", summary="Done.")
+        self.deliver(plan_id, "limit = 500\n", "send_back")
+        assert self.tool("plan_status")["plan"]["review"] == "sent_back", "a review was lost"
+        self.deliver(plan_id, "limit = 50\n", "accept")
         self.finished.append(plan_id)
+
+    def talk(self, plan_id):
+        [question] = self.tool("plan_ask", question="Which store?")["questions"]
+        self.send(self.reviewer, f"questions/{question['id']}/answer", {"text": "Redis"})
+        self.send(self.reviewer, f"plans/{plan_id}/comments", {"text": "Why?", "step_id": 1, "ask": True})
+        mail = self.tool("plan_status")
+        assert [one["answer"] for one in mail["questions"]] == ["Redis"], "an answer was lost"
+        [comment] = mail["plan"]["comments"]
+        self.tool("plan_reply", comment_id=comment["id"], text="Because.")
+
+    def deliver(self, plan_id, code, decision):
+        self.send(self.caller, "hook", {"event": "changed", "files": [reported("api/limits.py", None, code)]})
+        self.tool("plan_complete", summary="Done.")
+        changes = self.send(self.reviewer, f"plans/{plan_id}/changes", None)
+        assert changes["files"][0]["patch"].endswith(f"+{code}"), "a change was lost"
+        review = {"decision": decision, "digest": changes["digest"], "note": "Read it."}
+        self.send(self.reviewer, f"plans/{plan_id}/decision", review, also=409)
 
     def write_todos(self):
         if self.todo_writes:
@@ -68,7 +100,7 @@ class BusyAgent(threading.Thread):
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             try:
-                answer = caller.post(path, body)
+                answer = caller.get(path) if body is None else caller.post(path, body)
             except (OSError, http.client.HTTPException):
                 self.statuses["no answer"] += 1
             else:
@@ -99,10 +131,11 @@ def busy(server, count, pause=0.0):
         if agent.failure:
             raise agent.failure
         plans = listed(reviewer, f"plans?agent={agent.caller.name}")
-        assert [(plan["id"], plan["status"]) for plan in plans] == [(key, "completed") for key in agent.finished[::-1]]
+        assert [(plan["id"], plan["review"]) for plan in plans] == [(key, "accepted") for key in agent.finished[::-1]]
         events = Counter(event["action"] for event in listed(reviewer, f"events?agent={agent.caller.name}"))
-        for action in ("plan.entered", "plan.submitted", "plan.approved", "plan.completed"):
-            assert events[action] == len(plans) > 0
+        for action in ONCE_A_PLAN:
+            assert events[action] == len(plans) > 0, (action, events)
+        assert events["plan.completed"] == 2 * len(plans)
         assert (events["step.completed"], events["todos.written"]) == (3 * len(plans), agent.todo_writes)
     verified = server.run("audit", "verify")
     assert verified.returncode == 0, verified.stdout + verified.stderr
