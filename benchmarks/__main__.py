@@ -23,6 +23,7 @@ PARTS = (
     "live",
     "scale",
     "steps",
+    "review",
     "diff",
     "check",
     "idle",
