@@ -178,6 +178,8 @@ def note_delivered(actor: AgentActor, receipt: list[str]) -> None:
     with writing(actor.agent.pk):
         delivered: dict[int | None, dict[str, list[int]]] = defaultdict(dict)
         for model, name in _NAMES.items():
+            if name not in ids:
+                continue
             rows = _said_to(actor.agent, model).filter(pk__in=ids[name], collected_at=None)
             shown = [item for item in rows if wanted.issuperset(receipt_for([item]))]
             rows.filter(pk__in=[item.pk for item in shown]).update(collected_at=timezone.now())

@@ -71,12 +71,13 @@ class Queue:
 def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
     """What waits is listed longest wait first, and other plans oldest first; if too many, the least active are kept."""
     user = actor.user
-    states = list(open_plans(actor).values_list("pk", "project_id", "waiting_since", "active_at"))
+    visible = Plan.objects.visible_to(user)
+    states = list(visible.open().values_list("pk", "project_id", "waiting_since", "active_at"))
     questions = list(
         Question.objects.visible_to(user).open_or(keep).values_list("pk", "project_id", "plan_id", "closed_at")
     )
     viewed = set() if user.is_superuser else _only_viewed(actor)
-    protected = _protected(Plan.objects.visible_to(user))
+    protected = _protected(visible)
     beyond = {plan.pk: plan for plan in _beyond(actor, protected) if plan.project_id not in viewed}
     # Someone has to learn of a plan that can't get its yeses.
     stuck = {pk for pk, plan in beyond.items() if any(each.is_impossible for each in protected[plan])}
@@ -86,8 +87,9 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
     def waiting(*, mine: bool) -> Waiting:
         waits = sorted((since, pk) for since, pk in listed if (pk not in watched) == mine)
         asked = [(pk, closed_at) for pk, project, _, closed_at in questions if (project not in viewed) == mine]
-        entries = _plan_entries([pk for _, pk in waits[:MOST_WAITING]], protected)
-        entries += _question_entries([pk for pk, _ in asked[:MOST_WAITING]])
+        # Building a query costs more than running it, even one that is sure to find nothing.
+        entries = _plan_entries([pk for _, pk in waits[:MOST_WAITING]], protected) if waits else []
+        entries += _question_entries([pk for pk, _ in asked[:MOST_WAITING]]) if asked else []
         entries.sort(key=lambda entry: entry.since)
         first = next((entry for entry in entries if not (entry.question and entry.question.closed_at)), None)
         if first and mine:
@@ -100,7 +102,7 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
     running = {pk for pk, plan in beyond.items() if plan.status == statuses.EXECUTING} - stuck
     works = sorted((at, pk) for pk, _, since, at in states if (not since or pk in running) and pk not in asking)
     working = _with_place(Plan.objects.filter(pk__in=[pk for _, pk in works[:MOST_WORKING]])).order_by("pk")
-    return Queue(waiting(mine=True), waiting(mine=False), list(working), len(works), *_ready(actor))
+    return Queue(waiting(mine=True), waiting(mine=False), list(working), len(works), *_ready(visible))
 
 
 def count(actor: PersonActor) -> int:
@@ -165,10 +167,12 @@ def _question_entries(ids: list[int]) -> list[Entry]:
     return [Entry(each.asked_at, question=each) for each in Question.objects.filter(pk__in=ids).with_place()]
 
 
-def _ready(actor: PersonActor) -> tuple[list[Result], int]:
+def _ready(visible: PlanQuerySet) -> tuple[list[Result], int]:
     """The newest, since those that nobody means to review would otherwise crowd them out; and how many there are."""
-    ready = ready_for(actor)
+    ready = visible.ready_for_review()
     plans = list(_with_place(ready).reverse()[:MOST_READY])
+    if not plans:
+        return [], 0
     changes = FileChange.objects.current().filter(plan__in=plans).values_list("plan_id")
     totals = changes.annotate(Count("path_key", distinct=True), Sum("lines_added"), Sum("lines_removed"))
     sizes = {pk: size for pk, *size in totals}
