@@ -166,6 +166,18 @@ def test_the_old_backup_restores(upgrade, team, tmp_path):
     printed(restored.run("audit", "verify", "--against", upgrade.exports["jsonl"]))
 
 
+def test_text_is_struck_from_what_the_release_stored(upgrade, team, tmp_path):
+    restored = Server(tmp_path, workers=1, program=team.server.program)
+    restore(upgrade.backup, restored)
+    texts = ["rate limiting", "Try a window", "Too vague", "grep -q third"]
+    assert all(text in printed(restored.run("audit", "export")) for text in texts)
+    printed(restored.run("audit", "strike", "--why", "A drill.", "--yes", input="\n".join(texts)))
+    now = printed(restored.run("audit", "export"))
+    assert [text for text in texts if text in now] == []
+    for export in upgrade.exports.values():
+        printed(restored.run("audit", "verify", "--against", export))
+
+
 def finish(team, session):
     agent = team.builder
     assert agent.gate("write_file", session, path="notes.txt")["allow"]  # no plan that still waits names it

@@ -1,14 +1,18 @@
 """`tidepool audit`."""
 
+import getpass
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from tidepool.cli.serverside import Failure, database, say
 from tidepool.protocol.hidden import visible
+
+if TYPE_CHECKING:
+    from workplans.striking.places import Found
 
 _EVENTS_PER_REDRAW = 2000
 
@@ -74,7 +78,7 @@ def verify(against: TextIO | None) -> None:
 
 
 def check_record(against: TextIO | None = None) -> None:
-    from workplans.audit import earlier
+    from workplans.audit import earlier, strikes
     from workplans.audit.chains import Verification
 
     found = 0
@@ -89,8 +93,53 @@ def check_record(against: TextIO | None = None) -> None:
         raise Failure(f"The record has been altered. Problems found: {found:,}, in {verification.checked:,} events.")
     if not verification.checked:
         say("The record is empty. Are TIDEPOOL_DATA and DATABASE_URL the server's?")
+    for sentence in strikes.told():
+        click.echo(visible(sentence))
     compared = f", and all {verification.compared:,} in the export are still there" if against else ""
     click.echo(f"The record is intact: {verification.checked:,} events checked{compared}.")
+
+
+@audit.command()
+@click.option("--why", metavar="TEXT", help="The reason, for the record. Without it, the places are only listed.")
+@click.option("--yes", is_flag=True, help="Strike without asking. Needed with --why when the secret is piped in.")
+def strike(why: str | None, yes: bool) -> None:
+    """Strike a secret out of all that is stored. It is read from a hidden prompt, or from stdin."""
+    with database() as actor:
+        from workplans.striking import strike
+
+        if sys.stdin.isatty():
+            secret = click.prompt("The secret", hide_input=True, err=True)
+        else:
+            secret = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        found = strike.preview(actor, secret)
+        _show(found)
+        if why is None:
+            say("Nothing was changed. To strike it, add --why." if found.total else "Nothing was changed.")
+            return
+        if found.total and not yes:
+            if not sys.stdin.isatty():
+                raise Failure("Nothing was changed. To strike it from these places, add --yes.")
+            click.confirm("Strike it from these places? That can't be undone.", abort=True, err=True)
+        struck = strike.strike(actor, secret, why, login=getpass.getuser())
+    if struck.found.total:
+        click.echo(f"Struck from {struck.found.total:,} places, as strike {struck.number}.")
+        say("Now change the secret itself. Earlier backups and exports, and alerts that were sent, still have it.")
+    if not struck.is_cleared:
+        raise Failure("The database was busy, so its files may still hold the old text. Run this again to clear them.")
+
+
+def _show(found: "Found") -> None:
+    for line in found.lines():
+        copies = f" × {line.copies:,}" if line.copies > 1 else ""
+        click.echo(visible(f"{line.owner}, {line.what}{copies}: {line.excerpt}"))
+    if not found.total:
+        say("That text is not stored anywhere. Letter case counts.")
+    if found.obstacles:
+        for objection in found.objections():
+            say(objection)
+        raise Failure("It can't be struck as it is. If it is a common word, add the text around it.")
+    if found.unsalted:
+        say("It is in events from an earlier version, whose hashes would still let someone test guesses at it.")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 
 MASK = "[masked]"
+SHORTEST_SECRET = 6
 
 _SECRET_FILE = r"""(?ix) (?:^|/) (?:
         \.env (?:[._-][^/]*)? | [^/]*\.env | \.envrc | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|s3cfg)
@@ -88,6 +89,16 @@ def mask_secrets(text: str) -> str:
 def mask_eagerly(text: str) -> str:
     """Also what is only likely to be a secret, as after `mysql -p`."""
     return _masked(mask_secrets(text), _LIKELY + _SAID)
+
+
+def evident_secrets(text: str) -> list[str]:
+    """What `mask_eagerly` would mask, less placeholders. A private key is one secret of several lines."""
+    keys = (re.findall(r"(?<!\\)[A-Za-z\d+/=]{16,}", key[2]) for key in re.finditer(_PRIVATE_KEY, text))
+    found = ["\n".join(lines) for lines in keys if lines]
+    for pattern in _SHAPES + _NAMED_IN_TEXT + _LIKELY + _SAID:
+        values = (text[each.end(1) : each.end()].strip("\\\"'. ") for each in re.finditer(pattern, text))
+        found += [value for value in values if len(value) >= SHORTEST_SECRET and not re.match(_NO_SECRET, value)]
+    return [secret for secret in dict.fromkeys(found) if MASK not in secret]
 
 
 def mask_code(text: str, path: str) -> str:

@@ -7,8 +7,10 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
+from django.urls import URLPattern, path
 from django.utils import timezone
 
+from workplans.admin import striking
 from workplans.admin.base import BY_TIME, OfPlanAdmin
 from workplans.audit import export
 from workplans.models import Agent, Event
@@ -67,6 +69,9 @@ class EventAdmin(OfPlanAdmin):
     search_fields = ["actor", "action", "detail", "=hash"]
     search_help_text = "A plan's id, an agent, an action, a person, or any text in an event."
     actions = ["export_jsonl", "export_csv"]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("strike/", self.admin_site.admin_view(striking.page), name="strike"), *super().get_urls()]
 
     def get_ordering(self, request: HttpRequest) -> list[Any]:
         """Within one agent's chain these are the same order, and only `sequence` is indexed."""

@@ -12,7 +12,7 @@ _SHOWN_CHARACTERS = 200
 
 # Chat services escape in different ways, and several read markup in what Apprise takes for plain text.
 # A character that only looks the same is text in all of them.
-_LOOK_ALIKES = dict(zip("@<>[]*`~|\\&#_:$", "＠‹›⟦⟧∗ˋ∼∣⧵＆＃＿∶＄", strict=True))
+LOOK_ALIKES = dict(zip("@<>[]*`~|\\&#_:$", "＠‹›⟦⟧∗ˋ∼∣⧵＆＃＿∶＄", strict=True))
 _MARKUP = re.compile(
     r"""[@<>\[\]*`~|\\]
     | &(?=\#?\w+;)                  # an entity could spell any of those
@@ -38,4 +38,4 @@ def body(label: str, subject: str, agent: Agent, url: str, place: list[str], app
 def inert(text: str) -> str:
     """One short line with no secret, mention or markup in it."""
     line = " ".join(mask_eagerly(text[:_READ_CHARACTERS]).split())
-    return _MARKUP.sub(lambda found: _LOOK_ALIKES[found[0]], shortened(visible(line), _SHOWN_CHARACTERS))
+    return _MARKUP.sub(lambda found: LOOK_ALIKES[found[0]], shortened(visible(line), _SHOWN_CHARACTERS))

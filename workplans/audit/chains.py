@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from workplans.audit import approvals
+from workplans.audit import approvals, export, strikes
 from workplans.audit.earlier import Exported
 from workplans.audit.replay.comparing import Replay
 from workplans.audit.stored import AT_AS_STORED, CHUNK, read_time
@@ -25,6 +25,7 @@ class Verification:
         self._on_progress = on_progress
         self._heads: dict[int | None, tuple[int, str]] = {}
         self._agents: dict[int, str] = {}
+        self._vouchers = strikes.Vouchers()
 
     def problems(self, earlier: Iterable[Exported] = ()) -> Iterator[str]:
         """A sentence for each, naming its place."""
@@ -44,7 +45,7 @@ class Verification:
         with closing(events):
             for event in events:
                 yield from self._of(event)
-                if not replay.take(event) and _is_intact(event):
+                if not replay.take(event) and self._is_intact(event):
                     place = self._place(event.id, event.agent_id, event.sequence)
                     yield f"{place} can't be replayed: {event.action} does not fit the events before it."
                 self.checked += 1
@@ -52,7 +53,7 @@ class Verification:
 
     def _of(self, event: Any) -> Iterator[str]:
         sequence, previous_hash = self._heads.get(event.agent_id, _START)
-        if not _is_intact(event):
+        if not self._is_intact(event):
             self._heads[event.agent_id] = sequence + 1, event.hash  # its own number may be what was changed
             yield f"{self._place(event.id, event.agent_id, event.sequence)} was changed."
             return
@@ -84,6 +85,11 @@ class Verification:
                         fate = "differs now: the chain was rebuilt" if event.id in stored else "was removed"
                         yield f"{self._place(event.id, event.agent_id, event.sequence)} is in the export, and {fate}."
                     losses[event.agent_id] = losses.get(event.agent_id, 0) + 1
+                elif event.id in self._vouchers and not strikes.explain(
+                    event.row, export.as_read(event.id, event.format)
+                ):
+                    place = self._place(event.id, event.agent_id, event.sequence)
+                    yield f"{place} is said to be struck, but differs from the export by more than struck text."
             self.compared += len(batch)
             self._on_progress(len(batch))
         for agent_id, count in losses.items():
@@ -98,9 +104,9 @@ class Verification:
             return "the chain of people and projects"
         return f"the chain of agent {self._agents.get(agent_id, agent_id)}"
 
-
-def _is_intact(event: Any) -> bool:
-    try:
-        return bool(event_hash(read_time(event.time), *event[1 : len(HASHED_FIELDS)]) == event.hash)
-    except (OverflowError, TypeError, ValueError):  # SQLite lets a column hold a value of any type
-        return False
+    def _is_intact(self, event: Any) -> bool:
+        try:
+            now = event_hash(read_time(event.time), *event[1 : len(HASHED_FIELDS)])
+        except (OverflowError, TypeError, ValueError):  # SQLite lets a column hold a value of any type
+            return False
+        return now == self._vouchers.hash_of(event.id, event.hash)

@@ -18,38 +18,41 @@ class Exported(NamedTuple):
     agent_id: int | None
     sequence: int
     hash: str
+    row: dict[str, Any]
+    format: str
 
 
 def read(file: TextIO) -> Iterator[Exported]:
     """In any order, and any part of an export."""
     count = 0
     try:
-        for row in _rows(file):
-            yield _exported(row)
+        format, rows = _rows(file)
+        for row in rows:
+            yield _exported(row, format)
             count += 1
     except UnicodeDecodeError:
         raise Invalid(f"{file.name} is not UTF-8 text. Unpack it, or save it as UTF-8, and try again.") from None
     except (csv.Error, KeyError, TypeError, ValueError):
         raise Invalid(
             f"Event {count + 1:,} of {file.name} can't be read: it is cut short, or lacks one of "
-            f"{', '.join(Exported._fields)}. Give a file as `tidepool audit export` wrote it, in JSON Lines "
+            f"id, agent_id, sequence, hash. Give a file as `tidepool audit export` wrote it, in JSON Lines "
             "or comma-separated CSV."
         ) from None
     if not count:
         raise Invalid(f"{file.name} holds no events, so it proves nothing. Give a file from `tidepool audit export`.")
 
 
-def _rows(file: TextIO) -> Iterator[Any]:
+def _rows(file: TextIO) -> tuple[str, Iterator[Any]]:
     lines = (line for line in file if line.strip())
     first = next(lines, "")
     if first.lstrip().startswith("{"):
-        return map(orjson.loads, chain([first], lines))
+        return "jsonl", map(orjson.loads, chain([first], lines))
     csv.field_size_limit(sys.maxsize)
-    return csv.DictReader(chain([first], lines))
+    return "csv", csv.DictReader(chain([first], lines))
 
 
-def _exported(row: Any) -> Exported:
-    event = Exported(int(row["id"]), int(row["agent_id"] or 0) or None, int(row["sequence"]), row["hash"])
+def _exported(row: Any, format: str) -> Exported:
+    event = Exported(int(row["id"]), int(row["agent_id"] or 0) or None, int(row["sequence"]), row["hash"], row, format)
     if len(event.hash) != 64 or not 0 < event.id <= _LARGEST_ID:
         raise ValueError
     return event

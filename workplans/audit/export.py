@@ -36,10 +36,22 @@ _BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@＝＋－＠]|\t)")
 
 
 def lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
+    with snapshot():
+        yield from _lines(events, format)
+
+
+def as_read(event_id: int, format: str) -> dict[str, Any]:
+    """One event, as a reader of an export made now would get it."""
+    text = b"".join(_lines(Event.objects.filter(pk=event_id), format)).decode()
+    event: dict[str, Any] = next(csv.DictReader(io.StringIO(text))) if format == "csv" else orjson.loads(text)
+    return event
+
+
+def _lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
     if format == "csv":
         yield _csv_line(COLUMNS)
     rows: Any = events.order_by("pk").values_list(*COLUMNS.values()).iterator(CHUNK)
-    with snapshot(), closing(rows):
+    with closing(rows):
         for row in rows:
             event = dict(zip(COLUMNS, row, strict=True))
             with suppress(OverflowError, ValueError):  # a damaged event is exported as it is

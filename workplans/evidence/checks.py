@@ -65,15 +65,16 @@ def texts(plan: Plan) -> set[str]:
 def own(plan: Plan) -> list[str]:
     """The commands in a Markdown plan's section on verification."""
     if plan.checks is None and plan.from_markdown:
-        return _read_from_stored(plan.key, plan.submitted_revision)
+        return _read_from_stored(*plan.revisions.values_list("pk", "digest").get(number=plan.submitted_revision))
     return plan.checks or []
 
 
 @lru_cache(maxsize=256)
-def _read_from_stored(plan_key: str, revision: int) -> list[str]:
-    """For a plan that was submitted before its checks were kept with it."""
-    markdown = PlanRevision.objects.get(plan__key=plan_key, number=revision).content["markdown"]
-    return [mask_secrets(check) for check in read_plan(markdown).checks]
+def _read_from_stored(revision_id: int, digest: str) -> list[str]:
+    """For a plan that was submitted before its checks were kept with it. A strike changes the digest."""
+    return [
+        mask_secrets(check) for check in read_plan(PlanRevision.objects.get(pk=revision_id).content["markdown"]).checks
+    ]
 
 
 def label(plan: Plan, step: PlanStep) -> str:

@@ -112,7 +112,7 @@ class Plan(InTerminal):
 
 
 class PlanRevision(models.Model):
-    """One version of a plan, never changed afterwards."""
+    """One version of a plan, never changed afterwards, except to strike out a secret."""
 
     plan = models.ForeignKey(Plan, models.PROTECT, related_name="revisions", db_index=False)
     number = models.IntegerField()

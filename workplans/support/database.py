@@ -47,7 +47,7 @@ def writing(agent_id: int | None, seconds: float = limits.DATABASE_WAIT_SECONDS)
     connection = connections[DEFAULT_DB_ALIAS]
     queues = connection.vendor == "sqlite" and not connection.in_atomic_block
     recorded_refusal = None
-    with _turn_to_write(seconds) if queues else nullcontext(), transaction.atomic():
+    with turn_to_write(seconds) if queues else nullcontext(), transaction.atomic():
         if connection.vendor == "postgresql":
             execute("SELECT pg_advisory_xact_lock(%s)", [agent_id or 0])
         try:
@@ -71,7 +71,7 @@ def note(agent_id: int, write: Callable[[], object]) -> bool:
 
 
 @contextmanager
-def _turn_to_write(seconds: float) -> Iterator[None]:
+def turn_to_write(seconds: float = limits.DATABASE_WAIT_SECONDS) -> Iterator[None]:
     """Queue behind other threads, then other processes. SQLite would sleep and retry, which starves some."""
     if not _sqlite_writer.acquire(timeout=seconds):
         raise Unavailable

@@ -20,9 +20,10 @@ from workplans.accounts import tickets
 from workplans.markdown import direction as directions
 from workplans.markdown.escaping import reveal
 from workplans.markdown.render import render_text
-from workplans.models import Agent, Decision, PlanStep, Question
+from workplans.models import Agent, Decision, Plan, PlanStep, Question
 from workplans.plans.content import remark_text
 from workplans.plans.decisions import TRANSITIONS
+from workplans.striking import evident
 from workplans.support.text import listed, shortened, timestamp
 from workplans.todos.items import Todo
 from workplans.web.changes.lines import file_id
@@ -122,6 +123,11 @@ def in_a_row(names: Sequence[str]) -> str:
 @register.filter
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{pluralize(number)}"
+
+
+@register.filter
+def shows_a_secret(about: Plan | Agent) -> bool:
+    return bool(evident.of(about))
 
 
 @register.filter

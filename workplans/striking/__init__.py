@@ -1,0 +1,1 @@
+"""Striking a secret out of everything that is stored, on the record."""
