@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from types import SimpleNamespace
 
 from django.contrib.auth.models import User
 from django.test import override_settings
@@ -15,13 +16,16 @@ from workplans.alerts import destinations
 from workplans.delivery import retention, trying
 from workplans.events.actors import PersonActor
 from workplans.gate import allowing
-from workplans.models import Agent, Comment, Destination, Deviation, Plan, Project, Question, Session
+from workplans.models import Agent, Comment, Destination, Deviation, Identity, Plan, Project, Question, Session
 from workplans.plans import expiry
 from workplans.protection import rules
+from workplans.sso import identities
+from workplans.sso.config import Grant
 from workplans.support.errors import Refusal
 from workplans.todos import lists
 
 MARKDOWN = "# Tidy up\n\n1. Change `api/app.py`\n2. Change `api/limits.py`\n\n## Verification\n\n`pytest -q`\n"
+GROUPS = ("leads", "devs", "all")
 FILES = ("api/limits.py", "api/app.py", "stray.py", "docs/a.md")
 
 
@@ -256,6 +260,18 @@ class Team:
         people.set_admin(OPERATOR, user, self._pick(True, False))
         people.set_active(OPERATOR, user, self._pick(True, False))
         people.revoke_token(OPERATOR, user, self._last(user.tokens))
+
+    def sign_on(self):
+        grants = [Grant("leads", "admin"), Grant("devs", "reviewer", "default"), Grant("all", "viewer", "other")]
+        claims = identities.Claims("https://id.example.com", "dee", ("dee",), tuple(self.random.sample(GROUPS, 2)))
+        with override_settings(TIDEPOOL_OIDC=SimpleNamespace(grants=grants)):
+            user = identities.sign_in(claims)
+        if self._pick(True, False):
+            people.set_role(OPERATOR, user, "default", "viewer")
+
+    def unlink(self):
+        if identity := Identity.objects.first():
+            identities.unlink(OPERATOR, identity.user)
 
     def allow(self):
         allowing.add(OPERATOR, Project.objects.get(name="default"), self._pick("flask routes *", "mcp__docs__*"))

@@ -27,8 +27,8 @@ pytestmark = pytest.mark.django_db
 
 # They leave a row in every table.
 STORY = """
-    start allow add_destination protect enter try_command let_time_pass submit keep_prompt comment reply ask answer
-    approve approve_too collect change_files run_check modify complete_step write_todos complete
+    sign_on start allow add_destination protect enter try_command let_time_pass submit keep_prompt comment reply ask
+    answer approve approve_too collect change_files run_check modify complete_step write_todos complete
 """
 
 

@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -321,3 +323,31 @@ def test_connecting_again_cleans_the_project_and_still_holds(team, tmp_path):
     hook = machine.hook("connected-again")
     hook.call("plan_enter", goal="Hold this session")
     assert refusal(hook.before("write"))
+
+
+def test_old_work_that_went_on_still_verifies(team):
+    """Last in the file, so that it sees what the other tests did to the old plans."""
+    team.run("audit", "verify")
+
+
+@pytest.mark.skipif(ON_POSTGRESQL, reason="it alters the backup, which is a database only on SQLite")
+def test_what_the_release_stored_is_compared_with_its_events(upgrade, team, tmp_path):
+    alterations = {
+        "agent SET strict = 0": "strict is false, but the record says true",
+        "plan SET status = 'executing' WHERE status = 'paused'": 'but the record says "paused"',
+        "decision SET by = 'vik' WHERE kind = 'reject'": 'by is "vik", but the record says "ana"',
+        "planstep SET evidence = 'observed' WHERE evidence = 'reported'": 'evidence is "observed"',
+        "comment SET text = 'Fine.'": 'text is "Fine."',
+        "deviation SET note = 'Fine.'": 'note is "Fine."',
+        "todoitem SET content = 'Rest'": 'content is "Rest"',
+        "membership SET role = 'reviewer'": 'but the record says "viewer"',
+        "commandrun SET succeeded = 1": "succeeded is true",
+    }
+    altered = shutil.copy(upgrade.backup, tmp_path / "altered")
+    with closing(sqlite3.connect(altered)) as database, database:
+        for alteration in alterations:
+            database.execute(f"UPDATE workplans_{alteration}")
+    restored = Server(tmp_path, program=team.server.program)
+    restore(altered, restored)
+    findings = restored.run("audit", "verify").stdout
+    assert [words for words in alterations.values() if words not in findings] == []

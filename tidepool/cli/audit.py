@@ -72,7 +72,7 @@ def file(path: str) -> None:
     help="An earlier export, in either format. Also catches a chain that was cut short or rebuilt.",
 )
 def verify(against: TextIO | None) -> None:
-    """Check the hash chains and the approved revisions. Exits 1, naming each place, if any was altered."""
+    """Check the events, and that what is stored agrees with them. Exits 1, naming each place, if not."""
     with database():
         check_record(against)
 

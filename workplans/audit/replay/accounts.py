@@ -5,7 +5,16 @@ from django.contrib.auth.models import User
 from tidepool.protocol import policies
 from workplans.audit.replay.ledger import UNKNOWN, Ledger
 from workplans.audit.replay.replaying import Fact, replays
-from workplans.models import Agent, AllowedPattern, Destination, Membership, PersonalToken, Project, ProtectedPath
+from workplans.models import (
+    Agent,
+    AllowedPattern,
+    Destination,
+    Identity,
+    Membership,
+    PersonalToken,
+    Project,
+    ProtectedPath,
+)
 
 _STANDING = {
     "person.made_admin": {"is_superuser": True, "is_staff": True},
@@ -44,15 +53,31 @@ def _person_added(ledger: Ledger, event: Fact) -> None:
 @replays(*_STANDING)
 def _standing_changed(ledger: Ledger, event: Fact) -> None:
     ledger.update(User, {"username": event.detail["person"]}, **_STANDING[event.action])
+    if "is_superuser" in _STANDING[event.action]:
+        ledger.update(Identity, {"user__username": event.detail["person"]}, admin_group=event.detail.get("group", ""))
+
+
+@replays("person.linked")
+def _linked(ledger: Ledger, event: Fact) -> None:
+    ledger.put(Identity, user__username=event.detail["person"], **event.given("issuer", "subject"), linked_at=event.at)
+
+
+@replays("person.unlinked")
+def _unlinked(ledger: Ledger, event: Fact) -> None:
+    ledger.delete(Identity, user__username=event.detail["person"])
 
 
 @replays("person.role_changed")
 def _role_changed(ledger: Ledger, event: Fact) -> None:
     whose = {"user__username": event.detail["person"], "project__name": event.detail["project"]}
-    if role := event.detail["role"]:
-        ledger.put(Membership, **whose, role=role)
-    else:
+    held = ledger.first(Membership, **whose)
+    if event.detail["role"] is None:
         ledger.delete(Membership, **whose)
+    elif held and "group" in event.detail:
+        by_hand = held["role_without_group"] if held["group"] else held["role"]
+        ledger.change(held, **event.given("role", "group"), role_without_group=by_hand)
+    else:
+        ledger.put(Membership, **whose, **event.given("role", "group"))
 
 
 @replays("token.created")

@@ -96,7 +96,11 @@ class _Comparison:
         key = {name: stored[name] for name in self.table.key_fields}
         match: Row | None = None
         for row in self.ledger.rows(self.table.model, **key):
-            if row["id"] == stored["id"] if "id" in row else not self._differing(stored, row):
+            if "id" in row:
+                is_certain = row["id"] == stored["id"]
+            else:
+                is_certain = not (row.get(MAY_BE_GONE) or self._differing(stored, row))
+            if is_certain:
                 match = row
                 break
             if match is None and "id" not in row:

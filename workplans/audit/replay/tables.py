@@ -67,8 +67,15 @@ _TABLES = [
         models.Membership,
         "the role of {user__username} in {project__name}",
         "user__username project__name",
-        "role",
+        "role group role_without_group",
         gist="role",
+    ),
+    Table(
+        models.Identity,
+        "the sign-on account of {user__username}",
+        "user__username",
+        "issuer subject admin_group linked_at",
+        gist="issuer subject",
     ),
     Table(
         models.PersonalToken,
