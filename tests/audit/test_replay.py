@@ -27,7 +27,7 @@ pytestmark = pytest.mark.django_db
 
 # They leave a row in every table.
 STORY = """
-    sign_on start allow add_destination protect enter try_command let_time_pass submit keep_prompt comment reply ask
+    start allow add_destination sign_on protect enter try_command let_time_pass submit keep_prompt comment reply ask
     answer approve approve_too collect change_files run_check modify complete_step write_todos complete
 """
 
@@ -66,8 +66,7 @@ def test_every_field_is_compared_or_exempt_for_a_reason(model):
 
 def other_than(field, value):
     if field.is_relation:
-        # Foreign keys are checked at a commit, which never comes.
-        return field.related_model._base_manager.exclude(pk=value).values_list("pk", flat=True).last() or 9999
+        return 9999  # foreign keys are checked at a commit, which never comes
     if isinstance(field, models.DateTimeField):
         return (value or timezone.now()) + timedelta(minutes=2)
     if isinstance(field, models.BooleanField):
@@ -103,11 +102,14 @@ def test_a_row_that_is_removed_from_any_table_or_added_to_it_is_found(story):
         with undone():
             unique = {name for each in model._meta.constraints for name in each.fields[-1:]}
             for field in model._meta.concrete_fields:
-                if field.unique or field.name in unique:
+                if field.is_relation and (field.unique or field.name in unique):
+                    setattr(row, field.name, field.related_model.objects.exclude(pk=getattr(row, field.attname)).last())
+                elif field.unique or field.name in unique:
                     setattr(row, field.attname, other_than(field, getattr(row, field.attname)))
             row.pk = None
             model._base_manager.bulk_create([row])
-            assert any(" is not on the record" in each for each in problems()), model
+            words = "session `zzz`: " if model is Session else " is not on the record"
+            assert any(words in each for each in problems()), model
 
 
 @pytest.mark.parametrize("status", ["cancelled", "paused"])
