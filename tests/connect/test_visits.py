@@ -120,3 +120,12 @@ def test_a_broken_install_refuses_a_visitor_nothing(machine, plan_id, tmp_path):
     subprocess.run("sed -i s/python/gone/ launch", shell=True, cwd=machine.home / ".config/tidepool", check=True)
     visitor = Visitor("claude", tmp_path, machine)
     assert visitor.write("app/api/app.py") is None
+
+
+def test_a_protected_path_is_protected_in_every_worktree(machine, server, project):
+    git(machine.project, "worktree", "add", "../linked")
+    assert server.run("protect", "add", "infra", "--project", project).returncode == 0
+    own = Visitor("claude", machine.project, machine)
+    assert own.write("notes.md") == own.write("../linked/notes.md") == {}
+    for answer in (own.write("../linked/infra/a.tf"), own.run("cd ../linked && touch infra/a.tf")):
+        assert "`infra/a.tf` is protected" in refusal(answer)

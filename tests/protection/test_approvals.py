@@ -1,5 +1,7 @@
 """Several people's yes to a plan or a change, and what the pages and the agent make of it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support.cast import new_agent
@@ -194,3 +196,15 @@ def test_work_that_no_rule_covers_never_meets_them(protect, submit, ana, browser
     for url in ("/", f"/plans/{key}/", "/agents/builder/"):
         assert "protect" not in browser_of(ana).get(url).text.lower()
     assert "approvers" not in ana.decide(key, "approve").ok()["decision"]
+
+
+def test_yeses_at_the_same_instant_approve_it_once(server, project, live_agent, live_reviewer):
+    second = server.person(f"second-of-{project}", project=project)
+    assert server.run("protect", "add", "api", "--approvers", "2", "--project", project).returncode == 0
+    key = live_agent.submit()
+    with ThreadPoolExecutor() as threads:
+        answers = list(threads.map(lambda person: person.decide(key, "approve"), [live_reviewer, second] * 3))
+    assert {answer.status for answer in answers} <= {200, 409}
+    events = [each for each in second.get(f"events?plan={key}")["results"] if "approv" in each["action"]]
+    assert [each["action"] for each in events] == ["plan.approved", "plan.approval_given"]
+    assert sorted(events[0]["data"]["approvers"]) == [live_reviewer.name, second.name]

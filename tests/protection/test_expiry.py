@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from tests.support.operating import OPERATOR, last_event, tidepool
+from workplans.admin import stale
 from workplans.alerts import destinations
 from workplans.models import Alert, Event, Plan
 from workplans.plans import expiry
@@ -78,3 +79,15 @@ def test_only_running_plans_expire_and_only_where_it_is_set(key, submit, agent):
 @pytest.mark.parametrize("text", ["8", "1m", "0h", "1.5h", "3 months", "366d", "soon", ""])
 def test_an_unclear_time_is_refused(text, agent):
     assert "such as 90m, 8h or 2d" in tidepool("protect", "expire", text).stderr
+
+
+def test_in_admin(key, admin, browser_of):
+    site, url = browser_of(admin), f"/admin/workplans/project/{Plan.objects.get().project_id}/change/"
+    page = site.get(url)
+    assert 'value="8 hours"' in page.text
+    form = {stale.FIELD: page.context["shown"]}
+    assert "such as 90m" in site.post(url, {**form, "approval_minutes": "soon"}).text
+    site.post(url, {**form, "approval_minutes": "2d"})
+    assert last_event() == ("project.expiry_set", "root", "admin", {"project": "default", "minutes": 2880})
+    site.post(url, {**form, "approval_minutes": "8 hours"})
+    assert Plan.objects.get().project.approval_minutes == 2880

@@ -2,6 +2,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.support.operating import tidepool
+from workplans.models import Event
+
 ROOT = "/work/app"
 PATCH = "*** Begin Patch\n*** Update File: infra/main.tf\n@@\n-a\n+b\n*** End Patch"
 
@@ -113,3 +116,27 @@ def test_without_rules_the_gate_asks_the_database_nothing_about_them(agent, subm
         each["sql"] for each in ran if "protectedpath" in each["sql"] or "workplans_project" in each["sql"]
     ]
     assert "token_digest" in about_rules
+
+
+def test_a_write_that_never_came_to_the_gate_is_recorded(protect, agent):
+    protect("infra")
+    for path in ("a.py", "infra/main.tf"):
+        agent.post("hook", {"event": "wrote", "paths": [path], "root": ROOT}).ok()
+    assert Event.objects.get(action="gate.bypassed").data["target"] == "infra/main.tf"
+
+
+def test_the_hook_is_asked_to_watch_only_commands_that_could_write_unseen(protect, agent):
+    protect("infra")
+    commands = {"make": True, "git apply x.patch": True, "cat infra/a": False, "cd infra && git pull": False}
+    for command, is_watched in commands.items():
+        assert ("watch_protected" in ask(agent, "Bash", more={"client": "claude"}, command=command)) == is_watched
+
+
+def test_what_is_flagged_afterwards_shows_and_verifies(protect, submit, agent, ana, browser_of):
+    protect("infra")
+    agent.post("hook", {"event": "protected", "paths": ["infra/a.tf", "infra.md"], "root": ROOT}).ok()
+    assert "<code>infra/a.tf</code> changed while" in browser_of(ana).get("/agents/builder/").text
+    ana.decide(key := submit("a.py"), "approve").ok()
+    agent.post("hook", {"event": "changed", "files": [{"path": "infra/b.tf"}], "root": ROOT}).ok()
+    assert "without the approval that its rule asks for: infra/b.tf." in browser_of(ana).get(f"/plans/{key}/").text
+    assert tidepool("audit", "verify").exit_code == 0

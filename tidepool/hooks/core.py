@@ -139,6 +139,10 @@ def _before_tool(session: Session, event: Event) -> Answer:
     if refusal := session.gate(event):
         hint = event.hint if session.has_tools else visits.way_in(event, session.root)
         return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
+    if session.watches_protected:
+        from tidepool.hooks import protected
+
+        protected.before_command(session, event)
     if event.dialog:
         dialogs.show(session, event, event.dialog)
     try:
@@ -170,6 +174,11 @@ def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:
         return Answer(block=PREFIX + problem)
     if refusal := controls.objection(event, session.root):
         return Answer(block=PREFIX + refusal)
+    if session.protected and not event.plan_files:
+        from tidepool.hooks import protected
+
+        if refusal := protected.objection_in_outage(session, event):
+            return Answer(block=PREFIX + refusal)
     return _passed(session, event)
 
 
@@ -194,6 +203,10 @@ def _after_tool(session: Session, event: Event) -> Answer:
         return waiting.after_plan_file(session, event)
     if event.tool == event.client.question_tool:
         return dialogs.after_question(session, event)
+    if event.command and session.protected:
+        from tidepool.hooks import protected
+
+        protected.after_command(session, event)
     return reporting.report_call(session, event)
 
 

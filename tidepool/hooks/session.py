@@ -52,6 +52,7 @@ class Session:
         self.plan_mode = False
         self.shares_code = False  # whether the contents of files may be sent to the server
         self.evident_writes: list[str] = []  # of the command that the gate has just passed
+        self.watches_protected = False  # whether that command could change a protected file unseen
         self.has_tools = True  # not if the client was started in a folder that is not connected
         self.left_behind: list[str] = []  # conversations that the person has just left, to resume this one
 
@@ -122,6 +123,11 @@ class Session:
     def held(self) -> bool:
         return bool(self.memory["held"] or self._agent["strict"])
 
+    @property
+    def protected(self) -> list[str]:
+        """The patterns of the project's protected paths, as last heard."""
+        return self._agent["protected"].splitlines()
+
     def hold(self) -> None:
         self.memory["held"] = "yes"
 
@@ -134,11 +140,16 @@ class Session:
         """Why the call may not run; empty if it may."""
         self._links.update(controls.links(event, self._origin["cwd"]))
         call = {"tool": event.tool, "input": event.input_for_the_gate(), "own_places": controls.own_places(event)}
+        if (event.command or event.paths_written) and self.protected:
+            from tidepool.hooks import protected
+
+            call["checkouts"] = protected.other_checkouts(self, event)
         answer = self.post("gate", call)
         if answer.get("allow") is not True and answer.get("allow") is not False:
             raise Outage("its answer is not Tidepool's")
         self._learn(answer)
         self.evident_writes = answer.get("writes", [])
+        self.watches_protected = bool(answer.get("watch_protected"))
         return "" if answer["allow"] else str(answer.get("reason") or "The gate refused this call.")
 
     def report(self, event: str, **fields: Any) -> dict[str, Any]:
@@ -197,3 +208,4 @@ class Session:
         if "revision" in answer:
             self.memory["revision"] = str(answer["revision"])
         self._agent["strict"] = "yes" if answer.get("strict") else ""
+        self._agent["protected"] = "\n".join(answer.get("protected", ()))

@@ -16,6 +16,7 @@ from workplans.accounts.sign_in_name import AnyLetterCase
 from workplans.admin.base import BaseAdmin, RecordAdmin, actor_of, checked
 from workplans.admin.identities import PEOPLE_ACTIONS
 from workplans.models import Membership, PersonalToken, Project
+from workplans.plans import expiry
 
 # Django's own user admin would change people without recording an event. Roles replace its groups.
 admin.site.unregister([User, Group])
@@ -127,6 +128,19 @@ class PersonAdmin(BaseAdmin):
 
 
 class ProjectForm(forms.ModelForm[Project]):
+    approval_minutes = forms.CharField(
+        label="Approvals expire after",
+        required=False,
+        help_text="A running plan that is idle for longer is paused until a person resumes it. As in 90m, 8h or never.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["approval_minutes"] = expiry.in_words(self.instance.approval_minutes)
+
+    def clean_approval_minutes(self) -> int:
+        return expiry.read(checked(expiry.read, self.cleaned_data["approval_minutes"] or expiry.NEVER))
+
     def clean_name(self) -> str:
         return checked(projects.check_name, self.cleaned_data["name"])
 
@@ -134,14 +148,25 @@ class ProjectForm(forms.ModelForm[Project]):
 @admin.register(Project)
 class ProjectAdmin(BaseAdmin):
     form = ProjectForm
-    list_display = ["name", "created_at"]
+    list_display = ["name", "expires", "created_at"]
+    fields = ["name", "approval_minutes"]
     list_filter = ["created_at"]
     search_fields = ["name"]
     ordering = ["name"]
-    can_add = True
+    can_add = can_change = True
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Events name a project, so its name can't be changed."""
+        return ["name"] if obj else []
+
+    @admin.display(description="Approvals expire after")
+    def expires(self, project: Project) -> str:
+        return expiry.in_words(project.approval_minutes)
 
     def save_model(self, request: HttpRequest, obj: Project, form: Any, change: bool) -> None:
-        obj.pk = projects.named(actor_of(request), obj.name).pk
+        if not change:
+            obj.pk = projects.named(actor_of(request), obj.name).pk
+        expiry.set_limit(actor_of(request), obj, obj.approval_minutes)
 
 
 @admin.register(Membership)

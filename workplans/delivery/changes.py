@@ -15,6 +15,7 @@ from workplans.events import updates
 from workplans.events.actors import AgentActor
 from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
+from workplans.gate import protected_changes
 from workplans.models import Checkout, FileChange, Plan
 from workplans.plans import coverage
 from workplans.sessions.origins import Origin
@@ -199,6 +200,7 @@ def store(
     detail = {**renames, **place, "files_state": plan.files_state, "versions": [_described(row) for row in new]}
     record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing, **detail)
     coverage.note_changed(actor, plan, new, gone, source)
+    protected_changes.note_under_plan(actor, plan, origin, [path for row in new for path in row.paths])
 
 
 def _described(row: FileChange) -> dict[str, Any]:

@@ -1,13 +1,9 @@
 """Deleting a plan's code and prompt some time after it has ended. Names, counts and the digest stay."""
 
-import logging
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
@@ -18,9 +14,8 @@ from workplans.events.log import record
 from workplans.models import Comment, FileChange, Plan
 from workplans.plans import search
 from workplans.sessions import dialogs
+from workplans.support import timers
 from workplans.support.database import writing
-
-logger = logging.getLogger(__name__)
 
 _FIRST_SECONDS = 5
 _EVERY_SECONDS = 3600
@@ -51,28 +46,14 @@ def _delete_prompts(cutoff: datetime) -> None:
                 updates.update_plan(SystemActor("server"), plan, prompt="")
 
 
-@contextmanager
-def running() -> Iterator[None]:
-    stopping = threading.Event()
-    threading.Thread(target=_keep_deleting, args=(stopping,), name="retention", daemon=True).start()
-    try:
-        yield
-    finally:
-        stopping.set()
+def running() -> AbstractContextManager[None]:
+    return timers.repeating(tidy_up, first=_FIRST_SECONDS, every=_EVERY_SECONDS)
 
 
-def _keep_deleting(stopping: threading.Event) -> None:
-    seconds = _FIRST_SECONDS
-    while not stopping.wait(seconds):
-        seconds = _EVERY_SECONDS
-        try:
-            delete_old_patches()
-            call_texts.delete_old()
-            trying.outline_old_runs()
-            dialogs.close_the_forgotten()
-            dialogs.delete_old_permissions()
-            search.catch_up()
-        except Exception:
-            logger.exception("Old patches could not be deleted. That will be tried again in an hour.")
-        finally:
-            connection.close()
+def tidy_up() -> None:
+    delete_old_patches()
+    call_texts.delete_old()
+    trying.outline_old_runs()
+    dialogs.close_the_forgotten()
+    dialogs.delete_old_permissions()
+    search.catch_up()

@@ -10,7 +10,7 @@ from workplans.events import call_texts
 from workplans.events.actors import AgentActor
 from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
-from workplans.gate import reserved, verdicts
+from workplans.gate import protected, reserved, verdicts
 from workplans.gate.calls import Call, Kind
 from workplans.models import Agent, CallText, Deviation, Plan
 from workplans.plans import coverage
@@ -41,17 +41,19 @@ class Disturbed(Arguments):
 def note_call(actor: AgentActor, standing: Standing, call: Call, *, refused: bool) -> None:
     """A call has run that the gate had not passed: the client ignored a refusal, or never asked."""
     hold = verdicts.hold_on(standing, call)
-    if not (hold or refused):
+    is_protected = not (hold or refused) and protected.objection(standing, call)
+    if not (hold or refused or is_protected):
         return
     plan = hold.plan if hold else standing.plan
-    how = "although the gate had refused it" if refused else "while writes were held, and the gate had not passed it"
+    when = "on a protected path" if is_protected else "while writes were held"
+    how = "although the gate had refused it" if refused else f"{when}, and the gate had not passed it"
     files = [call.workspace.locate(path) for path in call.files_written]
     what = f"The command `{call.target}` ran" if call.kind is Kind.SHELL else f"A write to {call.target} ran"
     description, chain = f"{what} {how}.", plan.agent_id if plan else actor.agent.pk
     with writing(chain):
         if plan and _is_noted(plan, call, description):
             return
-        added = [_add(plan, Deviation.Kind.UNAPPROVED_WRITE, description, files, breached=True)] if plan else []
+        added = [add(plan, Deviation.Kind.UNAPPROVED_WRITE, description, files, breached=True)] if plan else []
         detail = {"target": call.target, "refused": refused, "session": call.session, "deviations": added}
         record(actor, "gate.bypassed", plan or actor.agent, **detail, outlined=call.kind is Kind.SHELL)
         if call.kind is Kind.SHELL:
@@ -110,12 +112,12 @@ def note_disturbed(actor: AgentActor, origin: Origin, plan_key: str, changes: li
             description = f"{path} changed while the plan waited for a person. {who}."
             if not plan.deviations.filter(kind=kind, description=description).exists():
                 new.append(path)
-                deviations.append(_add(plan, kind, description, [path], breached=path in unexplained))
+                deviations.append(add(plan, kind, description, [path], breached=path in unexplained))
         if new:
             record(actor, "file.changed_while_held", plan, files=new, deviations=deviations)
 
 
-def _add(plan: Plan, kind: Deviation.Kind, description: str, files: list[str], *, breached: bool) -> dict[str, object]:
+def add(plan: Plan, kind: Deviation.Kind, description: str, files: list[str], *, breached: bool) -> dict[str, object]:
     """Returns what its event says of it."""
     added = plan.deviations.create(kind=kind, description=description, files=files)
     if breached:

@@ -12,6 +12,9 @@ from workplans.models import Plan, ProtectedPath, Session
 from workplans.plans.clearance import Clearance
 from workplans.protection import overlap, rules
 from workplans.sessions.standing import Standing
+from workplans.shell import own_patterns, why_not_read_only
+from workplans.shell.effects import Run
+from workplans.shell.programs import base_name
 from workplans.support.paths import Workspace, folders_of, is_glob, is_outside
 from workplans.support.text import shortened
 
@@ -30,7 +33,7 @@ class Hit(NamedTuple):
 
 def objection(standing: Standing, call: Call) -> str | None:
     """For a session that may write."""
-    if not (standing.agent.has_protected_paths and call.paths_written):
+    if not (standing.rules and call.paths_written):
         return None
     own_root = call.root or standing.session.root or call.checkout
     clearances = [
@@ -42,8 +45,19 @@ def objection(standing: Standing, call: Call) -> str | None:
     return None
 
 
+def should_watch(standing: Standing, call: Call) -> bool:
+    """Whether the hook should compare the protected files round this call. Under a plan, its diff shows them."""
+    if not (standing.rules and call.kind is Kind.SHELL) or standing.plan or standing.is_held:
+        return False
+    runs = [run.words for effects in call.effects for run in effects if isinstance(run, Run)]
+    if runs and all(base_name(words[0]) in ("git", "cd") and not {"apply", "am"} & set(words) for words in runs):
+        return False  # what a pull or a switch of branch brings in is not the agent's work
+    pairs = zip(call.commands, call.effects, strict=True)
+    return any(why_not_read_only(command, effects, own_patterns(call.program)) for command, effects in pairs)
+
+
 def _hits(standing: Standing, call: Call, own_root: str) -> Iterator[Hit]:
-    found = rules.of(standing.agent.project_id)
+    found = standing.rules
     # A rule's own path may lead through a link, and then it protects what is behind that too.
     behind = call.relinked([rule.pattern for rule in found], own_root)
     own = Workspace(own_root)

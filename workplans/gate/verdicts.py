@@ -17,6 +17,8 @@ class Verdict(StandingObject):
     reason: str
     writes: NotRequired[list[str]]
     """For a hook, under a plan: the files that a command evidently writes. Git does not show all of them."""
+    watch_protected: NotRequired[bool]
+    """For a hook, with no plan: it should report any protected file that this command changes."""
 
 
 def check(actor: AgentActor, call: Call) -> Verdict:
@@ -38,6 +40,8 @@ def check(actor: AgentActor, call: Call) -> Verdict:
             verdict["writes"] = call.paths_written
         if call.call:
             open_calls.add(standing.plan, call.call)
+    if call.client and not objection and protected.should_watch(standing, call):
+        verdict["watch_protected"] = True
     return verdict
 
 

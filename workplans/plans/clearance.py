@@ -18,6 +18,12 @@ class Clearance:
         """`as_meant` gives what some of the plan's names mean through symbolic links."""
         self._plan, self._workspace, self._as_meant = plan, Workspace(root), as_meant
 
+    @classmethod
+    def as_stored(cls, plan: Plan) -> "Clearance":
+        """With no hook to ask about links, it goes by what was last learnt of them."""
+        real = dict(plan.files.values_list("path", "real_path"))
+        return cls(plan, plan.root, lambda names: filter(None, map(real.get, names)))
+
     def names(self, located: str) -> bool:
         return self._named.covers(located)
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from workplans.models import Agent, Plan, Session
+from workplans.models import Agent, Plan, ProtectedPath, Session
+from workplans.protection import rules
 from workplans.sessions.tracking import own_plan
+from workplans.support.paths import expanded
 
 
 class PlanLink(TypedDict):
@@ -19,6 +22,8 @@ class StandingObject(TypedDict):
     held: bool
     strict: bool
     plan: PlanLink | None
+    protected: NotRequired[list[str]]
+    """The project's protected paths, if it has any."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,14 @@ class Standing:
     def is_held(self) -> bool:
         return bool(self.holder) or (self.agent.strict and not self.plan)
 
+    @cached_property
+    def rules(self) -> list[ProtectedPath]:
+        return rules.of(self.agent.project_id) if self.agent.has_protected_paths else []
+
     def described(self) -> StandingObject:
         plan = self.plan
         link: PlanLink | None = {"id": plan.key, "status": plan.status, "url": plan.url} if plan else None
-        return {"held": self.is_held, "strict": self.agent.strict, "plan": link}
+        described: StandingObject = {"held": self.is_held, "strict": self.agent.strict, "plan": link}
+        if self.rules:
+            described["protected"] = [each for rule in self.rules for each in expanded(rule.pattern)]
+        return described

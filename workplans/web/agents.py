@@ -112,5 +112,6 @@ def _page(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
         plans=agent.plans.prefetch_related("project").order_by("-pk")[:_MOST_PLANS],
         sessions=sessions.of_agent(agent),
         refused_calls=refused_calls.of(agent),
+        protected_changes=refused_calls.protected_changes_of(agent),
         can_review=access.can_review(actor.user, agent.project_id),
     )

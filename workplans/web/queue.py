@@ -128,6 +128,8 @@ def open_plans(actor: PersonActor) -> QuerySet[Plan]:
 
 def _protected(plans: PlanQuerySet) -> dict[Plan, list[Quorum]]:
     """Those that wait for a yes in a project with protected paths. Any reviewer can resume a paused one."""
+    if not ProtectedPath.objects.exists():  # far cheaper to build than the query below
+        return {}
     has_rules = Exists(ProtectedPath.objects.filter(project=OuterRef("project")))
     found = list(plans.waiting().filter(has_rules).exclude(status=statuses.PAUSED))
     quorums = quorum.of_waiting(found)

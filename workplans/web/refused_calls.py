@@ -1,14 +1,17 @@
 """The latest calls that the gate refused."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from workplans.events import call_texts
-from workplans.gate import allowing
+from workplans.gate import allowing, protected_changes
 from workplans.models import Agent, CallText, Event, Plan, Project
 
 _MOST = 20
+_MOST_CHANGES = 5
 _RECENT_EVENTS = 1000  # so that an agent that was never refused doesn't have its whole chain read
 
 
@@ -33,6 +36,12 @@ def of(agent: Agent) -> list[RefusedCall]:
     chain = agent.events.order_by("-sequence")
     latest = chain.values_list("sequence", flat=True).first() or 0
     return _refused(chain.filter(sequence__gt=latest - _RECENT_EVENTS), agent.project)
+
+
+def protected_changes_of(agent: Agent) -> list[Event]:
+    """Those of the last week that were made with no plan. The others are in their plan's report."""
+    lately = agent.events.filter(action=protected_changes.ACTION, plan=None, at__gt=timezone.now() - timedelta(days=7))
+    return list(lately.order_by("-pk")[:_MOST_CHANGES]) if agent.has_protected_paths else []
 
 
 def _refused(latest_first: QuerySet[Event], project: Project) -> list[RefusedCall]:

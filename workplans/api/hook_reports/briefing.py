@@ -38,6 +38,7 @@ def compose(standing: Standing, origin: Origin, news: str, *, introducing: bool)
         INSTRUCTIONS if introducing and tools_of(standing.session.client).hides_mcp_instructions else "",
         _trying(origin) if introducing else "",
         _policy(agent) if introducing else "",
+        _protected(standing) if introducing else "",
         _inheritance(plan, guessed=standing.session.has_guessed_its_plan)
         if plan and standing.session.inherited
         else "",
@@ -64,6 +65,11 @@ def _policy(agent: Agent) -> str:
     if agent.strict:
         return "This agent is strict: nothing can be written without an approved plan."
     return f"Changing more than {agent.plan_after} files for one prompt needs a plan." if agent.plan_after else ""
+
+
+def _protected(standing: Standing) -> str:
+    patterns = shortened(", ".join(f"`{rule.pattern}`" for rule in standing.rules), _LIST_BYTES // 2)
+    return patterns and f"These paths are protected, so change them only under a plan that names them: {patterns}."
 
 
 def _inheritance(plan: Plan, *, guessed: bool) -> str:

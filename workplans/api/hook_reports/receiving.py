@@ -14,7 +14,7 @@ from workplans.api.waits import Wait
 from workplans.delivery import changes, observed, trying
 from workplans.events import updates
 from workplans.events.actors import AgentActor
-from workplans.gate import breaches, plan_after
+from workplans.gate import breaches, plan_after, protected_changes
 from workplans.gate.calls import Call
 from workplans.models import Plan, Session
 from workplans.plans import expiry, mailbox, status
@@ -222,6 +222,8 @@ _CHANGING_THE_SESSION: dict[str, Callable[[AgentActor, Report], None]] = {
 def _note_breach(actor: AgentActor, standing: Standing, report: Report) -> None:
     if report.event == "disturbed":
         breaches.note_disturbed(actor, report, report.plan_id, report.disturbed)
+    elif report.event == "protected":
+        protected_changes.note_without_plan(actor, report, report.paths)
     elif report.event in ("ran", "wrote") and report.verdict != "passed" and (report.command or report.paths):
         tool = "run_command" if report.event == "ran" else "write_file"
         origin = report.model_dump(include=set(Origin.model_fields) - {"plan_mode", "client"})

@@ -26,6 +26,7 @@ EventName = Literal[
     "wrote",
     "changed",
     "disturbed",
+    "protected",
     "dialog",
     "answers",
     "went_on",
@@ -65,7 +66,7 @@ class Report(Origin, CommandResult, Delta):
     content: str = Field("", description="task: its text, if new or changed.")
     status: Literal["pending", "in_progress", "completed", "deleted"] | None = None
 
-    paths: FilePaths = Field([], description="wrote: what a write tool changed. state: files to find the plan of.")
+    paths: FilePaths = Field([], description="wrote, protected: what a call changed. state: files to find the plan of.")
     folder: FilePath = Field("", description="changed: the checkout, if not the session's own.")
     snapshots: list[Id] = Field(
         [], max_length=limits.SNAPSHOT_PLANS, description="Plans that the hook has snapshots of."

@@ -104,9 +104,9 @@ def _unplanned_file(event: Fact, path: str) -> dict[str, object]:
     return {"plan_id": event.plan_id, "kind": "unplanned_file", "path_key": path_key(path)}
 
 
-@replays("gate.bypassed", "file.changed_while_held")
+@replays("gate.bypassed", "file.protected_changed", "file.changed_while_held")
 def _breached(ledger: Ledger, event: Fact) -> None:
-    kind = "unapproved_write" if event.action == "gate.bypassed" else "changed_while_held"
+    kind = "changed_while_held" if event.action == "file.changed_while_held" else "unapproved_write"
     for each in event.detail["deviations"]:
         fields = {name: each[name] for name in ("id", "description", "files")}
         ledger.append(Deviation, plan_id=event.plan_id, kind=kind, **fields, created_at=event.at)

@@ -56,6 +56,7 @@ _WORDING = {
     "file.unplanned": ("warning", "changed files that the plan does not name"),
     "file.unplanned_withdrawn": ("check", "left fewer files outside the plan"),
     "file.changed_while_held": ("warning", "saw the plan’s files change while it waited"),
+    "file.protected_changed": ("warning", "changed a protected path without the approval that it needs"),
     "gate.bypassed": ("warning", "ran a call that the gate had not passed: {target}"),
     "secret.struck": ("shield", "struck out a secret: {why}"),
     "gate.refused": ("shield", "was refused a call of {tool}"),

@@ -1,0 +1,57 @@
+"""What only the hook can do for protected paths."""
+
+import pytest
+
+from tests.support.hooks import context, refusal
+from tests.support.server import eventually, free_port
+
+SCRIPT = "python3 -c \"open('infra/main.tf', 'a').write('x'); open('b.py', 'a').write('x')\""
+
+
+@pytest.fixture(autouse=True)
+def protected(server, project, hook):
+    (hook.project / "infra").mkdir()
+    (hook.project / "infra/main.tf").write_text("size = 1\n")
+    assert server.run("protect", "add", "infra/", "--project", project).returncode == 0
+    assert "`infra`" in context(hook.send("SessionStart-startup"))
+
+
+@pytest.fixture
+def flagged(live_agent, live_reviewer):
+    def events():
+        found = live_reviewer.get(f"events?agent={live_agent.name}").ok()["results"]
+        return [(each["plan"], each["data"]["files"]) for each in found if each["action"] == "file.protected_changed"]
+
+    return events
+
+
+def write(hook, path):
+    return hook.before("write", tool_input={"file_path": str(hook.project / path), "content": "x"})
+
+
+def test_it_is_refused_through_a_link_and_while_the_server_is_away(hook):
+    (hook.project / "short").symlink_to("infra")
+    assert "protected" in refusal(write(hook, "short/main.tf"))
+    hook.env["TIDEPOOL_URL"] = f"http://127.0.0.1:{free_port()}"
+    assert "protected" in refusal(write(hook, "Infra/new.tf"))
+    assert "protected" in refusal(hook.before("shell-write", tool_input={"command": "cd infra && rm main.tf"}))
+    assert refusal(write(hook, "infrastructure.md")) is None
+
+
+def test_a_script_with_no_plan_is_flagged_and_a_persons_edit_is_not(hook, flagged):
+    hook.shell("python3 -c pass")
+    (hook.project / "infra/by hand.tf").write_text("size = 2\n")
+    hook.shell(SCRIPT)
+    assert eventually(flagged) == [(None, ["infra/main.tf"])]
+
+
+@pytest.mark.parametrize("named", ["b.py", "infra"])
+def test_a_script_under_a_plan_is_flagged_unless_the_plan_covers_the_file(named, hook, live_reviewer, flagged):
+    plan = {"summary": "Resize.", "approach": "Edit.", "steps": [{"description": "Do it", "files": [named]}]}
+    key = hook.agent.submit(plan, session="one")
+    live_reviewer.decide(key, "approve").ok()
+    hook.shell(SCRIPT)
+    hook.shell(SCRIPT)
+    hook.call("plan_complete", summary="Done.")
+    assert flagged() == ([] if named == "infra" else [(key, ["infra/main.tf"])])
+    assert live_reviewer.get(f"plans/{key}")["enforced"] == (named == "infra")
