@@ -1,9 +1,11 @@
 import json
 import threading
 from datetime import timedelta
+from importlib import import_module
 from unittest import mock
 
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -221,3 +223,11 @@ def test_teams_gets_a_link_that_can_be_clicked(agent, settings, monkeypatch):
         "Agent: builder, in default",
         f"[Open in Tidepool](https://tide-pool.example.com/plans/{plan_id}/)",
     ]
+
+
+def test_an_upgrade_takes_the_last_attempt_from_the_alerts(receiver, agent):
+    destinations.add(OPERATOR, "json://127.0.0.1:9/", "default")
+    agent.submit()
+    receiver.destination.alerts.update(attempts=1, error="No.")
+    import_module("workplans.migrations.0012_last_attempt").copy_from_alerts(apps, None)
+    assert [each.last_attempt for each in Destination.objects.order_by("pk")] == ["No.", "none yet"]

@@ -118,8 +118,9 @@ def test_lists_are_paged_newest_first_in_a_fixed_number_of_queries(agent, other_
     assert (listed, len(queries)) == (ids[::-1], 1)
     assert len(other_agent.get("plans")["results"]) == 1
     assert other_agent.get(f"plans/{ids[0]}").status == outsider.get(f"plans/{ids[0]}").status == 404
-    for path in ("plans", "agents", "events", f"events?plan={ids[0]}", "events?agent=builder"):
+    for path in ("plans", "agents", f"events?plan={ids[0]}", "events?agent=builder"):
         assert outsider.get(path)["results"] == []
+    assert [event["data"]["project"] for event in outsider.get("events")["results"]] == ["elsewhere"]
 
 
 def test_agents_and_events(agent, other_agent, reviewer):

@@ -1,10 +1,12 @@
 """Django admin under the security policy, which the `new_context` fixture holds it to."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
-from tests.browser.tabs import signed_in
+from tests.browser.tabs import press, signed_in
+from tests.support.callers import Caller
 
 
 def test_an_auditor_finds_an_approval_and_exports_every_page(new_context, server, project, live_agent, live_reviewer):
@@ -38,3 +40,42 @@ def test_an_auditor_finds_an_approval_and_exports_every_page(new_context, server
     page.locator("#id_memberships-0-project").select_option(label=project)
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("was added successfully")).to_be_visible()
+
+
+def test_events_show_their_detail_on_a_laptop(new_context, server, project, live_agent, live_reviewer):
+    live_reviewer.decide(live_agent.submit(goal="A goal of many words " * 5), "approve", note="Fine. " * 50).ok()
+    admin = server.person(f"admin-of-{project}", admin=True)
+    context = new_context(base_url=server.url, viewport={"width": 1280, "height": 800})
+    page = signed_in(context, server, admin.name).new_page()
+    page.goto(f"/admin/workplans/event/?q={live_agent.name}")
+    results = page.locator(".results")
+    assert results.evaluate("box => box.scrollWidth <= box.clientWidth")
+    expect(results.locator(".field-detail").first).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_double_click_or_a_reload_keeps_the_token(new_context, server, project):
+    admin = server.person(f"admin-of-{project}", admin=True)
+    page = signed_in(new_context(base_url=server.url), server, admin.name).new_page()
+    page.goto("/add-agent/")
+    page.get_by_label("Name").fill(project)
+    # The first of two clicks reaches the server, and its answer is thrown away.
+    page.evaluate("""async () => {
+      await fetch(location.href, { method: "POST", body: new FormData(document.querySelector("main form")) });
+    }""")
+    press(page, "Add agent")
+    added = Caller(re.search(r"tpa_\w+", page.locator(".copyable code").first.inner_text())[0], url=server.url)
+    added.call("todo_read").ok()
+
+    page.get_by_role("link", name=f"Go to {project}").click()
+    page.get_by_role("link", name="Token and policies").click()
+    press(page, "Rotate token")
+    rotated = Caller(page.locator(".token").inner_text(), url=server.url)
+    page.reload()
+    expect(page.locator(".token")).to_have_text(rotated.token)
+    assert (added.call("todo_read").status, rotated.call("todo_read").status) == (401, 200)
+
+    page.goto(f"/agents/{project}/")
+    page.get_by_role("link", name="Token and policies").click()
+    press(page, "Revoke token")
+    expect(page.get_by_text("Revoked.")).to_be_visible()
+    assert rotated.call("todo_read").status == 401

@@ -183,3 +183,19 @@ def test_a_slow_answer_for_the_page_does_not_bring_back_old_todos(page, live_age
     route.fulfill(response=old_page)
     expect(page.locator("#refused")).to_contain_text("early.py")
     expect(page.locator(".todo-active")).to_contain_text("Add the bucket")
+
+
+def test_a_page_follows_its_readers_role(page, server, project, live_agent, live_reviewer):
+    def give(role):
+        assert server.run("user", "role", live_reviewer.name, role, "--project", project).returncode == 0
+
+    visit(page, f"/plans/{live_agent.submit()}/")
+    notice, approve = page.get_by_text("You no longer have access"), page.get_by_role("button", name="Approve")
+    expect(approve).to_be_visible()
+    give("none")
+    expect(notice).to_be_visible()
+    give("viewer")
+    expect(notice).to_be_hidden()
+    expect(approve).to_be_hidden()
+    give("reviewer")
+    expect(approve).to_be_visible()

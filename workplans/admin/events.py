@@ -13,7 +13,7 @@ from django.utils import timezone
 from workplans.admin import striking
 from workplans.admin.base import BY_TIME, OfPlanAdmin
 from workplans.audit import export
-from workplans.models import Agent, Event
+from workplans.models import Agent, Event, Project
 from workplans.models.events import COMMONEST_ACTION
 from workplans.support import database
 
@@ -61,11 +61,22 @@ class PersonFilter(admin.SimpleListFilter):
         return queryset.filter(actor_kind=Event.ActorKind.PERSON, actor=self.value()) if self.value() else queryset
 
 
+class ProjectFilter(admin.SimpleListFilter):
+    title, parameter_name = "project", "project__id__exact"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+        return list(Project.objects.order_by("name").values_list("pk", "name"))
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        chosen = [pk for pk, _ in self.lookup_choices if str(pk) == self.value()]
+        return queryset.of_projects(Project.objects.filter(pk__in=chosen)) if self.value() else queryset
+
+
 @admin.register(Event)
 class EventAdmin(OfPlanAdmin):
     list_display = ["at", "action", "actor", "via", "plan", "detail", "agent"]
     list_select_related = ["agent", "plan"]
-    list_filter = [BY_TIME, "project", PersonFilter, "agent", ActionFilter, "actor_kind"]
+    list_filter = [BY_TIME, ProjectFilter, PersonFilter, "agent", ActionFilter, "actor_kind"]
     search_fields = ["actor", "action", "detail", "=hash"]
     search_help_text = "A plan's id, an agent, an action, a person, or any text in an event."
     actions = ["export_jsonl", "export_csv"]

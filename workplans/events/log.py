@@ -10,7 +10,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.utils import timezone
 
 from workplans.events.actors import Actor
-from workplans.models import Agent, Plan
+from workplans.models import Agent, Plan, Project
 from workplans.models.events import SALT
 from workplans.support import database
 
@@ -41,7 +41,7 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
     """Append an event, inside `writing(agent_id)`. With nothing in `about`, inside `writing(None)`."""
     plan = about if isinstance(about, Plan) else None
     agent_id = about.agent_id if isinstance(about, Plan) else about.pk if about else None
-    project_id = about.project_id if about else None
+    project_id = about.project_id if about else _project_in(detail)
     plan_id = plan.pk if plan else None
     sequence, previous_hash = _chain_head(agent_id)
     at = timezone.now()
@@ -61,6 +61,12 @@ def record(actor: Actor, action: str, about: Plan | Agent | None, /, **detail: A
         database.execute(f"{_INSERT} RETURNING pg_notify(%s, %s)", [*values, CHANGES_CHANNEL, change])
     else:
         database.execute(_INSERT, values)
+
+
+def _project_in(detail: dict[str, Any]) -> int | None:
+    """A change to a project's roles or settings names the project, and is one of its events."""
+    name = detail.get("project")
+    return Project.objects.filter(name=name).values_list("pk", flat=True).first() if name else None
 
 
 def new_salt() -> str:

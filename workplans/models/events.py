@@ -1,7 +1,9 @@
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import orjson
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
@@ -9,7 +11,25 @@ from workplans.models.accounts import Agent, InProjects, Project
 from workplans.models.plans import Plan
 
 COMMONEST_ACTION = "todos.written"
+_ROLE_CHANGED = "person.role_changed"
 SALT = "salt"
+
+
+class EventQuerySet(InProjects["Event"]):
+    def visible_to(self, user: User) -> Self:
+        """A project's people see its agents' events, and who was given a role in it. Its settings are for admins."""
+        if user.is_superuser:
+            return self
+        theirs = self.of_projects(Project.objects.filter(memberships__user=user))
+        return theirs.filter(models.Q(agent__isnull=False) | models.Q(action=_ROLE_CHANGED))
+
+    def of_projects(self, projects: Iterable[Project]) -> Self:
+        """Version 0.1.0 named the project of a role or a setting only in the detail, and no event can be changed."""
+        projects = list(projects)
+        marks = [f'"project":"{project.name}"' for project in projects]
+        unplaced = Event.objects.filter(agent=None, project=None, detail__contains='"project":')
+        earlier = [pk for pk, detail in unplaced.values_list("pk", "detail") if any(mark in detail for mark in marks)]
+        return self.filter(models.Q(project__in=projects) | models.Q(pk__in=earlier))
 
 
 class Event(models.Model):
@@ -34,7 +54,7 @@ class Event(models.Model):
     hash = models.CharField(max_length=64)
     detail = models.TextField(help_text="JSON, exactly as it is hashed.")
 
-    objects = InProjects.as_manager()
+    objects = EventQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "sequence"], name="one_event_per_link")]

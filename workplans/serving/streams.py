@@ -1,6 +1,7 @@
 """The stream of changes that keeps pages live. It says only what changed; a page then fetches it."""
 
 import time
+from collections.abc import Container
 from contextlib import suppress
 from typing import cast
 
@@ -40,15 +41,18 @@ async def serve(exchange: Exchange, django: BaseHandler) -> None:
                     break
                 # An event about no agent is about people, whose rights may have changed.
                 about_people = any(change.agent_id is None for change in changes)
+                roles = permit.roles
                 if about_people or time.monotonic() - checked_at > _RECHECK_SECONDS:
                     permit, checked_at = await ask_permission(), time.monotonic()
                 if not isinstance(permit, StreamPermit):
                     break
-                frames = _frames(changes, permit.project_ids)
+                if permit.roles != roles:
+                    changes = [*changes, ANYTHING]  # each open page looks again, to find what they may now see and do
+                frames = _frames(changes, permit.roles)
         return await exchange.send({"type": "http.response.body"})
 
 
-def _frames(changes: list[Change], project_ids: list[int] | None) -> bytes:
+def _frames(changes: list[Change], project_ids: Container[int | None] | None) -> bytes:
     if not changes:
         return b"event: heartbeat\ndata: {}\n\n"
     return b"".join(

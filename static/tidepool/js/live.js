@@ -12,12 +12,14 @@ const NOTICES = {
   live: "",
   offline: "You are offline: this page may be out of date. It will catch up by itself.",
   "signed-out": "You have been signed out. Reload the page to sign in; your drafts are kept.",
+  "no-access": "You no longer have access to this project, so this page is out of date. Ask an admin for a role.",
 };
 const NEEDS_A_PERSON = /^(plan\.submitted|modification\.requested|(question|terminal)\.asked)$/;
 const CLOCK_MS = 60_000; // refresh this often anyway: waiting times grow and plans stall without any event
 
 const pacers = new Map();
 const changedAt = new Map(); // region's id → when a change last concerned it
+const refused = new Set(); // ids of the regions that the reader may no longer see
 let streamState;
 
 function receive({ state, change }) {
@@ -54,6 +56,8 @@ async function fetchRegion(id) {
   await htmx.ajax("GET", region.dataset.live, { source: region, target: region, swap: "morph" }).catch(() => {});
   region.removeEventListener("htmx:afterRequest", noteStatus);
   const failed = status === 0 || status >= 500;
+  if (status === 404) refused.add(id);
+  else if (status === 200) refused.delete(id);
   showConnection(failed ? "offline" : status === 401 ? "signed-out" : streamState);
   if (failed) setTimeout(() => refresh(id), 2000);
 }
@@ -67,6 +71,7 @@ document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
 });
 
 function showConnection(state) {
+  if (state === "live" && [...refused].some((id) => document.getElementById(id))) state = "no-access";
   document.body.dataset.connection = state;
   const notice = document.getElementById("connection");
   if (notice.textContent !== NOTICES[state]) notice.textContent = NOTICES[state];
