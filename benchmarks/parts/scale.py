@@ -10,6 +10,9 @@ from benchmarks.wire import Http
 Key = tuple[str, str]  # the target that a request counts towards, if any, and its name
 
 _NEWEST = "ticket099"
+_BY_AGENT_AND_WORD = "History search by agent and word"
+_MOST_RATIO = {_BY_AGENT_AND_WORD: 1.5}
+_WHO_ALLOWED = "/admin/workplans/planfile/allowed/?q="
 
 
 def measure(run: Run) -> None:
@@ -26,7 +29,7 @@ def measure(run: Run) -> None:
         alike = [key for key in ratios if key[0] == target]
         worst = max(alike, key=ratios.__getitem__)
         work = f"{target} at {large.accounts['plans']:,} plans" + (f" (worst of {len(alike)})" if alike[1:] else "")
-        run.report.ratio(work, times[worst, 1], "at 100 plans", times[worst, 0], 2)
+        run.report.ratio(work, times[worst, 1], "at 100 plans", times[worst, 0], _MOST_RATIO.get(target, 2))
     at_small, at_large = ([counts[key, size] for key in ratios if key[0]] for size in (0, 1))
     run.report.condition(
         "Queries of those requests",
@@ -58,7 +61,8 @@ def _requests(server: Server) -> dict[Key, tuple[Http, Probe]]:
         ("History search", "History, by status"): (person, "/history/?status=awaiting_approval", _NEWEST),
         ("History search", "History, by person"): (person, "/history/?person=reviewer", "ticket098"),
         ("History search", "History, by a person who decided none"): (person, "/history/?person=admin", "admin"),
-        ("History search", "History, by agent and word"): (person, "/history/?agent=author-9&q=saved", _NEWEST),
+        (_BY_AGENT_AND_WORD, "History, by agent and word"): (person, "/history/?agent=author-9&q=saved", _NEWEST),
+        (_BY_AGENT_AND_WORD, "History, by a word and an agent with no plans"): (person, "/history/?agent=agent-0&q=saved", "No plan matches"),
         ("History search", "History, before a date"): (person, "/history/?until=2020-01-01", "2020-01-01"),
         ("History search", "History, two letters in no plan"): (person, "/history/?q=zq", "zq"),
         ("Admin lists", "Admin, plans by status"): (admin, "/admin/workplans/plan/?status__exact=completed", "ticket0"),
@@ -72,6 +76,9 @@ def _requests(server: Server) -> dict[Key, tuple[Http, Probe]]:
         ("Admin lists", "Admin, events"): (admin, "/admin/workplans/event/", "plan.submitted"),
         ("Admin lists", "Admin, steps"): (admin, "/admin/workplans/planstep/", "(part 5)"),
         ("Admin lists", "Admin, files"): (admin, "/admin/workplans/planfile/", waiting["files"][0]),
+        ("File audit", "Who allowed a file"): (admin, _WHO_ALLOWED + waiting["files"][0], waiting["id"]),
+        ("File audit", "Who allowed a file, by absolute path"): (admin, f"{_WHO_ALLOWED}/work/app/{waiting['files'][0]}", waiting["id"]),
+        ("File audit", "Who allowed a file of many plans"): (admin, f"{_WHO_ALLOWED}src/", waiting["id"]),
         ("", "Agents page"): (person, "/agents/", "author-9"),
         ("", "One agent's page"): (person, "/agents/author-9/", _NEWEST),
         ("", "API, plans"): (api, "/api/v1/plans", _NEWEST),

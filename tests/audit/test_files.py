@@ -164,6 +164,21 @@ def test_a_plan_that_lists_no_files_allowed_none(agent, reviewer):
     assert told("a.py") == [("Not named: the approved plan lists no files", NOBODY, "Changed")]
 
 
+def test_a_row_names_all_who_had_to_approve(agent, reviewer, bo, admin):
+    assert tidepool("protect", "add", "api/**", "--approvers", 2).exit_code == 0
+    key = agent.submit()
+    admin.decide(key, "approve").ok()
+    agent.call("plan_exit", plan=naming("api/limits.py")).ok()
+    reviewer.decide(key, "approve", revision=2).ok()
+    assert told("limits.py") == [("In the plan, which waits for approval", NOBODY, UNSEEN)]
+    bo.decide(key, "approve", revision=2).ok()
+    modification = ask(agent, 1, "api/limits.py", "api/new.py")
+    settle(bo, modification, "approve")
+    assert told("new.py")[0][1] == NOBODY
+    settle(admin, modification, "approve")
+    assert (told("limits.py")[0][1], told("new.py")[0][1]) == (["ana", "bo"], ["bo", "root"])
+
+
 def test_a_relayed_approval_names_no_person(agent):
     Agent.objects.update(relay=True)
     agent.submit()

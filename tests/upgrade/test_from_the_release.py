@@ -123,6 +123,18 @@ def test_changes_and_runs_are_kept_and_an_earlier_plan_waits_for_no_review(upgra
     assert upgrade.after["upgraded-working"]["checks"] == [{"command": "grep -q third a.py", "evidence": "observed"}]
 
 
+def test_the_releases_plans_are_searched_and_say_who_allowed_each_file(upgrade, team):
+    said = {path: printed(team.server.run("audit", "file", path)) for path in ("./other", "unplanned.txt")}
+    rows = [line.split("\t") for line in "\n".join(said.values()).splitlines() if line]
+    assert [(path, how.partition(",")[0], who == "Nobody") for _, path, how, who, _ in rows[:4]] == [
+        ("other1.py", "Added by a change to step 1", False),
+        ("other2.py", "Asked for in a change to step 2", True),
+        ("other3.py", "Asked for in a change to step 3", True),
+        ("unplanned.txt", "Never planned", True),
+    ]
+    assert team.plans["rejected"] in [plan["id"] for plan in team.admin.get("plans?q=%22note+on+reject%22")["results"]]
+
+
 def test_the_pages_open_in_a_browser_that_signed_in_before(team):
     pages = {
         "/": "Add rate limiting",

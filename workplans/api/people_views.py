@@ -32,8 +32,8 @@ PlanStatus = Literal[statuses.ALL]  # type: ignore[valid-type]
 class PlanQuery(PageQuery):
     status: Annotated[PlanStatus, one_of()] | None = Field(None, description="Only plans in this status.")
     agent: str = Field("", description="An agent's name.")
-    q: str = Field("", description="Words in the goal, the plan or its files.")
-    file: str = Field("", description="A path, or part of one, that the plan named or touched.")
+    q: str = Field("", description="Words or quoted phrases in the plan, its files, notes or comments.")
+    file: str = Field("", description="A path, or part of one, that the plan named, covers or touched.")
 
 
 class EventQuery(PageQuery):

@@ -17,9 +17,10 @@ from workplans.plans import search
 from workplans.plans.search.words import folded
 from workplans.web.pages import HtmxRequest, for_people, show
 
-_PAGE = 50
+_PAGE = 25
 _FILES_OF_A_PLAN = 2
 _MOST_CHARACTERS = 500
+_NOT_SHOWN = ("prompt", "outcome", "scope", "checks", "struck_files", "decision__note", "decision__collected_at")
 
 
 class StatusField(forms.ChoiceField):
@@ -45,7 +46,7 @@ def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     if filters.is_valid():
         wanted = dict(filters.cleaned_data)
         plans = access.plans_for(actor).select_related("agent", "decision").prefetch_related("project")
-        found = list(search.find(plans, text=wanted.pop("q"), **wanted)[: _PAGE + 1])
+        found = list(search.find(plans.defer(*_NOT_SHOWN), text=wanted.pop("q"), **wanted)[: _PAGE + 1])
     typed = filters.cleaned_data.get("file")
     return show(
         request,
