@@ -8,10 +8,13 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.callers import PLAN
 from tests.support.cast import new_person
-from tests.support.operating import tidepool
+from tests.support.conversations import Conversation
+from tests.support.operating import OPERATOR, tidepool
 from workplans.audit import files
+from workplans.events.log import record
 from workplans.models import Agent, Decision, Deviation, Event, Plan, PlanFile, PlanRevision
 from workplans.plans import search
+from workplans.support.database import writing
 
 NOBODY = []
 UNSEEN = ""
@@ -192,12 +195,27 @@ def test_a_renamed_file_is_found_by_its_old_name_and_a_restored_one_says_so(runn
     assert [row.change for row in (*rows("old.md"), *rows("new.md"))] == ["Changed", "Put back as it was"]
 
 
-def test_a_link_counts_unless_the_record_calls_the_file_unplanned(running, agent):
+def test_a_file_is_allowed_through_a_link_that_the_hook_saw(running, agent):
+    change(agent, "stray.py")
+    with writing(None):
+        record(
+            OPERATOR, "links.updated", Plan.objects.get(), real_paths={"api/app.py": "src/real.py", "docs": "stray.py"}
+        )
     PlanFile.objects.filter(path="api/app.py").update(real_path="src/real.py")
-    change(agent, "src/real.py", "stray.py")
-    PlanFile.objects.filter(path="api/limits.py").update(real_path="stray.py")
+    change(agent, "src/real.py")
     assert told("real.py") == [("In the approved plan, through the link api/app.py", ["ana"], "Changed")]
     assert told("stray.py") == [("Never planned", NOBODY, "Changed")]
+
+
+def test_nobody_allowed_a_write_that_got_past_the_gate_even_if_the_plan_was_approved_later(agent, reviewer):
+    chat = Conversation(agent, "one")
+    key = chat.submit()
+    for path in ("api/limits.py", "stray.py"):
+        chat.report("wrote", paths=[path], verdict="refused")
+    reviewer.decide(key, "approve").ok()
+    breach = ("Written although the gate had not allowed it", NOBODY, "Changed")
+    assert told("limits.py") == [("In the approved plan", ["ana"], UNSEEN), breach]
+    assert told("stray.py") == [breach]
 
 
 def test_the_answer_comes_from_the_events_and_not_from_the_tables(running, agent, bo):

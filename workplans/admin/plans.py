@@ -39,7 +39,7 @@ def _approvals(plan: Plan, **which: int) -> list[dict[str, Any]]:
 
 @admin.register(Plan)
 class PlanAdmin(RecordAdmin):
-    list_display = ["key", "goal", "status", "agent", "project", "approved", "created_at"]
+    list_display = ["key", "goal", "approved", "status", "agent", "project", "created_at"]
     list_select_related = ["agent", "project"]
     list_filter = ["status", "created_at", "project", "agent", "gated", "breached"]
     search_fields = ["key", "goal"]  # for the box to show; `search.find` does the work

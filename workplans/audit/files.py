@@ -7,10 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from typing import NamedTuple
-
-from django.db.models import prefetch_related_objects
 
 from workplans.models import Event, Plan
 from workplans.plans import edits, revisions, search, trails
@@ -21,6 +18,7 @@ from workplans.support.paths import Patterns, is_catch_all, is_glob
 from workplans.support.text import shortened
 
 _PLANS_AT_ONCE = 50
+_NEVER_PLANNED = "Never planned"
 _NOT_APPROVED = {
     "plan.changes_requested": "which {} sent back for changes",
     "plan.rejected": "which {} rejected",
@@ -67,7 +65,7 @@ class Found(NamedTuple):
 def matching(plans: Iterable[Plan], typed: str, most: int) -> list[Found]:
     """For each plan, the rows of at most `most` of the files that a typed path means."""
     wanted, found = TypedPath(typed), []
-    for record in _records(plans):
+    for record in map(_Record, trails.of(plans)):
         paths = wanted.paths_in(record.trail)
         rows = [row for path in paths[:most] for row in _Replay(record, path).rows()]
         found.append(Found(record.trail.plan, rows, len(paths[most:])))
@@ -84,18 +82,19 @@ def in_every_plan(typed: str) -> Iterator[Found]:
 
 def of_names(names: list[tuple[Plan, str]]) -> list[list[Row]]:
     """The rows of each name that a plan lists."""
-    records = {record.trail.plan: record for record in _records({plan for plan, _ in names})}
+    records = {trail.plan: _Record(trail) for trail in trails.of({plan for plan, _ in names})}
     return [_Replay(records[plan], records[plan].trail.locate(name)).rows() for plan, name in names]
 
 
 def all_who_approved(last: Event, events: Iterable[Event]) -> list[Event]:
     """The yes that decided, after those of the others whom a protected path needed."""
+    is_of_change = last.action == "modification.approved"
     given = [
         event
         for event in events
         if event.action == last.action.replace("approved", "approval_given")
         and event.actor in last.data.get("approvers", ())
-        and (event.data["id"] == last.data["id"] if "id" in last.data else event.revision == last.revision)
+        and (event.data["id"] == last.data["id"] if is_of_change else event.revision == last.revision)
     ]
     return sorted({event.actor: event for event in (*given, last)}.values(), key=lambda event: event.pk)
 
@@ -105,12 +104,6 @@ def who(event: Event) -> str:
     if said := event.data.get("user_said"):
         return f"someone in chat (relayed by {event.actor}: “{shortened(said, 80)}”)"
     return event.actor
-
-
-def _records(plans: Iterable[Plan]) -> list["_Record"]:
-    found = trails.of(plans)
-    prefetch_related_objects([trail.plan for trail in found], "files")
-    return [_Record(trail) for trail in found]
 
 
 class _Record:
@@ -128,6 +121,13 @@ class _Record:
             for event in trail.events
             if event.action == "modification.requested"
         }
+        self.links = {
+            trail.locate(name): Patterns([real])
+            for event in trail.events
+            if event.action == "links.updated"
+            for name, real in event.data["real_paths"].items()
+        }
+        """What each name that is a symbolic link has led to."""
         self._read_revisions()
 
     def _read_revisions(self) -> None:
@@ -146,13 +146,6 @@ class _Record:
                 self.struck[number] = Patterns(name for name in trail.located(struck) if not is_catch_all(name))
                 self.covered[number] = trail.patterns(named_files(content), but=self.struck[number])
 
-    @cached_property
-    def links(self) -> list[tuple[str, str]]:
-        """Each name that is a symbolic link, with what it leads to. No event holds these."""
-        return [
-            (self.trail.locate(file.path), file.real_path) for file in self.trail.plan.files.all() if file.real_path
-        ]
-
 
 class _Replay:
     """One file's way through one plan."""
@@ -160,7 +153,7 @@ class _Replay:
     def __init__(self, record: _Record, path: str) -> None:
         self._record, self._path = record, path
         self._named_as = self._through_link() or path
-        self._rows = [Row(path, "Never planned")]
+        self._rows = [Row(path, _NEVER_PLANNED)]
         self._keeps_row = False
         self._breaches: list[Row] = []
         self._listed: str | None = None  # the name that covers it in the revision that waits
@@ -182,16 +175,17 @@ class _Replay:
                 self._modified(event)
             else:
                 self._saw(event)
-        return self._rows + self._breaches
+        is_only_a_breach = self._breaches and self._rows == [Row(self._path, _NEVER_PLANNED)]
+        return self._breaches if is_only_a_breach else self._rows + self._breaches
 
     def _through_link(self) -> str | None:
-        """Links count only for a file that no event calls unplanned, so that altering them allows nothing."""
+        """The name that led to this file, unless the file was unplanned when it changed."""
         record, path = self._record, self._path
         if any(event.action == "file.unplanned" and path in record.seen[event.pk] for event in record.trail.events):
             return None
         if any(patterns.covers(path) for patterns in record.covered.values()):
             return None
-        return next((name for name, real in record.links if Patterns([real]).covers(path)), None)
+        return next((name for name, real in record.links.items() if real.covers(path)), None)
 
     def _covering(self, event: Event) -> str | None:
         return self._record.covered[event.revision or 0].covering(self._named_as)
@@ -240,8 +234,8 @@ class _Replay:
         row = self._rows[-1]
         if self._path in self._record.seen[event.pk]:
             if event.action in _BREACHES:
-                self._breaches.append(Row(self._path, _BREACHES[event.action], event, change="Changed"))
-                self._breaches[-1].changed_at = event.at
+                how = _BREACHES[event.action]
+                self._breaches.append(Row(self._path, how, event, change="Changed", changed_at=event.at))
             elif event.data.get("how") != "asked for":
                 row.change, row.changed_at = "Changed", event.at
             elif not row.change:

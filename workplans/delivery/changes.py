@@ -196,8 +196,7 @@ def store(
     plan.save(update_fields=["files_state"])
     changed = {row.path for row in new}
     restored = sorted({row.path for row in gone} - changed)
-    renames = {"renamed_from": old} if (old := sorted({row.old_path for row in new} - {""})) else {}
-    detail = {**renames, **place, "files_state": plan.files_state, "versions": [_described(row) for row in new]}
+    detail = {**place, "files_state": plan.files_state, "versions": [_described(row) for row in new]}
     record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing, **detail)
     coverage.note_changed(actor, plan, new, gone, source)
     protected_changes.note_under_plan(actor, plan, origin, [path for row in new for path in row.paths])

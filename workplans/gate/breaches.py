@@ -55,6 +55,8 @@ def note_call(actor: AgentActor, standing: Standing, call: Call, *, refused: boo
             return
         added = [add(plan, Deviation.Kind.UNAPPROVED_WRITE, description, files, breached=True)] if plan else []
         detail = {"target": call.target, "refused": refused, "session": call.session, "deviations": added}
+        if call.kind is not Kind.SHELL:  # a command's words stay out of the record
+            detail["files"] = files
         record(actor, "gate.bypassed", plan or actor.agent, **detail, outlined=call.kind is Kind.SHELL)
         if call.kind is Kind.SHELL:
             call_texts.keep(chain, call.as_typed)

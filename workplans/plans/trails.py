@@ -12,24 +12,18 @@ from workplans.models import Event, Plan, PlanFile
 from workplans.plans.content import Content, named_files
 from workplans.support.paths import Patterns, Workspace, is_absolute, normalised
 
-# The events that say what happened to files, each with the fields that list them.
-_FILES_SEEN = {
-    "file.changed": ("files", "renamed_from"),
-    "file.unplanned": ("files",),
-    "file.changed_while_held": ("files",),
-    "gate.bypassed": ("files",),
-}
+_OF_FILES_SEEN = ("file.changed", "file.unplanned", "file.changed_while_held", "gate.bypassed")
 _ALSO_WANTED = (
     *("plan.submitted", "plan.edited", "plan.approved", "plan.rejected", "plan.goal_replaced"),
     *("modification.requested", "modification.approved", "modification.rejected", "modification.withdrawn"),
-    *("plan.changes_requested", "plan.cancelled"),
+    *("plan.changes_requested", "plan.cancelled", "links.updated"),
 )
 
 
 def of(plans: Iterable[Plan]) -> list["Trail"]:
     """In the same few queries, however many plans there are."""
     plans = list(plans)
-    wanted = Event.objects.filter(Q(action__in=[*_FILES_SEEN, *_ALSO_WANTED]) | Q(actor_kind=Event.ActorKind.PERSON))
+    wanted = Event.objects.filter(Q(action__in=[*_OF_FILES_SEEN, *_ALSO_WANTED]) | Q(actor_kind=Event.ActorKind.PERSON))
     events = Prefetch("events", wanted.order_by("plan", "pk"), "file_events")
     prefetch_related_objects(plans, events, "revisions", "checkouts")
     return [Trail(plan, list(filter(_is_readable, vars(plan)["file_events"]))) for plan in plans]
@@ -45,7 +39,10 @@ def _is_readable(event: Event) -> bool:
 
 def files_seen(event: Event) -> list[str]:
     """Those that changed, or that the agent set out to write."""
-    return [path for field in _FILES_SEEN.get(event.action, ()) for path in event.data.get(field, ())]
+    if event.action not in _OF_FILES_SEEN:
+        return []
+    renamed = [version["old_path"] for version in event.data.get("versions", ()) if "old_path" in version]
+    return [*event.data.get("files", ()), *renamed]
 
 
 @dataclass

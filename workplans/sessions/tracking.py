@@ -206,8 +206,6 @@ def _follow(plan: Plan, session: Session, *, moving: bool) -> dict[str, Any]:
     now: dict[str, object] = {"gated": all(at for key, at in seen.items() if key or len(seen) == 1)}
     if session.root and (moving or not plan.root):
         now |= {"root": session.root, "machine": session.machine}
-    if now.get("root", plan.root) != plan.root:
-        now["search_is_stale"] = True  # a search by an absolute path goes by the root
     if session.client and now.get("root", plan.root) == session.root:
         now |= {"client": session.client, "branch": session.branch}
     changed = {name: value for name, value in now.items() if getattr(plan, name) != value}
