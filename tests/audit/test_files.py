@@ -253,6 +253,7 @@ def test_a_path_is_read_as_people_type_it(typed, running):
     ("root", "typed", "is_found"),
     [
         ("c:\\Work\\App", "C:\\work\\app\\api\\limits.py", True),
+        ("/work/app", "/work/app/api/", True),
         ("/work/app", "/work/other/api/limits.py", False),
         ("/work/app", "/work/app/limits.py", False),
         ("", "/anywhere/api/limits.py", True),

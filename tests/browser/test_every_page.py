@@ -66,6 +66,7 @@ def _tour(page, plans, stills):
         f"/agents/{'y' * 64}/",
         "/add-agent/",
         "/history/",
+        "/history/?file=.py",
         "/account/",
         "/login/",
         "/nowhere/",

@@ -14,7 +14,7 @@ from workplans.plans.search import tables
 from workplans.plans.search.tables import tag
 from workplans.plans.search.words import findable, folded, with_short_words
 from workplans.plans.trails import Trail
-from workplans.support.paths import Patterns, fixed_part, is_absolute, is_glob, is_outside, normalised
+from workplans.support.paths import Patterns, fixed_part, folders_of, is_absolute, is_glob, is_outside, normalised
 from workplans.support.text import storable
 
 # What comes along when a path is copied from a message, an editor or a sentence.
@@ -40,20 +40,20 @@ class TypedPath:
         """The plans for which `paths_in` finds something."""
         wanted = Q(files=self._term) | _under_a_name(self.path)
         for root, path in self._in_roots.items():
-            wanted |= Q(tags=tag("root", root)) & (Q(files=_line(path).rstrip("\n")) | _under_a_name(path))
-            wanted |= Q(tags=tag("root", "")) & Q(files=_line(path))
+            has_it = Q(tags=tag("path", folded(path)))
+            wanted |= Q(tags=tag("root", root)) & (has_it | _under_a_name(path))
+            wanted |= Q(tags=tag("root", "")) & has_it
         return wanted
 
     def paths_in(self, trail: Trail) -> list[str]:
         """The very file comes first."""
         inside = [self._in_roots[root] for root in map(folded, trail.roots) if root in self._in_roots]
-        starts = tuple(_line(path).rstrip("\n") for path in inside)
         # With no checkout on record, the plan's path may be any end of the typed one.
-        ends = () if trail.roots else self._in_roots.values()
-        whole = {_line(path) for path in (self.path, *inside, *ends)}
-        lines = {path: _line(path) for path in trail.paths}
-        exact = [path for path, line in lines.items() if line in whole]
-        partly = [path for path, line in lines.items() if line.startswith(starts) or self._is_in(line)]
+        meant = [folded(path) for path in (inside if trail.roots else self._in_roots.values())]
+        whole, folders = {folded(self.path), *meant}, tuple(f"{path}/" for path in meant)
+        known = {path: folded(path) for path in trail.paths}
+        exact = [path for path, plain in known.items() if plain in whole]
+        partly = [path for path, plain in known.items() if plain.startswith(folders) or self._is_in(_line(plain))]
         return list(dict.fromkeys([*(exact or _unseen(trail, inside or [self.path], bool(partly))), *partly]))
 
     def _is_in(self, line: str) -> bool:
@@ -62,15 +62,17 @@ class TypedPath:
 
 def as_indexed(trail: Trail) -> tuple[str, list[str]]:
     """The plan's `files`, and its tags."""
+    paths = list(map(folded, trail.paths))
     tags = [tag("root", folded(root)) for root in trail.roots or [""]]
+    tags += [tag("path", path) for path in {*paths, *folders_of(paths)}]
     if trail.may_hide_changes:
         tags += [tag("glob", name) if is_glob(name) else tag("folder", folded(name)) for name in trail.named]
-    return with_short_words("".join(map(_line, trail.paths))), tags
+    return with_short_words("".join(map(_line, paths))), tags
 
 
 def _line(path: str) -> str:
-    """Marked at both ends, so that a term can ask for a whole path, or for one from the root."""
-    return f"\n{'' if is_outside(path) else './'}{folded(path)}\n"
+    """With a slash before it, so that `/api/limits.py` finds it too."""
+    return f"/{path}\n"
 
 
 def _folders_above(path: str) -> list[str]:

@@ -21,7 +21,7 @@ TABLE = "workplans_search"
 _GLOBS = "workplans_search_glob"
 
 
-def tag(kind: Literal["agent", "person", "root", "folder", "glob"], value: object) -> str:
+def tag(kind: Literal["agent", "person", "root", "path", "folder", "glob"], value: object) -> str:
     """Stands for a value that must match whole. A hash shares few trigrams with others, which keeps it quick."""
     return b32encode(hashlib.sha256(f"{kind} {value}".encode()).digest()).decode().lower()[:9]
 
