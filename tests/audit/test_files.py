@@ -1,6 +1,7 @@
 """Who allowed this file to change?"""
 
 import re
+from unittest import mock
 
 import pytest
 from django.db import connection
@@ -14,7 +15,9 @@ from workplans.audit import files
 from workplans.events.log import record
 from workplans.models import Agent, Decision, Deviation, Event, Plan, PlanFile, PlanRevision
 from workplans.plans import search
-from workplans.support.database import writing
+from workplans.storage import leftovers
+from workplans.striking import strike
+from workplans.support import database
 
 NOBODY = []
 UNSEEN = ""
@@ -76,6 +79,12 @@ def test_a_change_that_replaces_a_file_has_its_own_approver(running, agent, bo):
         ("Taken out by a change to step 1, which bo approved", NOBODY, "Changed"),
     ]
     assert rows("api/limits.py")[0].until == Event.objects.get(action="modification.approved").at
+
+
+def test_a_write_stays_allowed_when_a_later_change_takes_the_file_out(running, agent, bo):
+    change(agent, "api/limits.py")
+    settle(bo, ask(agent, 1, "api/new.py"), "approve")
+    assert [(who, seen) for _, who, seen in told("api/limits.py")] == [(["ana"], "Changed"), (NOBODY, UNSEEN)]
 
 
 def test_nobody_allowed_what_a_change_only_asked_for(running, agent, reviewer, bo):
@@ -167,7 +176,7 @@ def test_a_plan_that_lists_no_files_allowed_none(agent, reviewer):
     assert told("a.py") == [("Not named: the approved plan lists no files", NOBODY, "Changed")]
 
 
-def test_a_row_names_all_who_had_to_approve(agent, reviewer, bo, admin):
+def test_a_row_names_all_who_had_to_approve(agent, reviewer, bo, admin, client):
     assert tidepool("protect", "add", "api/**", "--approvers", 2).exit_code == 0
     key = agent.submit()
     admin.decide(key, "approve").ok()
@@ -180,6 +189,9 @@ def test_a_row_names_all_who_had_to_approve(agent, reviewer, bo, admin):
     assert told("new.py")[0][1] == NOBODY
     settle(admin, modification, "approve")
     assert (told("limits.py")[0][1], told("new.py")[0][1]) == (["ana", "bo"], ["bo", "root"])
+    client.force_login(admin.user)
+    approvals = client.get(f"/admin/workplans/plan/{Plan.objects.get().pk}/change/").context["approvals"]
+    assert [each["event"].actor for each in approvals if each["intact"]] == ["ana", "bo", "bo", "root"]
 
 
 def test_a_relayed_approval_names_no_person(agent):
@@ -197,7 +209,7 @@ def test_a_renamed_file_is_found_by_its_old_name_and_a_restored_one_says_so(runn
 
 def test_a_file_is_allowed_through_a_link_that_the_hook_saw(running, agent):
     change(agent, "stray.py")
-    with writing(None):
+    with database.writing(None):
         record(
             OPERATOR, "links.updated", Plan.objects.get(), real_paths={"api/app.py": "src/real.py", "docs": "stray.py"}
         )
@@ -294,6 +306,19 @@ def test_every_door_gives_the_same_answer(running, agent, bo, admin, client):
 def test_a_path_in_no_plan_is_said_to_be(typed, running):
     answer = tidepool("audit", "file", typed)
     assert (answer.exit_code, "No plan named or changed" in answer.stderr) == (1, True)
+
+
+def test_struck_text_is_not_found_and_its_plan_still_answers(agent, reviewer):
+    secret = "hunter2hunter2"
+    key = agent.submit({**naming("api/limits.py", f"keys/{secret}/*.pem"), "summary": f"Use {secret}."})
+    reviewer.decide(key, "approve", note=secret, comments=[{"text": secret}]).ok()
+    agent.call("plan_complete", summary="Done.").ok()
+    assert rows(secret)
+    with mock.patch.object(leftovers, "clear"):  # VACUUM can't run inside the test's transaction
+        strike.strike(OPERATOR, secret, "Leaked")
+    index = database.rows("SELECT * FROM workplans_search") + database.rows("SELECT * FROM workplans_search_glob")
+    assert secret not in str(index) and not rows(secret)
+    assert told("limits.py") == [("In the approved plan", ["ana"], UNSEEN)]
 
 
 def test_more_plans_take_no_more_queries(agent, reviewer):

@@ -24,16 +24,18 @@ _OF_THE_PLAN = ("plan.approval_given", "plan.approved")
 def _approvals(plan: Plan, **which: int) -> list[dict[str, Any]]:
     """The plan's approval events, each with its revision and whether that still has the hash that was approved."""
     found = plan.events.filter(action__in=APPROVALS, **which).order_by("pk")
+    given = list(plan.events.filter(action__endswith=".approval_given").order_by("pk"))
     stored = {each.number: each for each in plan.revisions.filter(number__in=found.values("revision"))}
     return [
         {
             "event": event,
             "note": display.text(event.data.get("note") or ""),
             "user_said": event.data.get("user_said") and display.text(event.data["user_said"]),
-            "revision": (revision := stored.get(event.revision or 0)),
-            "intact": revision and revisions.digest(revision.text) == event.data.get("content_hash"),
+            "revision": (revision := stored.get(last.revision or 0)),
+            "intact": revision and revisions.digest(revision.text) == last.data.get("content_hash"),
         }
-        for event in found
+        for last in found
+        for event in all_who_approved(last, given)
     ]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from workplans.audit.approvals import WITH_CONTENT
 from workplans.models import Event, Plan
 from workplans.plans import edits, revisions, search, trails
 from workplans.plans.content import named_files
@@ -114,7 +115,6 @@ class _Record:
         self.seen = {event.pk: set(trails.files_seen(event)) for event in trail.events}
         self.covered: dict[int, Patterns] = {}
         """By revision, as the gate reads it."""
-        self.struck: dict[int, Patterns] = {}
         self.altered: list[int] = []
         self.asked = {
             event.data["id"]: trail.patterns(event.data["files"])
@@ -135,16 +135,17 @@ class _Record:
         texts = {revision.number: revision.text for revision in trail.plan.revisions.all()}
         struck: list[str] = []
         for event in trail.events:
-            if "content_hash" not in event.data or (number := event.revision) is None:
+            if event.action not in WITH_CONTENT:
                 continue
+            number = event.revision or 0
             content = trail.contents.get(number)
-            if content is None or revisions.digest(texts[number]) != event.data["content_hash"]:
+            if content is None or revisions.digest(texts[number]) != event.data.get("content_hash"):
                 self.altered.append(number)
             elif number not in self.covered:
                 if event.action == "plan.edited" and (before := trail.contents.get(number - 1)):
                     struck = edits.dropped_files(before, content, struck)
-                self.struck[number] = Patterns(name for name in trail.located(struck) if not is_catch_all(name))
-                self.covered[number] = trail.patterns(named_files(content), but=self.struck[number])
+                taken_out = Patterns(name for name in trail.located(struck) if not is_catch_all(name))
+                self.covered[number] = trail.patterns(named_files(content), but=taken_out)
 
 
 class _Replay:
@@ -159,6 +160,7 @@ class _Replay:
         self._listed: str | None = None  # the name that covers it in the revision that waits
         self._editor: Event | None = None
         self._is_approved = False
+        self._last_approver = ""  # of a change
         self._pending: dict[int, Event] = {}
 
     def rows(self) -> list[Row]:
@@ -216,7 +218,7 @@ class _Replay:
         if outcome == "requested" and self._record.asked[number].covers(self._named_as):
             self._pending[number] = event
         elif outcome == "approved":
-            name = self._covering(event)
+            name, self._last_approver = self._covering(event), event.actor
             if name and not row.approvals:
                 self._allow(f"Added by {change}{self._by_way_of(name)}", event)
             elif row.approvals and not name:
@@ -236,10 +238,12 @@ class _Replay:
             if event.action in _BREACHES:
                 how = _BREACHES[event.action]
                 self._breaches.append(Row(self._path, how, event, change="Changed", changed_at=event.at))
-            elif event.data.get("how") != "asked for":
+            elif event.data.get("how") == "asked for":
+                if not row.change:
+                    row.change, row.changed_at = "The agent asked to write it", event.at
+            # Approving a change that takes out a changed file marks the file as unplanned. That is no new write.
+            elif event.action == "file.changed" or event.actor != self._last_approver:
                 row.change, row.changed_at = "Changed", event.at
-            elif not row.change:
-                row.change, row.changed_at = "The agent asked to write it", event.at
         elif event.action == "file.changed" and self._path in event.data.get("restored", ()):
             row.change, row.changed_at = "Put back as it was", event.at
 
