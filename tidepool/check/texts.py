@@ -19,8 +19,9 @@ class Texts:
         self._id_of = id_of
         self._lines: dict[str, list[bytes]] = {}
         self._numbers: dict[bytes, int] = {}
-        self._compared = cache(self._compare)
-        self._places = cache(self._find_places)
+        # A search asks the same many times.
+        self._numbered, self._compared = cache(self._number), cache(self._compare)
+        self._places, self._carried_id = cache(self._find_places), cache(self._carry_and_hash)
         self.add(texts)
 
     def add(self, texts: dict[str, bytes]) -> None:
@@ -31,9 +32,7 @@ class Texts:
 
     def carried(self, old: str, new: str, onto: str) -> str:
         """The id of `onto` with every edit from `old` to `new` made in it. Empty if one of them has no place there."""
-        if (lines := self._carry(old, new, onto)) is None:
-            return ""
-        return self._id_of(b"".join(lines))
+        return self._carried_id(old, new, onto) if old in self and new in self and onto in self else ""
 
     def keep_carried(self, old: str, new: str, onto: str) -> str:
         """The same, and that version can be read from now on."""
@@ -45,9 +44,13 @@ class Texts:
         """Whether `version` already has all of the change from `old` to `new`."""
         return self._distance(old, new) + self._distance(new, version) == self._distance(old, version)
 
+    def _carry_and_hash(self, old: str, new: str, onto: str) -> str:
+        lines = self._carry(old, new, onto)
+        text = b"".join(lines or ())
+        # A last line with no end must not run into one that follows it now.
+        return "" if lines is None or text.count(b"\n", 0, -1) < len(lines) - 1 else self._id_of(text)
+
     def _carry(self, old: str, new: str, onto: str) -> list[bytes] | None:
-        if not (old in self and new in self and onto in self):
-            return None
         places, result, done = self._places(old, onto), [], 0
         for start, end, first, last in self._edits(old, new):
             place = _place(places, start, end)
@@ -55,8 +58,7 @@ class Texts:
                 return None
             result += self._lines[onto][done:place] + self._lines[new][first:last]
             done = place + end - start
-        result += self._lines[onto][done:]
-        return result if all(line.endswith(b"\n") for line in result[:-1]) else None  # or two lines would become one
+        return result + self._lines[onto][done:]
 
     def _edits(self, old: str, new: str) -> list[tuple[int, int, int, int]]:
         """Each stretch of old lines that is replaced, and the stretch of new lines that replaces it."""
@@ -82,7 +84,7 @@ class Texts:
     def _distance(self, old: str, new: str) -> int:
         return Indel.distance(self._numbered(old), self._numbered(new))
 
-    def _numbered(self, name: str) -> list[int]:
+    def _number(self, name: str) -> list[int]:
         return [self._numbers.setdefault(line, len(self._numbers)) for line in self._lines[name]]
 
 

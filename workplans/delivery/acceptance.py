@@ -15,6 +15,7 @@ from pydantic import Field
 from tidepool.protocol import statuses
 from tidepool.protocol.acceptance import ChangeRecord, HunkRecord, PlanRecord, Records
 from workplans.accounts import access
+from workplans.delivery import diff
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Checkout, Decision, FileChange, Plan
 from workplans.models.plans import PlanQuerySet
@@ -55,6 +56,10 @@ class _Approved:
         subfolders = {each.subfolder for each in self.checkouts.values() if each.repository} or {""}
         return [path for path in paths if any(map(self.named.covers, _from_roots(path, subfolders)))]
 
+    def was_sent(self, row: FileChange) -> bool:
+        """By the agent, with no hook to see it."""
+        return self.checkouts[row.checkout_id].source == Checkout.Source.POSTED
+
     def state_of(self, row: FileChange) -> str:
         if self.is_accepted:
             return "accepted"
@@ -76,11 +81,12 @@ def look_up(actor: PersonActor | AgentActor, asked: BranchFiles) -> Records:
         for plan in Plan.objects.filter(pk__in=ids).prefetch_related("checkouts", "decisions")
     }
     naming = {pk: paths for pk in recent if (paths := approved[pk].names_among(asked.paths))}
+    sent = diff.patches_of(row for row in rows if approved[row.plan_id].was_sent(row))
     return {
         "project": project.name,
         "protected": _protected(project.pk, asked.paths, subfolders),
         "plans": [_plan(approved[pk], naming.get(pk, [])) for pk in sorted({*naming, *(row.plan_id for row in rows)})],
-        "changes": [_change(approved[row.plan_id], row) for row in rows],
+        "changes": [_change(approved[row.plan_id], row, sent.get(row.pk, "")) for row in rows],
     }
 
 
@@ -154,10 +160,10 @@ def _time(moment: datetime) -> str:
     return moment.isoformat(timespec="microseconds")
 
 
-def _change(approved: _Approved, row: FileChange) -> ChangeRecord:
+def _change(approved: _Approved, row: FileChange, patch: str) -> ChangeRecord:
     checkout = approved.checkouts[row.checkout_id]
     start = checkout.subfolder and f"{checkout.subfolder}/"
-    is_posted = checkout.source == Checkout.Source.POSTED
+    is_posted = approved.was_sent(row)
     # The reviewer of a diff that the agent sent read its lines, and the ids in its header may be of other lines.
     has_lines = is_posted and not row.withheld
     has_ids = bool(row.before if row.status == FileChange.Status.DELETED else row.after)
@@ -174,7 +180,7 @@ def _change(approved: _Approved, row: FileChange) -> ChangeRecord:
         "after": row.after,
         "old_mode": row.old_mode,
         "mode": row.mode,
-        "hunks": [_hunk(hunk) for hunk in patches.hunks(row.patch)] if has_lines else None,
+        "hunks": [_hunk(hunk) for hunk in patches.hunks(patch)] if has_lines else None,
     }
 
 

@@ -86,7 +86,7 @@ def of(plan: Plan, *, step: int | None = None, since_review: bool = False) -> Di
 def load(files: Iterable[File]) -> None:
     """Fetch these files' patches together."""
     waiting = [file for file in files if file.loaded is None]
-    texts = _patches(file.row for file in waiting)
+    texts = patches_of(file.row for file in waiting)
     for file in waiting:
         file.loaded = texts.get(file.row.pk, "")
 
@@ -95,7 +95,7 @@ def last_review(plan: Plan) -> Decision | None:
     return plan.decisions.filter(kind=Decision.Kind.SEND_BACK).last()
 
 
-def _patches(rows: Iterable[FileChange]) -> dict[int, str]:
+def patches_of(rows: Iterable[FileChange]) -> dict[int, str]:
     texts: dict[int, str] = {}
     for ids in batches(row.pk for row in rows if row.patch_bytes):
         texts.update(FileChange.objects.filter(pk__in=ids).values_list("pk", "patch"))
@@ -115,7 +115,7 @@ def _between(plan: Plan, start: int, end: int) -> list[File]:
             earlier[row.path] = earlier.pop(row.old_path)
     pairs = [(earlier.get(path), later.get(path)) for path in earlier.keys() | later.keys()]
     pairs = [(old, new) for old, new in pairs if not (old and new and old.version == new.version)]
-    texts = _patches(row for old, new in pairs if old for row in (old, new) if row)
+    texts = patches_of(row for old, new in pairs if old for row in (old, new) if row)
     files = [_whole(new) for old, new in pairs if new and not old]
     return files + [_difference(old, new, texts) for old, new in pairs if old]
 
