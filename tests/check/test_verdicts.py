@@ -154,6 +154,7 @@ def test_submodules(team, tmp_path):
     team.accept("cd lib; echo more >> a.py; git commit -am Inner; git push origin HEAD:inner; cd ..; git add -f lib")
     clone = team.clone()
     assert team.verdicts(folder=clone) == {"lib": "changed since"}
+    assert "only if it is checked out" in team.run(folder=clone).stdout
     by_hand(clone, f"{git} submodule update --init")
     assert team.verdicts(folder=clone) == {"lib/a.py": "accepted"}
     team.commit("cd lib; echo more >> b.py; git commit -am Unseen; cd ..; git add -f lib")

@@ -8,6 +8,7 @@ from tidepool.check import proofs
 from tidepool.check.branch import ORDINARY, Branch, Changes
 from tidepool.check.records import Change, Recorded
 from tidepool.client.api import Client
+from tidepool.hooks.changes.git import SUBMODULE
 from tidepool.protocol import statuses
 from tidepool.protocol.acceptance import PlanRecord
 from tidepool.protocol.failures import ClientError
@@ -119,6 +120,8 @@ class _Judge:
 
         plan = max(says, key=weight)
         verdict, why = _explain(plans[plan], says[plan], self._files[path][1][7:])
+        if all(entry.startswith(SUBMODULE) for entry in self._files[path]):
+            why = "a submodule, whose files are checked only if it is checked out with both commits"
         return Verdict(path, verdict, [plan], why)
 
 
