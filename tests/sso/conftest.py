@@ -4,6 +4,7 @@ import pytest
 from django.contrib import auth
 
 from tests.support.needs import need
+from workplans.audit.chains import Verification
 from workplans.sso import config
 
 GROUPS = "devs=reviewer:web; staff=viewer:Web; staff=viewer:docs; cn=ops,ou=groups=admin"
@@ -32,6 +33,13 @@ def provider(db, settings, variables):
         settings.AUTHENTICATION_BACKENDS = [*settings.AUTHENTICATION_BACKENDS, "workplans.sso.backend.Backend"]
         yield running
         running.shutdown()
+
+
+@pytest.fixture
+def verified(db):
+    """Whatever the test did, the record must account for it."""
+    yield
+    assert list(Verification().problems()) == []
 
 
 @pytest.fixture

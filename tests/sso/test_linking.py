@@ -12,6 +12,9 @@ from tests.support.operating import tidepool
 from tests.support.states import everything_stored
 from workplans.accounts import first_admin
 from workplans.models import Identity
+from workplans.sso import identities
+
+pytestmark = pytest.mark.usefixtures("verified")
 
 
 @pytest.fixture
@@ -81,7 +84,7 @@ def test_an_account_that_an_admin_has_touched_is_not_taken_over(command, advice,
 
 
 def test_a_person_moves_to_a_new_provider(ana, link, reviewer, who):
-    Identity.objects.create(user=reviewer.user, issuer="https://earlier.example.com", subject="old")
+    identities.link(reviewer.user, identities.Claims("https://earlier.example.com", "old"))
     assert ana.get(link()).status_code == 302
     assert (linked(), who(ana)) == ({"s1": "ana"}, "ana")
 

@@ -7,7 +7,9 @@ from django.test import Client
 from tests.support.callers import PASSWORD
 from tests.support.operating import last_event, tidepool
 from workplans.models import Event, Identity, Membership
+from workplans.sso import identities
 
+pytestmark = pytest.mark.usefixtures("verified")
 OPS = "cn=ops,ou=groups"
 
 
@@ -45,7 +47,7 @@ def test_the_subject_says_who_it_is(sign_in, who, client, admin):
 
 
 def test_the_same_subject_at_another_issuer_is_another_person(sign_in, who, admin):
-    Identity.objects.create(user=admin.user, issuer="https://earlier.example.com", subject="s1")
+    identities.link(admin.user, identities.Claims("https://earlier.example.com", "s1"))
     sign_in()
     assert who() == "nia"
 
