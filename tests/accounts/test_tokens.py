@@ -1,6 +1,7 @@
 """A form that is sent twice makes one token, and a new password offers to revoke tokens."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from unittest import mock
 
@@ -13,6 +14,7 @@ from tests.support.callers import PASSWORD, Caller
 from tests.support.forms import form_in
 from tests.support.operating import tidepool
 from tests.support.states import everything_stored
+from tests.support.visitors import signed_in
 from workplans.admin import display
 from workplans.models import Agent, Event
 
@@ -123,3 +125,15 @@ def test_a_new_password_offers_to_revoke_tokens(change, revoke, site, admin, rev
 def test_manage_py_says_that_tokens_live_on(reviewer):
     with mock.patch("getpass.getpass", return_value=NEW):
         assert "1 API token still works" in call_command("changepassword", "ana")
+
+
+@pytest.mark.parametrize("path", ["/add-agent/", f"{AGENTS}add/", "/account/tokens/"])
+def test_clicks_that_arrive_together_get_one_token(path, server, project, live_agent):
+    visitor = signed_in(server, server.person(f"admin-of-{project}", admin=True).name)
+    page = visitor.get(path.removesuffix("tokens/"))
+    chosen = re.search(rf'value="(\d+)">{project}<', page.text)
+    form = {name: value for name, [value] in form_in(page, "ticket").items()}
+    form |= {"name": project, "project": chosen[1] if chosen else project}
+    with ThreadPoolExecutor() as threads:
+        [token] = set(threads.map(lambda _: token_on(visitor.post(path, **form)), range(3)))
+    assert Caller(token, url=server.url).get("plans").status == 200
