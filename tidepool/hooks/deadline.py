@@ -21,27 +21,16 @@ class Unwanted(Exception):
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """What `work` returns or raises, or TimeoutError. Overdue work is left to end with the process."""
+    """What `work` returns or raises, or TimeoutError."""
     give_up = time.monotonic() + seconds
-    running, result = _start(work)
-    # In glances, since the handler of a signal that reaches another thread runs only once this one wakes.
-    while not running.acquire(timeout=_GLANCE_SECONDS):
-        if time.monotonic() >= give_up:
-            raise TimeoutError(f"no answer in {seconds:g} seconds")
-    return result()
+    try:
+        return unless(lambda: time.monotonic() >= give_up, work)
+    except Unwanted:
+        raise TimeoutError(f"no answer in {seconds:g} seconds") from None
 
 
 def unless(unwanted: Callable[[], bool], work: Callable[[], T]) -> T:
-    """The same for work that has no time limit, but may stop being wanted."""
-    running, result = _start(work)
-    while not running.acquire(timeout=_GLANCE_SECONDS):
-        if unwanted():
-            raise Unwanted
-    return result()
-
-
-def _start(work: Callable[[], T]) -> tuple[_thread.LockType, Callable[[], T]]:
-    """A lock that is held until the work is done, and what gives its result then."""
+    """What `work` returns or raises, or `Unwanted`. Work that is given up is left to end with the process."""
     results: list[T] = []
     errors: list[BaseException] = []
     running = _thread.allocate_lock()
@@ -54,11 +43,12 @@ def _start(work: Callable[[], T]) -> tuple[_thread.LockType, Callable[[], T]]:
         finally:
             running.release()
 
-    def result() -> T:
-        if errors:
-            raise errors[0]
-        return results[0]
-
     running.acquire()
     _thread.start_new_thread(run, ())
-    return running, result
+    # In glances, since the handler of a signal that reaches another thread runs only once this one wakes.
+    while not running.acquire(timeout=_GLANCE_SECONDS):
+        if unwanted():
+            raise Unwanted
+    if errors:
+        raise errors[0]
+    return results[0]
