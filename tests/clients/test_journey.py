@@ -8,6 +8,7 @@ from tests.clients.drivers import DRIVERS
 from tests.clients.mock_model import Say
 from tests.support import outages
 from tests.support.checkouts import git, new_checkout
+from tests.support.server import eventually
 
 pytestmark = pytest.mark.parametrize("client", DRIVERS)
 
@@ -28,6 +29,10 @@ def until_decided(stage, submission, decision, note, comment=None):
     stage.decide_soon(decision, note, comment)
     yield Say("It waits for you.")
     return stage.model.requests[-1]
+
+
+def changed(stage, query=""):
+    return sorted(file["path"] for file in stage.agent.get(f"plans/{stage.plan()['id']}/changes{query}")["files"])
 
 
 def test_from_plan_to_completion(stage):
@@ -53,12 +58,15 @@ def test_from_plan_to_completion(stage):
 
         yield do.write("notes.txt", "one\n")
         yield do.shell("echo stray > c.py")
+        eventually(lambda: changed(stage) == ["c.py", "notes.txt"])  # no hook runs now, so a worker has outlived one
+        yield do.shell("echo more >> a.py")
         yield do.shell("test -s notes.txt")
         yield do.tidepool("plan_step_complete", step_id=1, verification_result="It is there.")
 
         change = do.tidepool("plan_modify", step_id=2, reason="Not needed", new_description="Leave b alone")
         assert "Good catch." in (yield from until_decided(stage, change, "approve", "Good catch."))
 
+        yield do.shell("sed -i /more/d a.py")
         yield do.shell("grep -q third b.py")
         yield do.tidepool("plan_step_complete", step_id=2, verification_result="All passed")
         yield from do.list_todos("Write notes", "Tell the team")
@@ -70,7 +78,9 @@ def test_from_plan_to_completion(stage):
     plan = stage.plan()
     assert plan["status"] == "completed"
     assert [step["evidence"] for step in plan["steps"]] == ["observed", "failed"]
-    assert [each["files"] for each in plan["deviations"] if each["kind"] == "unplanned_file"] == [["c.py"]]
+    unplanned = {each["files"][0]: each["status"] for each in plan["deviations"] if each["kind"] == "unplanned_file"}
+    assert [path for path, status in unplanned.items() if status != "withdrawn"] == ["c.py"]
+    assert (changed(stage, "?step=1"), changed(stage, "?step=2")) == (["a.py", "c.py", "notes.txt"], ["a.py"])
     todos = [
         (todo["content"], todo["status"]) for todo in stage.agent.call("todo_read")["todos"] if not todo["dropped"]
     ]

@@ -5,7 +5,9 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,7 @@ from tests.support.hooks import CLIENTS, PAYLOADS, refusal
 from tests.support.needs import need
 from tests.support.server import Server
 from tidepool.connect import managed, trust
+from tidepool.hooks import compiled
 from tidepool.protocol.clients import describe
 
 # Each starts in a checkout, `main`: how it is laid out, where `connect` runs, and the folders that are then held.
@@ -171,3 +174,21 @@ def test_sessions_start_their_own_server_once(tmp_path):
         found = subprocess.run(["pgrep", "-of", f"serve --bind 127.0.0.1:{server.port} "], capture_output=True)
         if found.stdout:
             os.killpg(os.getpgid(int(found.stdout)), signal.SIGKILL)
+
+
+def test_the_hook_runs_the_source_as_it_is_now_whatever_was_compiled(tmp_path):
+    package = tmp_path / "tidepool"
+    shutil.copytree(Path(compiled.__file__).parents[1] / "hooks", package / "hooks")
+    (word := package / "hooks/word.py").write_text("print('old')")
+    (tmp_path / compiled.FILE).write_bytes(compiled.build(str(package)))
+    code = "from tidepool.hooks import compiled as c; c.use(); from tidepool.hooks import word; print(word.__loader__)"
+
+    def run():
+        options = {"cwd": tmp_path, "env": {"TIDEPOOL_CONFIG": str(tmp_path)}, "text": True}
+        return subprocess.check_output([sys.executable, "-S", "-c", code], **options)
+
+    assert run().startswith("old\n<tidepool.hooks.compiled")
+    word.write_text("print('newer')")
+    assert run().startswith("newer\n")
+    (tmp_path / compiled.FILE).write_bytes(b"damaged")
+    assert run().startswith("newer\n")

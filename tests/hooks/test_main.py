@@ -86,6 +86,7 @@ def test_a_hook_that_hangs_refuses(held, monkeypatch):
     [
         ("PreCompress-auto", {"socket", "typing", "tidepool.protocol.clients.claude"}),
         ("BeforeTool-write", {"http", "ssl", "typing", "pathlib", "subprocess", "encodings.idna", "dataclasses"}),
+        ("BeforeTool-shell-write", {"json", "re", "socket", "enum", "collections"}),
     ],
 )
 def test_the_hook_imports_little_and_only_the_standard_library(held, event, unwanted):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.hooks import context, refusal
+from tests.support.hooks import InstalledHook, context, refusal
 from tests.support.server import eventually, free_port
 
 SCRIPT = "python3 -c \"open('infra/main.tf', 'a').write('x'); open('b.py', 'a').write('x')\""
@@ -43,6 +43,14 @@ def test_a_script_with_no_plan_is_flagged_and_a_persons_edit_is_not(hook, flagge
     (hook.project / "infra/by hand.tf").write_text("size = 2\n")
     hook.shell(SCRIPT)
     assert eventually(flagged) == [(None, ["infra/main.tf"])]
+
+
+def test_the_same_command_again_does_not_hide_what_no_worker_has_reported(hook, flagged):
+    hook = InstalledHook("claude", hook.project, hook.home, hook.agent, hook.session).install()
+    with hook.without_workers():
+        hook.shell(SCRIPT)
+        hook.before("shell-write", tool_input={"command": SCRIPT})
+    assert flagged() == [(None, ["infra/main.tf"])]
 
 
 @pytest.mark.parametrize("named", ["b.py", "infra"])

@@ -41,7 +41,7 @@ def test_its_adapter_reads_its_probe_as_a_call_of_tidepools_own(name):
 @every_client
 def test_the_hook_runs_after_every_tool_that_writes_a_file(name):
     client = describe(name)
-    matchers = [client.matchers.get(event, "") for event, kind in client.events.items() if kind == "after"] or [""]
+    matchers = client.spooled.values() if client.events else [""]
     for tool, fields in (client.writes | client.patches).items():
         assert not fields or any(re.search(matcher, tool) for matcher in matchers)
 

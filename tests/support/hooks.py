@@ -1,7 +1,10 @@
 """`tidepool hook` in a process of its own, fed what the real clients were recorded sending."""
 
+import contextlib
+import fcntl
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -97,3 +100,40 @@ class Hook:
         assert self.before("shell-write", **call) == {}
         failed = subprocess.run(command, shell=True, cwd=self.project, capture_output=True).returncode
         assert self.send("PostToolUseFailure-shell-failure" if failed else "PostToolUse-shell-success", **call) == {}
+
+
+class InstalledHook(Hook):
+    """What Claude Code would start for each event."""
+
+    def install(self):
+        self.home.mkdir(exist_ok=True)
+        subprocess.run(
+            [*TIDEPOOL, "connect", "claude"], cwd=self.project, env=self.env, check=True, capture_output=True
+        )
+        return self
+
+    def command(self, raw):
+        event = json.loads(raw)
+        entries = json.loads((self.home / ".claude/settings.json").read_text())["hooks"][event["hook_event_name"]]
+        entry = next(each for each in entries if re.search(each.get("matcher", ""), event.get("tool_name", "")))
+        return ["sh", "-c", entry["hooks"][0]["command"]]
+
+    @property
+    def spooled(self):
+        return list(self.home.glob(".config/tidepool/memory/spool/*"))
+
+    @contextlib.contextmanager
+    def without_workers(self):
+        """As if each were killed as it starts."""
+        launch = self.home / ".config/tidepool/launch"
+        script = launch.read_text()
+        launch.write_text(re.sub(r".* --worker .*", ":", script))
+        yield
+        launch.write_text(script)
+
+    @contextlib.contextmanager
+    def with_workers_stuck(self):
+        [lock] = self.home.glob(".config/tidepool/memory/session-*/reporting.lock")
+        with lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield

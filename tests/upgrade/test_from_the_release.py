@@ -282,8 +282,8 @@ def test_the_hook_holds_until_a_person_approves(team, machine):
 def test_the_hook_goes_on_reporting_work(team, machine):
     hook, plan = team.machines[machine].hook(f"{machine}-working"), team.plans[f"{machine}-working"]
     hook.shell("echo 2 > later.txt")
-    deviations = team.admin.get(f"plans/{plan}")["deviations"]
-    assert [deviation["files"] for deviation in deviations] == [["unplanned.txt"], ["later.txt"]]
+    both = [["unplanned.txt"], ["later.txt"]]
+    eventually(lambda: [each["files"] for each in team.admin.get(f"plans/{plan}")["deviations"]] == both)
 
 
 @on_each_machine

@@ -8,6 +8,7 @@ from tidepool.cli import caller
 from tidepool.cli.input_text import read_text
 from tidepool.client.api import Client, Json
 from tidepool.protocol import limits
+from tidepool.protocol.clients import CLOSING_TOOLS
 from tidepool.protocol.failures import Refused
 
 _BEYOND_ASCII = re.compile("[^\x00-\x7e]")
@@ -28,6 +29,10 @@ def call(tool: str, arguments: str) -> None:
     client = Client.for_this_folder()
     body = (read_text("-") if arguments == "-" else arguments).encode(errors="surrogateescape")
     body = _for_the_caller(tool, body)
+    if tool in CLOSING_TOOLS:
+        from tidepool.hooks import background
+
+        background.settle(caller.conversation())
     wait = limits.WAIT_SECONDS if tool == "plan_status" else 0
     try:
         click.echo(_printable(client.post(f"tools/{quote(tool, safe='', errors='replace')}", body, wait)))

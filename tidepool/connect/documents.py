@@ -126,7 +126,7 @@ class TomlDocument(Document):
             raise self.unusable(f"{'.'.join(map(str, route))} is not a table of its own, so remove it by hand")
 
 
-def write_whole(path: Path, content: str, *, private: bool = False) -> None:
+def write_whole(path: Path, content: str | bytes, *, private: bool = False) -> None:
     """Replace the file in one step. A symbolic link is followed, and the file's mode is kept."""
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}")
@@ -135,7 +135,7 @@ def write_whole(path: Path, content: str, *, private: bool = False) -> None:
         draft.touch(mode=0o600)  # a client may add its own secrets to a settings file that starts here
         if target.exists() and not private:
             shutil.copymode(target, draft)
-        draft.write_bytes(content.encode(errors="surrogateescape"))
+        draft.write_bytes(content if isinstance(content, bytes) else content.encode(errors="surrogateescape"))
         draft.replace(target)
     except OSError as error:
         with suppress(OSError):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import tidepool
 from tidepool.connect.documents import write_whole
-from tidepool.hooks import controls
+from tidepool.hooks import compiled, controls, spool
 from tidepool.hooks.credentials import config_folder
 from tidepool.protocol.clients import FOLDER_FIELDS, NAMES, describe
 
@@ -28,6 +28,7 @@ _PACKAGE = Path(tidepool.__file__).parent
 # The garbage collector starts only in a hook that lives long.
 _RUN_HOOK = (
     "import gc; gc.set_threshold(50000); import os, sys; sys.path.append(sys.argv[1]); "
+    "from tidepool.hooks import compiled; compiled.use(); "
     "from tidepool.hooks.main import main; os._exit(main(sys.argv[2:]))"
 )
 _BROKEN = (
@@ -44,6 +45,14 @@ shift
 [ "$*" = opencode ] && [ "$TIDEPOOL_PLUGIN_IN" = "$PPID" ] && cat >/dev/null && echo '{{}}' && exit
 # A waiter's exit status is its answer.
 [ "$2" = --waiter ] && exec {python} -I -S -c {run_hook} {package} "$@"
+# The result of an edit or a command is left to a worker. That gets none of the client's pipes, which it would wait for.
+# If the file can't be made, the hook reports the result itself.
+saved={spool}/$1.$$
+if [ "$2" = --spool ] && set -C && cat 2>/dev/null >"$saved"; then
+  {python} -I -S -c {run_hook} {package} "$1" --worker "$saved" </dev/null >/dev/null 2>&1 &
+  echo '{{}}'
+  exit 0
+fi
 {python} -I -S -c {run_hook} {package} "$@" && exit
 echo {broken} >&2
 [ "$2" = --gate ] && exit 2
@@ -83,6 +92,7 @@ def install(folders: Collection[str]) -> None:
     launch, connected = scripts()
     values = {
         "config": Path(config_folder()).absolute().as_posix(),
+        "spool": Path(spool.folder()).absolute().as_posix(),
         "python": Path(sys.executable).as_posix(),
         "package": _PACKAGE.parent.as_posix(),
         "run_hook": _RUN_HOOK,
@@ -95,9 +105,8 @@ def install(folders: Collection[str]) -> None:
         tests = (f'if /i "%HERE:~0,{len(each) + 1}%"=="{each.replace("%", "%%")}\\" goto refuse' for each in folders)
         script = _WINDOWS_SCRIPT.format(**values, folders="\n".join(tests))
         write_whole(launch.with_suffix(".cmd"), script.replace("\n", "\r\n"), private=True)
-    # Not every installer compiles them, and the hook must start quickly.
-    for folder in ("hooks", "protocol", "sandbox"):
-        compileall.compile_dir(_PACKAGE / folder, quiet=2)
+    write_whole(Path(config_folder(), compiled.FILE), compiled.build(str(_PACKAGE)), private=True)
+    compileall.compile_dir(_PACKAGE / "sandbox", quiet=2)  # not every installer does, and `try` must start quickly
 
 
 def _filter_script(folders: Collection[str]) -> str:
@@ -118,7 +127,7 @@ def _filter_script(folders: Collection[str]) -> str:
 
 def uninstall() -> None:
     launch, connected = scripts()
-    for path in (connected, launch, launch.with_suffix(".cmd")):
+    for path in (connected, launch, launch.with_suffix(".cmd"), Path(config_folder(), compiled.FILE)):
         path.unlink(missing_ok=True)
 
 

@@ -51,18 +51,27 @@ def document_of(client: Description, path: Path) -> Document:
 
 
 def _entries(client: Description, event: str) -> list[dict[str, Any]]:
-    """The main hook, and any waiter beside it. On Windows there is none, and the main one does the waiting."""
+    """The main hook, and any waiter beside it. Windows has no waiter and no worker, so there it does their work."""
     kind = client.events[event]
     waiters = {} if launcher.WINDOWS else client.waiter_events
     role = "with-waiter" if kind in ("before", "stop") and event in waiters else ""
-    main = _hook(client, kind in ("before", "dialog", "stop"), kind == "before", role)
-    if client.powershell_field:
-        main[client.powershell_field] = launcher.powershell_command(client.name, gating=kind == "before")
-    by_matcher = {client.matchers.get(event, ""): [main | client.hook_options.get(event, {})]}
+    by_matcher = {}
+    if event in client.spooled:
+        by_matcher[client.spooled[event]] = [_main_hook(client, event, "" if launcher.WINDOWS else "spool")]
+    if event in client.matchers or event not in client.spooled:
+        by_matcher[client.matchers.get(event, "")] = [_main_hook(client, event, role)]
     if event in waiters:
         waiter = _hook(client, True, False, "waiter") | client.waiter_options | waiters[event]
         by_matcher.setdefault(waiter.pop("matcher", ""), []).append(waiter)
     return [({"matcher": matcher} if matcher else {}) | {"hooks": hooks} for matcher, hooks in by_matcher.items()]
+
+
+def _main_hook(client: Description, event: str, role: str) -> dict[str, Any]:
+    kind = client.events[event]
+    hook = _hook(client, kind in ("before", "dialog", "stop"), kind == "before", role)
+    if client.powershell_field:
+        hook[client.powershell_field] = launcher.powershell_command(client.name, gating=kind == "before")
+    return hook | client.hook_options.get(event, {})
 
 
 def _hook(client: Description, waits: bool, gating: bool, role: str) -> dict[str, Any]:

@@ -59,7 +59,8 @@ def own_folders() -> list[str]:
 
 def links(event: Event, cwd: str) -> dict[str, str]:
     """What the call's words mean if they are paths. The gate asks for any others, which costs a second request."""
-    return places.links([cwd, *possible_paths(event, cwd)], cwd)
+    uncut = [word for word in event.command.split()[:MOST_WORDS] if "=" in word and _may_be_a_path(word)]  # N=2
+    return places.links([cwd, *possible_paths(event, cwd), *(_fixed_part(word, cwd) for word in uncut)], cwd)
 
 
 def objection(event: Event, root: str) -> str:

@@ -1,48 +1,51 @@
-"""What each event leads to, the same for every client."""
+"""What each event leads to, the same for every client.
+
+The agent waits for the way from `handle` through `_before_tool`, so what that way does not need is imported late.
+"""
 
 from __future__ import annotations
-
-import re
 
 from tidepool.hooks import (
     controls,
     dialogs,
-    listening,
     memory,
     places,
     plan_files,
     prompts,
-    reporting,
     running,
+    spool,
     verdicts,
     visits,
-    waiting,
     watching,
 )
-from tidepool.hooks.changes import tracking
+from tidepool.hooks.changes import calls, tracking
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.server import TokenRefused
 from tidepool.hooks.session import Session
 from tidepool.protocol import limits
+from tidepool.protocol.clients import CLOSING_TOOLS
 from tidepool.protocol.failures import Outage, Refused
 
 # Enough for a request and a snapshot of the checkout.
 WORKING_SECONDS = 25
 
 _STARTS_A_HOLD = ("plan_enter", "plan_exit")
-_STARTS_A_HOLD_BY_SHELL = r"\btidepool\s+(submit|call\s+plan_enter)\b"
-_CLOSES_WORK = ("plan_step_complete", "plan_complete")
+_STARTS_A_HOLD_BY_SHELL = ("tidepool submit", "tidepool call plan_enter")
 
 
 def handle(event: Event) -> Answer:
     may_wait = event.kind == "stop" or event.plan is not None or event.awaits_answers
-    seconds = WORKING_SECONDS + (listening.longest_wait() + limits.WAIT_SECONDS if may_wait else 0)
+    seconds: float = WORKING_SECONDS
+    if may_wait:
+        from tidepool.hooks import listening
+
+        seconds += listening.longest_wait() + limits.WAIT_SECONDS
     return within(seconds, lambda: _handle(event))
 
 
 def _handle(event: Event) -> Answer:
-    session = Session.of(event)
+    session = Session.of(event, follows=not event.ended_at)
     refusal = visits.objection(event, session)
     if session is None:
         return Answer(block=refusal)
@@ -55,6 +58,8 @@ def _handle(event: Event) -> Answer:
         verdicts.note(session, event, verdicts.REFUSED if answer.block else verdicts.PASSED)
     if not answer.block and _leads_to_the_plan_file(session, event):
         _keep_to_the_approved(session, event, answer)
+    if event.kind in ("before", "prompt", "stop") and not event.subagent:
+        answer.notice = answer.notice or session.memory.take("notice")  # a worker's
     return answer
 
 
@@ -110,6 +115,7 @@ def _answer(session: Session, event: Event) -> Answer:
 
 def _at_start(session: Session, event: Event) -> Answer:
     memory.forget_the_old()
+    spool.forget_the_old()
     for key in session.left_behind:
         session.post("hook", {"event": "end", "session": key})
     return Answer(context=PREFIX + str(session.report("start").get("briefing")))
@@ -125,6 +131,12 @@ def _at_prompt(session: Session, event: Event) -> Answer:
     return Answer(context=f"{PREFIX}{told}{plan_files.unseen_edit(session)}" if told else "")
 
 
+def _at_stop(session: Session, event: Event) -> Answer:
+    from tidepool.hooks import waiting
+
+    return waiting.at_stop(session, event)
+
+
 def _at_end(session: Session, event: Event) -> Answer:
     if not event.makes_way:  # otherwise the next conversation says what became of this one
         session.report("end")
@@ -133,10 +145,14 @@ def _at_end(session: Session, event: Event) -> Answer:
 
 def _before_tool(session: Session, event: Event) -> Answer:
     if event.plan is not None:
+        from tidepool.hooks import waiting
+
         return waiting.hand_over(session, event)
     if event.plan_files:
-        return _passed(session, event)
-    if refusal := session.gate(event):
+        return _before_plan_file(session, event)
+    if closes_work(event) and (advice := session.memory.take("advice")):
+        return Answer(block=f"{PREFIX}{advice} To go on without that evidence, make this call again.")
+    if refusal := session.gate(event, calls.name_of(event)):
         hint = event.hint if session.has_tools else visits.way_in(event, session.root)
         return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
     if session.watches_protected:
@@ -147,8 +163,10 @@ def _before_tool(session: Session, event: Event) -> Answer:
         dialogs.show(session, event, event.dialog)
     try:
         if event.todos is not None:
+            from tidepool.hooks import reporting
+
             return reporting.report_todos(session, event)
-        if event.own_tool in _CLOSES_WORK or _closes_work_by_shell(event.command):
+        if closes_work(event) and not session.evident_writes:  # otherwise its own changes are still to come
             tracking.settle(session)
         if session.executing and not event.client.only_reads(event.tool, event.input):
             watching.before_writing(session)
@@ -160,8 +178,18 @@ def _before_tool(session: Session, event: Event) -> Answer:
     return _passed(session, event)
 
 
-def _closes_work_by_shell(command: str) -> bool:
-    return "tidepool" in command and any(tool in command for tool in _CLOSES_WORK)
+def closes_work(event: Event) -> bool:
+    """Whether the call completes a step or the plan, as a tool, through the command or through REST."""
+    spellings = (f"{door}{tool}" for door in ("call ", "tools/") for tool in CLOSING_TOOLS)
+    return event.own_tool in CLOSING_TOOLS or any(spelling in event.command for spelling in spellings)
+
+
+def _before_plan_file(session: Session, event: Event) -> Answer:
+    """The last chance to show a link before the hand-over waits, though the plan has none of its own yet."""
+    answer = _passed(session, event)
+    if event.shows_link_early:
+        answer.notice = f"{PREFIX}Once this plan is handed over, it waits for a person at {session.url}/ ."
+    return answer
 
 
 def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:
@@ -183,10 +211,11 @@ def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:
 
 
 def _passed(session: Session, event: Event) -> Answer:
-    tool, command = event.own_tool, event.command
-    if tool in _STARTS_A_HOLD or ("tidepool" in command and re.search(_STARTS_A_HOLD_BY_SHELL, command)):
+    tool, words = event.own_tool, " ".join(event.command.split())
+    if tool in _STARTS_A_HOLD or any(command in words for command in _STARTS_A_HOLD_BY_SHELL):
         session.hold()
     running.started(session, event)
+    spool.prepare()
     for path in event.plan_files:
         session.memory["plan_file"] = path
         plan_files.release(session, path)
@@ -196,11 +225,13 @@ def _passed(session: Session, event: Event) -> Answer:
 
 
 def _after_tool(session: Session, event: Event) -> Answer:
+    from tidepool.hooks import reporting, waiting
+
     if event.own_tool.startswith("plan_"):
         return waiting.after_plan_call(session, event)
     if event.plan_files:
-        verdicts.take(session, event)
-        return waiting.after_plan_file(session, event)
+        verdicts.use_up(session, event, verdicts.of(session, event))
+        return Answer()
     if event.tool == event.client.question_tool:
         return dialogs.after_question(session, event)
     if event.command and session.protected:
@@ -217,6 +248,6 @@ _HANDLERS = {
     "after": _after_tool,
     "dialog": dialogs.at_dialog,
     "went_on": lambda session, event: Answer(),
-    "stop": waiting.at_stop,
+    "stop": _at_stop,
     "end": _at_end,
 }

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from tidepool.hooks.repositories import repository_of, upwards
+from tidepool.protocol import quick_json
 from tidepool.protocol.addresses import DEFAULT_URL
 
 TYPE_CHECKING = False
@@ -66,7 +66,7 @@ def saved() -> dict[str, dict[str, Any]]:
     """
     try:
         with open(connections_file(), "rb") as file:
-            return {key: dict(connection) for key, connection in json.load(file).items()}
+            return {key: dict(connection) for key, connection in quick_json.loads(file.read()).items()}
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError, AttributeError) as error:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 
-from tidepool.hooks import lineage, listening
+from tidepool.hooks import lineage
 from tidepool.hooks.events import PREFIX, Answer, Dialog
 from tidepool.hooks.memory import checksum
-from tidepool.protocol import limits
+from tidepool.protocol import limits, quick_json
 from tidepool.protocol.failures import Outage, Refused
 
 TYPE_CHECKING = False
@@ -29,6 +28,8 @@ def at_dialog(session: Session, event: Event) -> Answer:
     dialog = event.dialog
     if dialog is None or not (name := show(session, event, dialog)) or not event.awaits_answers:
         return Answer()
+    from tidepool.hooks import listening
+
     try:
         outcome = listening.listen(
             lambda seconds: session.post("hook", {"event": "answers", "dialogs": [name], "wait": seconds}),
@@ -44,7 +45,7 @@ def at_dialog(session: Session, event: Event) -> Answer:
     asked = zip(dialog.questions, outcome["answers"], strict=True)
     answers = [_chosen(options, given, multiple) for (_, options, multiple), given in asked]
     # The terminal may have been first. Only the tool's result will tell.
-    session.memory["answered"] = json.dumps([[", ".join(each) for each in answers], outcome["receipt"]])
+    session.memory["answered"] = quick_json.dumps([[", ".join(each) for each in answers], outcome["receipt"]])
     return Answer(answers=answers)
 
 
@@ -85,13 +86,15 @@ def go_on(session: Session, event: Event) -> None:
         or session.memory[_SHOWN + name] in ended
         or (event.ends_dialog and name == checksum(event.ends_dialog))
     ]
+    if event.ended_at:  # by now the next call may have a dialog of its own
+        names = [name for name in names if session.memory.time_of(_SHOWN + name) <= event.ended_at]
     if names:
         _close(session, names)
 
 
 def after_question(session: Session, event: Event) -> Answer:
     """An answer from the inbox is delivered if it is the tool's result. Otherwise the model is told of it now."""
-    sent, receipt = json.loads(session.memory["answered"] or "[null, []]")
+    sent, receipt = quick_json.loads(session.memory["answered"] or "[null, []]")
     session.memory.drop("answered")
     if sent == event.answers and receipt:
         session.post("delivered", {"receipt": receipt})

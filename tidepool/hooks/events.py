@@ -52,6 +52,8 @@ class Event:
     may_go_on = False  # at a stop: the turn may not be over, so don't remind it of unfinished steps
     plan_mode = False  # the client's own plan mode is on, for sure
     call_id = ""  # the same before and after a tool call, in clients that give one
+    ended_at = 0.0  # after a tool call that is reported in the background: when it ended
+    noted_at = 0.0  # after a tool call under a plan: when its end was noted for the next look
     prompt = ""  # what the person typed
     last_words = ""  # at a stop: the model's message
 
@@ -81,6 +83,7 @@ class Event:
         self.session = session
         self.cwd = cwd
         self.input: dict[str, Any] = {}
+        self.checkouts: list[str] = []  # with `noted_at`: those that the call may have changed
         # Asked during a wait, for a client that leaves its hook running when the person interrupts.
         self.is_interrupted: Callable[[], bool] = lambda: False
         # Shows the person a line while the hook goes on, in a client that can.

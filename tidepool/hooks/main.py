@@ -5,14 +5,14 @@ The clients let a call through when its hook crashes or hangs, so neither may es
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
-from tidepool.hooks import credentials, lineage, twins
-from tidepool.hooks.clients import Adapter, adapter_for
+from tidepool.hooks import credentials, lineage, spool, twins
+from tidepool.hooks.clients import Adapter, adapter_for, decoded
 from tidepool.hooks.deadline import within
 from tidepool.hooks.events import PREFIX, Answer
+from tidepool.protocol import quick_json
 from tidepool.protocol.clients import NAMES
 
 TYPE_CHECKING = False
@@ -30,14 +30,20 @@ def main(argv: list[str]) -> int:
         print(usage, file=sys.stdout if asked else sys.stderr, flush=True)
         return 0 if asked else 2
     if "--visiting" in argv or ("--if-connected" in argv and not _is_connected()):
-        print(json.dumps(_reply_to_a_visitor(argv[0])), flush=True)
+        print(quick_json.dumps(_reply_to_a_visitor(argv[0])), flush=True)
         return 0
     if "--waiter" in argv:
         return _wait_in_the_background(argv[0])
+    if "--worker" in argv:
+        os.setsid()  # out of the hook's process group, which a client may end
+        from tidepool.hooks import background
+
+        background.work(argv[0], argv[-1])
+        return 0
     source = "user" if "--user" in argv else "project"
     reply, answer = respond(argv[0], _read_stdin, source, has_waiter="--with-waiter" in argv)
     try:
-        print(output := json.dumps(reply), flush=True)
+        print(output := quick_json.dumps(reply), flush=True)
     except BrokenPipeError:
         return 0  # the client has gone, so nothing was delivered
     if answer.once_printed:
@@ -50,7 +56,7 @@ def _wait_in_the_background(client: str) -> int:
     from tidepool.hooks import waking
 
     try:
-        adapter = adapter_for(client, _decoded(within(READING_SECONDS, _read_stdin)))
+        adapter = adapter_for(client, decoded(within(READING_SECONDS, _read_stdin)))
         event = adapter.event()
         if event and not event.subagent and waking.should_wake(event):
             return adapter.wake(lineage.on_screen(event.session), waking.WAKE_UP)
@@ -70,7 +76,7 @@ def _reply_to_a_visitor(client: str) -> dict[str, Any]:
     from tidepool.hooks import visits
 
     try:
-        adapter = adapter_for(client, _decoded(within(READING_SECONDS, _read_stdin)))
+        adapter = adapter_for(client, decoded(within(READING_SECONDS, _read_stdin)))
         event = adapter.event() if adapter.kind == "before" else None
         return adapter.reply(Answer(block=visits.objection(event, None))) if event else {}
     except Exception:
@@ -85,20 +91,20 @@ def respond(
         raw = within(READING_SECONDS, read)
         if twins.is_answered(client, raw, source):
             return {}, Answer()
-        adapter = adapter_for(client, _decoded(raw))
+        adapter = adapter_for(client, decoded(raw))
     except Exception as error:
         if client == "copilot":
             return {"permissionDecision": "deny", "permissionDecisionReason": _crashed(error)}, Answer()
         return {"decision": "block", "reason": _crashed(error)}, Answer()  # all the others accept this
     try:
-        answer = _answer(adapter, has_waiter)
+        answer = _answer(client, adapter, has_waiter)
         return adapter.reply(answer), answer
     except Exception as error:
         harmless = adapter.kind != "before" or adapter.client.only_reads(adapter.tool)
         return adapter.reply(Answer(notice=_crashed(error)) if harmless else Answer(block=_crashed(error))), Answer()
 
 
-def _answer(adapter: Adapter, has_waiter: bool) -> Answer:
+def _answer(client: str, adapter: Adapter, has_waiter: bool) -> Answer:
     event = within(READING_SECONDS, adapter.event)
     if event is None:
         return Answer()
@@ -111,6 +117,10 @@ def _answer(adapter: Adapter, has_waiter: bool) -> Answer:
         from tidepool.hooks import local_server
 
         local_server.bring_up(connection)
+    if spool.files(client):
+        from tidepool.hooks import background
+
+        background.catch_up(client, event)
     from tidepool.hooks import core
 
     return core.handle(event)
@@ -126,10 +136,3 @@ def _crashed(error: Exception) -> str:
 def _read_stdin() -> bytes:
     # Unbuffered, because Python cannot exit while a thread holds the lock of sys.stdin.
     return b"".join(iter(lambda: os.read(0, 1 << 20), b""))
-
-
-def _decoded(raw: bytes) -> dict[str, Any]:
-    payload = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
-    if not isinstance(payload, dict):
-        raise ValueError("its input is not a JSON object")
-    return payload

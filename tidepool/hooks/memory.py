@@ -36,8 +36,17 @@ class Memory:
         os.replace(draft, path)
 
     def time_of(self, fact: str) -> float:
-        """When a fact that is there last changed."""
-        return os.path.getmtime(os.path.join(self.folder, fact))
+        """When the fact last changed, or 0 if it is not there."""
+        try:
+            return os.path.getmtime(os.path.join(self.folder, fact))
+        except FileNotFoundError:
+            return 0
+
+    def take(self, fact: str) -> str:
+        """For what is to be used once."""
+        if value := self[fact]:
+            self.drop(fact)
+        return value
 
     def facts(self, prefix: str) -> list[str]:
         try:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
-from fnmatch import fnmatchcase
 
 from tidepool.hooks import controls, credentials, fingerprints, places
 from tidepool.hooks.memory import Memory, checksum
+from tidepool.protocol import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +23,8 @@ def other_checkouts(session: Session, event: Event) -> list[str]:
 
 def objection_in_outage(session: Session, event: Event) -> str:
     """With no server to ask, a call is refused if it so much as names a protected path."""
+    from fnmatch import fnmatchcase
+
     globs = [pattern.casefold().replace("**/", "*").replace("[", "[[]") for pattern in session.protected]
     for _, path in _reached(session, event):
         if any(fnmatchcase(path.casefold(), glob + under) for glob in globs for under in ("", "/*")):
@@ -34,15 +35,15 @@ def objection_in_outage(session: Session, event: Event) -> str:
 def before_command(session: Session, event: Event) -> None:
     """No plan runs, so no snapshot would show what this command does to them."""
     known = Memory("protected", session.root)  # saves reading files that are as they were
-    files, is_whole = fingerprints.of(session.root, session.protected, json.loads(known["files"] or "{}"))
-    known["files"] = json.dumps(files)
-    session.memory[_fact(event)] = json.dumps([files, is_whole])
+    files, is_whole = fingerprints.of(session.root, session.protected, quick_json.loads(known["files"] or "{}"))
+    known["files"] = quick_json.dumps(files)
+    session.memory[_fact(event)] = quick_json.dumps([files, is_whole])
 
 
 def after_command(session: Session, event: Event) -> None:
     if not (noted := session.memory[fact := _fact(event)]):
         return
-    before, was_whole = json.loads(noted)
+    before, was_whole = quick_json.loads(noted)
     started_at = session.memory.time_of(fact)
     session.memory.drop(fact)
     now, is_whole = fingerprints.of(session.root, session.protected, before)

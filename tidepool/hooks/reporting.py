@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 
 from tidepool.hooks import verdicts
-from tidepool.hooks.changes import tracking
+from tidepool.hooks.changes import calls, tracking
 from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.places import is_in, real_path
 from tidepool.hooks.session import Session
 from tidepool.protocol.commands import NOT_TRIED
 from tidepool.protocol.failures import Outage, Refused
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _TAIL_CHARACTERS = 2000
 _COLOUR = r"\x1b\[[\d;]*m"
@@ -28,10 +32,12 @@ _SANDBOX_FAILED = (
 def report_call(session: Session, event: Event) -> Answer:
     if event.task is not None or event.todos is not None:  # some lists can be read only once they have changed
         return report_todos(session, event)
-    verdict = verdicts.take(session, event)
-    if event.may_not_have_run and verdict != verdicts.PASSED:
+    if not (event.command or event.paths_written):
         return Answer()
+    verdict = verdicts.of(session, event)
     try:
+        if event.may_not_have_run and verdict != verdicts.PASSED:
+            return Answer()
         return _report_work(session, event, verdict)
     except Outage:
         if verdict == verdicts.REFUSED:
@@ -39,6 +45,8 @@ def report_call(session: Session, event: Event) -> Answer:
             paths = [real_path(path, event.cwd) for path in event.paths_written]
             verdicts.keep_for_later(session, {**what, "paths": paths, "verdict": verdict})
         raise
+    finally:
+        verdicts.use_up(session, event, verdict)  # only now, in case a worker is killed and another takes over
 
 
 def report_todos(session: Session, event: Event) -> Answer:
@@ -55,20 +63,31 @@ def report_todos(session: Session, event: Event) -> Answer:
 
 
 def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:
-    if command := event.command:
-        # Changes go first, so that the files which a test run leaves behind don't make that run look out of date.
-        watched = tracking.after_call(session, event)
-        result = {"succeeded": event.succeeded, "output_says_passed": says_passed(event.output), "verdict": verdict}
-        if "try" in command and re.search(_SANDBOX_FAILED, event.output):
-            result["sandbox_failed"] = True
-        if advice := session.report("ran", command=command, checkout_watched=watched, **result).get("advice"):
-            return Answer(context=f"{PREFIX}{advice}")
-    elif paths := event.paths_written:
-        watched = tracking.after_call(session, event)
-        is_inside = all(is_in(real_path(path, event.cwd), session.root) for path in paths)
-        if not (watched and is_inside and verdict == verdicts.PASSED):  # otherwise git has said it all
-            session.report("wrote", paths=paths, verdict=verdict, checkout_watched=watched)
+    # Changes go first, so that the files which a test run leaves behind don't make that run look out of date.
+    watched = tracking.after_call(session, event)
+    ended = "" if tracking.is_behind(session) else calls.name_of(event)
+    facts = {"verdict": verdict, "checkout_watched": watched, "ended": ended}
+    if event.command:
+        return _report_command(session, event, facts)
+    is_inside = all(is_in(real_path(path, event.cwd), session.root) for path in event.paths_written)
+    if watched and is_inside and verdict == verdicts.PASSED:  # git has said it all
+        session.report("state", ended=ended)
+    else:
+        session.report("wrote", paths=event.paths_written, **facts)
     return Answer()
+
+
+def _report_command(session: Session, event: Event, facts: dict[str, Any]) -> Answer:
+    result = {
+        "succeeded": event.succeeded,
+        "output_says_passed": says_passed(event.output),
+        "sandbox_failed": "try" in event.command and bool(re.search(_SANDBOX_FAILED, event.output)),
+        "outdated": tracking.has_changed_since(session, event),
+    }
+    advice = session.report("ran", command=event.command, **result, **facts).get("advice")
+    if event.ended_at and advice is not None:  # the model has gone on, so it is told before it completes a step
+        session.memory["advice"] = advice
+    return Answer(context=f"{PREFIX}{advice}" if advice else "")
 
 
 def says_passed(output: str) -> bool | None:

@@ -5,10 +5,10 @@ They tell `submit` and `call` which conversation runs them, and tell a change th
 
 from __future__ import annotations
 
-import json
 import time
 
 from tidepool.hooks import memory, places
+from tidepool.protocol import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,12 +36,12 @@ def started(session: Session, event: Event) -> None:
         "names_tidepool": "tidepool" in event.command,
         "paths": [places.real_path(path, event.cwd) for path in event.paths_written],
     }
-    _notes()[_name(session, event)] = json.dumps(call)
+    _notes()[_name(session, event)] = quick_json.dumps(call)
 
 
 def calls() -> list[dict[str, Any]]:
     notes = _notes()
-    found = [json.loads(text) for name in notes.facts("") if (text := notes[name])]
+    found = [quick_json.loads(text) for name in notes.facts("") if (text := notes[name])]
     return [call for call in found if time.time() - call["at"] < _KEPT_SECONDS]
 
 
@@ -57,7 +57,7 @@ class Ending:
         notes = _notes()
         for name in notes.facts(""):
             text = notes[name]
-            is_old = text and time.time() - json.loads(text)["at"] > _KEPT_SECONDS
+            is_old = text and time.time() - quick_json.loads(text)["at"] > _KEPT_SECONDS
             if is_old or name.startswith(memory.checksum(self._session.key)):
                 notes.drop(name)
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
 from tidepool.hooks.deadline import within
+from tidepool.protocol import quick_json
 from tidepool.protocol.failures import Outage, Refused, read_answer
 from tidepool.protocol.wire import Connection
 
@@ -44,6 +43,6 @@ def _exchange(url: str, token: str, endpoint: str, body: dict[str, Any], seconds
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", "Connection": "close"}
     connection = Connection(url, seconds, LARGEST_ANSWER)
     try:
-        return connection.exchange("POST", f"/api/v1/{endpoint}", headers, json.dumps(body).encode(), seconds)
+        return connection.exchange("POST", f"/api/v1/{endpoint}", headers, quick_json.dumps(body).encode(), seconds)
     finally:
         connection.close()

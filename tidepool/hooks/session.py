@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-import socket
+import _socket
 import time
 
 from tidepool.hooks import (
@@ -20,7 +19,7 @@ from tidepool.hooks import (
 )
 from tidepool.hooks.changes import stores
 from tidepool.hooks.events import PREFIX
-from tidepool.protocol import limits, statuses
+from tidepool.protocol import limits, quick_json, statuses
 from tidepool.protocol.failures import Outage, Refused
 
 TYPE_CHECKING = False
@@ -60,7 +59,7 @@ class Session:
     def of(cls, event: Event, *, follows: bool = True) -> Session | None:
         """None in a folder that this user has not connected, such as a teammate's copy.
 
-        Only the main hook of an event `follows` what it says of the conversation, not a waiter beside it.
+        Only the main hook of an event `follows` what it says of the conversation, not a waiter or a worker.
         """
         root, connection = credentials.locate(event.project or event.cwd)
         has_tools = True
@@ -77,6 +76,8 @@ class Session:
         session._place(event)
         if follows:
             session._follow(event)
+        if follows or event.ended_at:
+            session._name_its_forerunner()
         return session
 
     @classmethod
@@ -96,7 +97,7 @@ class Session:
         self._origin |= {
             "cwd": cwd,
             "client": event.client.name,
-            "machine": socket.gethostname(),
+            "machine": _socket.gethostname(),
             "branch": repositories.branch_of(self.root),
             "program": places.own_program(),
         }
@@ -107,7 +108,10 @@ class Session:
         """Its mode, and the conversation that it took over from."""
         self.left_behind = lineage.follow(event, self._origin["machine"], self.root)
         self.plan_mode = self._in_plan_mode(event)
-        self._origin |= {"plan_mode": self.plan_mode, "continues": self.memory["continues"]}
+        self._origin["plan_mode"] = self.plan_mode
+
+    def _name_its_forerunner(self) -> None:
+        self._origin["continues"] = self.memory["continues"]
         if cleared_at := self.memory["cleared_at"]:
             self._origin |= {"cleared": True, "cleared_seconds_ago": max(0, time.time() - float(cleared_at))}
 
@@ -136,15 +140,15 @@ class Session:
         """The id of the plan that is being carried out, if any."""
         return self.memory["executing"]
 
-    def gate(self, event: Event) -> str:
-        """Why the call may not run; empty if it may."""
+    def gate(self, event: Event, name: str = "") -> str:
+        """Why the call may not run; empty if it may. If it has a `name`, the server will expect a report of it."""
         self._links.update(controls.links(event, self._origin["cwd"]))
         call = {"tool": event.tool, "input": event.input_for_the_gate(), "own_places": controls.own_places(event)}
         if (event.command or event.paths_written) and self.protected:
             from tidepool.hooks import protected
 
             call["checkouts"] = protected.other_checkouts(self, event)
-        answer = self.post("gate", call)
+        answer = self.post("gate", {**call, "call": name})
         if answer.get("allow") is not True and answer.get("allow") is not False:
             raise Outage("its answer is not Tidepool's")
         self._learn(answer)
@@ -171,7 +175,9 @@ class Session:
 
     def note_printed(self, output: str) -> None:
         """Tell the server which of people's words are in the hook's output. Any others will be offered again."""
-        shown = [token for text, receipt in self._offered if json.dumps(text)[1:-1] in output for token in receipt]
+        shown = [
+            token for text, receipt in self._offered if quick_json.dumps(text)[1:-1] in output for token in receipt
+        ]
         try:
             if shown:
                 self.post("delivered", {"receipt": shown})
@@ -204,6 +210,7 @@ class Session:
             raise Outage("its answer is not Tidepool's")
         self.memory["held"] = "yes" if held else ""
         self.memory["executing"] = str(plan.get("id")) if plan.get("status") == statuses.EXECUTING else ""
+        self.memory["paused"] = str(plan.get("id")) if plan.get("status") == statuses.PAUSED else ""
         self.memory["outage"], self.memory["heard"] = "", "yes"
         if "revision" in answer:
             self.memory["revision"] = str(answer["revision"])

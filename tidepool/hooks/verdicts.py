@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import json
+import time
 
 from tidepool.hooks.memory import checksum
+from tidepool.protocol import quick_json
 from tidepool.protocol.failures import Refused
 
 TYPE_CHECKING = False
@@ -19,32 +20,30 @@ PASSED, REFUSED = "passed", "refused"
 
 def note(session: Session, event: Event, verdict: str) -> None:
     if event.command or event.paths_written:
-        fact = _fact(event, verdict)
-        session.memory[fact] += "+"  # where calls have no id, several that look alike may be under way
+        # Where calls have no id, several that look alike may be under way.
+        session.memory[f"{_fact(event, verdict)}-{time.time_ns()}"] = "yes"
 
 
-def take(session: Session, event: Event) -> str | None:
+def of(session: Session, event: Event) -> str | None:
     """After a call: None if the hook never saw it. Of two that look alike, the one that ran is the one that passed."""
-    for verdict in (PASSED, REFUSED):
-        if marks := session.memory[fact := _fact(event, verdict)]:
-            if marks[1:]:
-                session.memory[fact] = marks[1:]
-            else:
-                session.memory.drop(fact)
-            return verdict
-    return None
+    return next((verdict for verdict in (PASSED, REFUSED) if session.memory.facts(_fact(event, verdict))), None)
+
+
+def use_up(session: Session, event: Event, verdict: str | None) -> None:
+    for fact in session.memory.facts(_fact(event, verdict))[:1] if verdict else ():
+        session.memory.drop(fact)
 
 
 def keep_for_later(session: Session, report: dict[str, Any]) -> None:
     """A refused call has run while the server is away."""
-    content = json.dumps(report)
+    content = quick_json.dumps(report)
     session.memory[f"unreported-{checksum(content)}"] = content
 
 
 def report_the_kept(session: Session) -> None:
     for fact in session.memory.facts("unreported-"):
         try:  # noqa: SIM105 (contextlib is one more import)
-            session.post("hook", json.loads(session.memory[fact]))
+            session.post("hook", quick_json.loads(session.memory[fact]))
         except (Refused, ValueError):
             pass  # the server will never take it, or another hook has just sent it
         session.memory.drop(fact)

@@ -109,12 +109,6 @@ def after_plan_call(session: Session, event: Event) -> Answer:
     return Answer(context=due and PREFIX + due, notice=waking.waiting_at(outcome["waiting_at"]) if shows_link else "")
 
 
-def after_plan_file(session: Session, event: Event) -> Answer:
-    """The last chance to show a link before the hand-over waits, though the plan has none of its own yet."""
-    where = f"{PREFIX}Once this plan is handed over, it waits for a person at {session.url}/ ."
-    return Answer(notice=where if event.shows_link_early else "")
-
-
 def _left_in_plan_mode(session: Session) -> str:
     """The approval came after the hand-over had ended."""
     if not (session.executing and session.memory["hand_over_is_due"]):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import _thread
-import json
 import os
 import time
 
 from tidepool.hooks import running
 from tidepool.hooks.memory import Memory, checksum
+from tidepool.protocol import quick_json
 from tidepool.protocol.failures import Outage, Refused
 
 TYPE_CHECKING = False
@@ -50,7 +50,7 @@ def keep_looking(session: Session) -> None:
             with _looking:
                 for name in _baselines(session).facts(""):
                     if text := _baselines(session)[name]:
-                        _look_at(session, name, json.loads(text))
+                        _look_at(session, name, quick_json.loads(text))
 
     _thread.start_new_thread(again, ())
 
@@ -66,7 +66,7 @@ def _baselines(session: Session) -> Memory:
 
 def _look_at(session: Session, name: str, plan: Watch | None) -> None:
     baselines = _baselines(session)
-    baseline = json.loads(baselines[name] or "null")
+    baseline = quick_json.loads(baselines[name] or "null")
     try:
         if baseline and not (plan and plan["hold"] == baseline["hold"]):
             if not (plan and plan["paused"]):  # otherwise it has run in between, and its files were free
@@ -75,7 +75,7 @@ def _look_at(session: Session, name: str, plan: Watch | None) -> None:
             baseline = None
         if plan:
             fresh = {**plan, "since": time.time() - plan["seconds_ago"], "files": None}
-            baselines[name] = json.dumps(_compare(session, baseline or fresh))
+            baselines[name] = quick_json.dumps(_compare(session, baseline or fresh))
     except (Outage, Refused):
         pass  # the baseline stays, so a later look reports the same changes
 

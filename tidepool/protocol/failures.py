@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
+from tidepool.protocol import quick_json
 from tidepool.protocol.limits import BODY_SIZE
 
 TYPE_CHECKING = False
@@ -39,7 +38,7 @@ class Refused(ClientError):
 def read_answer(url: str, status: int, content: bytes) -> dict[str, Any] | None:
     """A successful answer, or None if the answer is not Tidepool's. An error is raised as `Refused`."""
     try:
-        answer = json.loads(content)
+        answer = quick_json.loads(content)
     except (ValueError, RecursionError):
         answer = None
     match answer:

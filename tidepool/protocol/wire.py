@@ -1,16 +1,17 @@
 """HTTP/1.1 on a socket, for the hook and the commands.
 
 It is written by hand because http.client takes as long to import as a whole hook may run, and as long to read an
-answer's headers as the server takes to make the answer.
+answer's headers as the server takes to make the answer. Even `socket` is slow to import, so its C code is used.
 """
 
 from __future__ import annotations
 
-import socket
+import _socket
+import io
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import BinaryIO
+    from typing import Any, BinaryIO
 
 _LONGEST_LINE = 65536
 _MOST_HEADERS = 100
@@ -33,7 +34,7 @@ class Connection:
         self._host, self._port = host.strip("[]"), int(port)
         if not (self._host and 0 < self._port < 2**16 and _is_one_word(rest)):
             raise ValueError("its address names no host and port")
-        self._open: tuple[socket.socket, BinaryIO] | None = None
+        self._open: tuple[_socket.socket, BinaryIO] | None = None
         self.has_hung_up = False
 
     @property
@@ -64,7 +65,7 @@ class Connection:
         self.has_hung_up = True
         if opened := self._open:
             try:  # noqa: SIM105
-                opened[0].shutdown(socket.SHUT_RDWR)
+                opened[0].shutdown(_socket.SHUT_RDWR)
             except OSError:
                 pass
 
@@ -73,15 +74,14 @@ class Connection:
         for part in opened or ():
             part.close()
 
-    def _connect(self) -> tuple[socket.socket, BinaryIO]:
-        name = self._host.encode() if self._host.isascii() else self._host  # bytes spare importing the IDNA codec
-        channel = socket.create_connection((name, self._port), self._connect_seconds)  # type: ignore[arg-type]
-        channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def _connect(self) -> tuple[_socket.socket, BinaryIO]:
+        channel = _connected(self._host, self._port, self._connect_seconds)
+        channel.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
         if self._scheme == "https":
             import ssl
 
-            channel = ssl.create_default_context().wrap_socket(channel, server_hostname=self._host)
-        return channel, channel.makefile("rb")
+            channel = ssl.create_default_context().wrap_socket(channel, server_hostname=self._host)  # type: ignore[arg-type]
+        return channel, io.BufferedReader(_Incoming(channel))
 
     def _answer(self, stream: BinaryIO) -> tuple[int, bytes]:
         status, headers = _head(stream)
@@ -99,6 +99,35 @@ class Connection:
         rest = stream.read(self._largest)
         self.close()
         return status, rest
+
+
+class _Incoming(io.RawIOBase):
+    def __init__(self, channel: _socket.socket) -> None:
+        self._channel = channel
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._channel.recv_into(buffer)
+
+
+def _connected(host: str, port: int, seconds: float) -> _socket.socket:
+    """As `socket.create_connection`: to the first of the host's addresses that answers."""
+    name = host.encode() if host.isascii() else host  # bytes spare importing the IDNA codec
+    failure = OSError(f"{host} has no address")
+    for family, kind, protocol, _, address in _socket.getaddrinfo(name, port, 0, _socket.SOCK_STREAM):
+        channel = None
+        try:
+            channel = _socket.socket(family, kind, protocol)
+            channel.settimeout(seconds)
+            channel.connect(address)
+            return channel
+        except OSError as error:
+            failure = error
+            if channel:
+                channel.close()
+    raise failure
 
 
 def _is_one_word(text: str) -> bool:

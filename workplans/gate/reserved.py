@@ -19,10 +19,17 @@ def objection(standing: Standing, call: Call) -> tuple[str, Plan] | None:
     if not call.paths_written:
         return None
     handed_away = [plan for plan in standing.doubtful_plans if plan.agent_id != standing.agent.pk]
-    for plan in [*waiting_in(standing.agent, call, call.files_written), *handed_away]:
+    waiting = waiting_in(standing.agent, call, call.files_written) if _is_any_waiting(standing.agent) else []
+    for plan in [*waiting, *handed_away]:
         if path := next(iter(_unclaimed(standing, call, _reserved_among(plan, call))), None):
             return _reason(standing.agent, plan, path), plan
     return None
+
+
+def _is_any_waiting(agent: Agent) -> bool:
+    """Most edits find none. It is plain SQL, because building the QuerySet would take a quarter of the gate's time."""
+    query = "SELECT id FROM workplans_plan WHERE project_id = %s AND status IN (%s, %s) LIMIT 1"
+    return bool(Plan.objects.raw(query, [agent.project_id, *statuses.WAITING]))
 
 
 def waiting_in(agent: Agent, origin: Origin, paths: Iterable[str] = ()) -> list[Plan]:

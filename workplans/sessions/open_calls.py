@@ -3,8 +3,12 @@
 A hook reports in the background. While a call is open, the server may lack some of the plan's changes and check runs.
 """
 
+import json
 from collections.abc import Callable
 
+from django.db import connection
+
+from tidepool.protocol import statuses
 from workplans.models import Plan
 from workplans.support import database
 
@@ -35,7 +39,13 @@ def close_all(plan: Plan) -> None:
 
 
 def _change(plan: Plan, change: Callable[[list[str]], list[str]]) -> None:
-    """Those of a plan that has ended stay as they are, since no more of its changes are taken in."""
-    row = Plan.objects.open().filter(pk=plan.pk)
-    for calls in row.values_list("open_calls", flat=True):
-        row.update(open_calls=change(calls))
+    """Those of a plan that has ended stay as they are, since no more of its changes are taken in.
+
+    It is plain SQL, because QuerySets would make the gate take half as long again.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT status, CAST(open_calls AS text) FROM workplans_plan WHERE id = %s", [plan.pk])
+        status, calls = cursor.fetchone()
+        if status in statuses.OPEN:
+            changed = json.dumps(change(json.loads(calls)))
+            cursor.execute("UPDATE workplans_plan SET open_calls = %s WHERE id = %s", [changed, plan.pk])

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
 from tidepool.hooks import places
 from tidepool.hooks.memory import Memory, checksum
+from tidepool.protocol import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,26 @@ _LONGEST_CALL_SECONDS = 3600
 # The clock that dates files runs a little late.
 _CLOCK_SECONDS = 0.02
 _BETWEEN_WORDS = str.maketrans(dict.fromkeys("\"'`;&|<>()=", " "))
+_MOVERS = {"mv", "rm"}
+_GIT_MOVERS = {
+    "am",
+    "checkout",
+    "cherry-pick",
+    "commit",
+    "merge",
+    "pull",
+    "rebase",
+    "reset",
+    "stash",
+    "switch",
+    "worktree",
+}
+
+
+def name_of(event: Event) -> str:
+    """The same before and after a call, and for calls that look alike. Empty if it is no edit and no command."""
+    is_work = event.command or event.paths_written
+    return checksum(f"{event.session} {event.command} {event.paths_written}") if is_work else ""
 
 
 class Call:
@@ -31,12 +51,18 @@ class Call:
 
     @classmethod
     def of(cls, event: Event, plan: str, home: str, writes: list[str]) -> Call:
-        name = f"call-{checksum(f'{event.session} {event.command} {event.paths_written}')}"
+        name = f"call-{name_of(event)}-{time.time_ns()}"
         cwd = places.real_path(event.cwd)
         stamps = {real: stamp(real) for real in (places.real_path(path, cwd) for path in writes)}
         return cls(
             name=name, plan=plan, session=event.session, command=event.command, cwd=cwd, home=home, writes=stamps
         )
+
+    @property
+    def moves_contents(self) -> bool:
+        """Whether it may take away what earlier calls did, before a look has seen where that came from."""
+        words = set(self.command.translate(_BETWEEN_WORDS).split())
+        return bool(words & _MOVERS or ("git" in words and words & _GIT_MOVERS))
 
     @property
     def named(self) -> set[str]:
@@ -54,12 +80,12 @@ class Calls:
         self._store = store
 
     def put(self, call: Call) -> None:
-        self._store[call.name] = json.dumps(vars(call))
+        self._store[call.name] = quick_json.dumps(vars(call))
 
     def earlier(self, call: Call) -> Call | None:
-        """The same call, as it was noted before it ran."""
-        noted = self._store[call.name]
-        return Call(**json.loads(noted)) if noted else None
+        """The same call, as it was noted before it ran. Of several that look alike, the first to have started."""
+        alike = [each for each in self.noted(call.name.rpartition("-")[0]) if not each.end]
+        return min(alike, key=lambda each: each.start, default=None)
 
     def end_all(self, session: str) -> None:
         for call in self.noted():
@@ -67,13 +93,13 @@ class Calls:
                 call.end = time.time()
                 self.put(call)
 
-    def noted(self) -> list[Call]:
-        texts = (self._store[name] for name in self._store.facts("call-"))
-        return [Call(**json.loads(text)) for text in texts if text]
+    def noted(self, prefix: str = "call-") -> list[Call]:
+        texts = (self._store[name] for name in self._store.facts(prefix))
+        return [Call(**quick_json.loads(text)) for text in texts if text]
 
     def drop_ended(self, calls: list[Call]) -> None:
         for call in calls:
-            if call.end and self._store[call.name] == json.dumps(vars(call)):
+            if call.end and self._store[call.name] == quick_json.dumps(vars(call)):
                 self._store.drop(call.name)
 
 

@@ -6,7 +6,7 @@ import _sqlite3 as sqlite3  # without the date adapters, which take longer to im
 import json
 import os
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from tidepool.hooks import places, repositories
 from tidepool.hooks.changes import stores
@@ -47,6 +47,11 @@ def sent_from(root: str, plan: str) -> dict[str, Any]:
     return dict(state.get("plans", {}).get(plan, {}).get("sent", ()))
 
 
+def _touch(plan: dict[str, Any], when: float) -> None:
+    """Keep the time of the latest change to the plan's files, which tells whether a check ran before it."""
+    plan["touched_at"] = max(plan.get("touched_at", 0), min(when, time.time()))
+
+
 class Checkout:
     """Nothing counts until `save`, so whatever fails is done again by the next look."""
 
@@ -77,6 +82,7 @@ class Checkout:
             owned = self._share_out(repository, look, calls, claims)
             for plan, facts in self.plans.items():
                 repository.give(plan, stores.of_plan(plan), facts["since"], look, owned[plan], commands)
+                _touch(facts, repository.touched_at(apart_from=look.changes.keys() - owned[plan]))
             changed.update(map(repository.full, look.changes))
             self.repositories.append(repository)
             tops += repository.nested
@@ -117,6 +123,10 @@ class Checkout:
         for path, before in {path: before for call in reversed(calls) for path, before in call.writes.items()}.items():
             if not (path in unseen or path in changed or stamp(path) == before or self._is_watched(plan, path)):
                 unseen[path] = before
+        for path in unseen:
+            if places.is_in(path, self.root):
+                with suppress(OSError):
+                    _touch(self.plans[plan], os.stat(path).st_ctime)
 
     def _is_watched(self, plan: str, path: str) -> bool:
         root = max((root for root in stores.roots_of(plan) if places.is_in(path, root)), key=len, default="")

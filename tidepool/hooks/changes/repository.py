@@ -35,6 +35,10 @@ class Repository:
     def changed_at(self, path: str) -> float:
         return self._snapshot.changed_at(path)
 
+    def touched_at(self, *, apart_from: set[str]) -> float:
+        """The latest time at which a file that the look examined was touched."""
+        return max((when for path, when in self._snapshot.touched.items() if path not in apart_from), default=0)
+
     def holds(self, plan: str, path: str) -> bool:
         return path in self._plans.get(plan, {}).get("files", ())
 

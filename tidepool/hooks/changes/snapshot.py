@@ -42,6 +42,8 @@ class Snapshot:
         self._same_as: dict[str, str] = git.facts.setdefault("same_as", {})
         # Why the contents of an id were not kept.
         self.unkept: dict[str, str] = git.facts.setdefault("unkept", {})
+        # When each file that this look examined was last touched, even if it has its old contents again.
+        self.touched: dict[str, float] = {}
         self._is_draft = False
         self._gone: set[str] = set()  # git calls a file deleted also if a link has replaced its folder
 
@@ -137,6 +139,7 @@ class Snapshot:
             self._keep(path, now[path], is_new=not suspects[path], filter_name=filters.get(path, ""))
         if git_moved:
             self._match_filtered({path: now[path] for path, name in filters.items() if name != "lfs"})
+        self.touched = {path: self.changed_at(path) for path in now}
         return {path: (suspects[path], new) for path, new in now.items()}
 
     def _sort_out(self, suspects: Entries) -> tuple[list[str], Entries]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from tidepool.hooks import places, repositories
+from tidepool.hooks import places, repositories, spool
 from tidepool.hooks.changes import stores
 from tidepool.hooks.changes.calls import Call, Calls, stamp
 from tidepool.hooks.memory import checksum
@@ -29,48 +29,79 @@ _TOO_SLOW = (
 
 
 def before_call(session: Session, event: Event) -> bool:
-    """Note the call, and return whether git is watching.
-
-    Git is started only for a first look, or to set apart what it has done since the last one.
-    """
+    """Note the call, and return whether git is watching."""
     call = Call.of(event, session.executing, session.root, [*event.paths_written, *session.evident_writes])
     for root in _checkouts(session, call):
-        store = stores.of_checkout(root)
-        if call.plan not in stores.plans_in(root) or store["history"] != _history_stamp(root):
-            _look_at(session, [root], closing=False)
+        if _must_look_first(call, root):
+            _look_at(session, call.plan, [root], closing=False)
         call.start = time.time()
-        Calls(store).put(call)
+        Calls(stores.of_checkout(root)).put(call)
     return not stores.of_plan(call.plan)[f"trouble-{checksum(session.root)}"]
 
 
-def after_call(session: Session, event: Event) -> bool:
-    """Report what changed. Returns whether git saw all of it."""
-    if not session.executing:
-        session.report("state")  # a person may have approved since the last answer
+def _must_look_first(call: Call, root: str) -> bool:
+    """The agent waits for such a look. It is made only if a later one could not tell whose work a change is."""
+    store = stores.of_checkout(root)
+    if call.plan not in stores.plans_in(root) or store["history"] != _history_stamp(root):
+        return True
+    unseen = Calls(store).noted() if spool.files() else []
+    return any(earlier.plan != call.plan for earlier in unseen) or bool(unseen and call.moves_contents)
+
+
+def end_call(session: Session, event: Event) -> None:
+    """Note when the call ended, and on the event, where to look for its changes."""
     call = Call.of(event, session.executing, session.root, event.paths_written)
     earlier = Calls(stores.of_checkout(session.root)).earlier(call)
-    if not (earlier or call.plan):
-        return False
     call.writes = dict.fromkeys(call.writes, "not known")
     call = earlier or call
-    call.end = time.time()
+    call.end = event.ended_at or time.time()
+    if not call.plan:
+        return
     made_one = "worktree" in call.command and call.start and _adopt_worktrees(call)
     roots = _checkouts(session, call)
     for root in roots:
         Calls(stores.of_checkout(root)).put(call)
     # A new worktree may start from a commit that this very call made.
-    return bool(session.executing) and _look_at(session, [session.root, *roots] if made_one else roots, closing=False)
+    event.checkouts = [session.root, *roots] if made_one else roots
+    event.noted_at = time.time()
+
+
+def after_call(session: Session, event: Event) -> bool:
+    """Report what changed, unless a look since the call's end has. Returns whether git saw all of it."""
+    if not session.executing:
+        session.report("state")  # a person may have approved since the last answer
+    plan = session.executing or session.memory["paused"]
+    if not event.noted_at:
+        end_call(session, event)
+    if not (plan and event.checkouts):
+        return False
+    if all(event.noted_at < float(stores.of_plan(plan)[f"looked-{checksum(root)}"] or 0) for root in event.checkouts):
+        return True
+    return _look_at(session, plan, event.checkouts, closing=False)
+
+
+def has_changed_since(session: Session, event: Event) -> bool:
+    """Whether the looks so far have found a file that was touched after this call had ended."""
+    memory = stores.of_plan(session.executing or session.memory["paused"])
+    times = (float(memory[fact] or 0) for fact in memory.facts("touched-"))
+    return bool(event.ended_at) and max(times, default=0) > event.ended_at
+
+
+def is_behind(session: Session) -> bool:
+    """Whether the last look ran out of time, and left its changes to a later one."""
+    return bool(stores.of_checkout(session.root)["slow"])
 
 
 def settle(session: Session) -> None:
     """Before a step, a plan or a turn ends: report every change, whoever made it."""
     if not session.executing:
         session.report("state")
-    if session.executing:
-        roots = _checkouts(session, Call(plan=session.executing))
+    if plan := session.executing:
+        roots = _checkouts(session, Call(plan=plan))
         for root in roots:
             Calls(stores.of_checkout(root)).end_all(session.key)
-        _look_at(session, roots, closing=True)
+        _look_at(session, plan, roots, closing=True)
+        session.report("state", all_ended=not is_behind(session))
 
 
 def _checkouts(session: Session, call: Call) -> list[str]:
@@ -108,17 +139,17 @@ def _history_stamp(root: str) -> str:
     return git and " ".join(stamp(os.path.join(git, name)) for name in ("HEAD", "logs/HEAD", "logs/refs/stash"))
 
 
-def _look_at(session: Session, roots: list[str], *, closing: bool) -> bool:
+def _look_at(session: Session, plan: str, roots: list[str], *, closing: bool) -> bool:
     deadline = time.monotonic() + limits.GIT_SECONDS
-    seen = [_look(session, root, deadline, closing=closing) for root in roots]
+    seen = [_look(session, plan, root, deadline, closing=closing) for root in roots]
     return all(seen)
 
 
-def _look(session: Session, root: str, deadline: float, *, closing: bool) -> bool:
-    plan, store = session.executing, stores.of_checkout(root)
+def _look(session: Session, plan: str, root: str, deadline: float, *, closing: bool) -> bool:
+    store = stores.of_checkout(root)
     memory, trouble = stores.of_plan(plan), f"trouble-{checksum(root)}"
     is_made = bool(memory[f"made-{checksum(root)}"])
-    since = _since(session, root, is_made)
+    since = _since(session, plan, root, is_made)
     stores.add(plan, root)
     slow = store["slow"].split()
     if len(slow) > 1 and time.time() - float(slow[-1]) < _REST_SECONDS and memory[trouble] and not closing:
@@ -136,21 +167,23 @@ def _look(session: Session, root: str, deadline: float, *, closing: bool) -> boo
         answer = session.post("hook", {"event": "state", "snapshots": plans, "paths": list(names)}).get("running", {})
         return {plan: [names[name] for name in planned] for plan, planned in answer.items()}
 
-    store["history"] = _history_stamp(root)
+    history = _history_stamp(root)
     try:
         with checkout.opened(root, deadline) as opened:
-            calls = Calls(store).noted()
+            started, calls = time.time(), Calls(store).noted()
             opened.join(plan, since, visiting=root != session.root and not is_made)
             opened.look(calls, claims)
             if memory[trouble]:
                 sending.doubt(opened, plan, [path for call in calls for path in call.writes])
             opened.save()
+            memory[f"touched-{checksum(root)}"] = str(opened.plans[plan]["touched_at"])
             Calls(store).drop_ended(calls)
             sending.send(session, opened, plan, again=bool(memory[trouble]), closing=closing)
             for other in set(stores.roots_of(plan)) - {root} if root == session.root else ():
                 with suppress(git.TooSlow), checkout.opened(other, time.monotonic() + _TURN_SECONDS) as earlier:
                     sending.hand_on(session, earlier, opened, plan)
             memory[trouble] = store["slow"] = ""
+            memory[f"looked-{checksum(root)}"] = str(started)
             with suppress(git.TooSlow):
                 opened.sweep()
         return True
@@ -165,15 +198,17 @@ def _look(session: Session, root: str, deadline: float, *, closing: bool) -> boo
         if not repositories.top_of(root):
             Calls(store).drop_ended(Calls(store).noted())
             problem = "The folder is not a git checkout, so the files that commands changed are not known."
+    finally:
+        store["history"] = history  # only now, so that a call which comes meanwhile waits for this look
     if memory[trouble] != problem:
         session.report("changed", folder=root, missing=[problem])
         memory[trouble] = problem
     return False
 
 
-def _since(session: Session, root: str, is_made: bool) -> float:
+def _since(session: Session, plan: str, root: str, is_made: bool) -> float:
     """The moment from which changes in this checkout count. It is noted before git is started, which may fail."""
-    memory, fact = stores.of_plan(session.executing), f"since-{checksum(root)}"
+    memory, fact = stores.of_plan(plan), f"since-{checksum(root)}"
     if not memory[fact]:
         age = 0 if root != session.root else session.report("state").get("approved_seconds_ago", 0)
         memory[fact] = str(0 if is_made else time.time() - age)

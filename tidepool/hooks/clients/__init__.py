@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from tidepool.hooks.events import PREFIX, Answer, Dialog, Event
+from tidepool.protocol import quick_json
 from tidepool.protocol.clients import Description, describe
 
 TYPE_CHECKING = False
@@ -91,6 +91,13 @@ class CommandAdapter(Adapter):
         raise NotImplementedError
 
 
+def decoded(raw: bytes) -> dict[str, Any]:
+    payload = quick_json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
+    if not isinstance(payload, dict):
+        raise ValueError("its input is not a JSON object")
+    return payload
+
+
 def adapter_for(name: str, payload: dict[str, Any]) -> Adapter:
     """Imports only this client's file."""
     if name == "claude" and _is_from_copilot(payload):
@@ -105,7 +112,7 @@ def first_entries(transcript: str, count: int) -> Iterator[dict[str, Any]]:
     try:
         with open(transcript, "rb") as file:
             for _, line in zip(range(count), file, strict=False):
-                if isinstance(entry := json.loads(line), dict):
+                if isinstance(entry := quick_json.loads(line), dict):
                     yield entry
     except (OSError, ValueError):
         return
@@ -145,7 +152,7 @@ def permission_for(event: Event) -> Dialog:
 
 def show_progress(line: str) -> None:
     """A line before the answer, which Copilot CLI and the OpenCode plugin show at once."""
-    print(json.dumps({"type": "progress", "message": line}), flush=True)
+    print(quick_json.dumps({"type": "progress", "message": line}), flush=True)
 
 
 def _objects(source: dict[str, Any], field: str) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
@@ -10,6 +9,7 @@ from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, permi
 from tidepool.hooks.dialogs import second_approval
 from tidepool.hooks.events import Answer, Event
 from tidepool.hooks.places import real_path
+from tidepool.protocol import quick_json
 from tidepool.protocol.clients import Description
 
 TYPE_CHECKING = False
@@ -143,7 +143,7 @@ def _plans_folder(client: Description, project: str) -> str:
     for path in client.settings_files(project):
         try:
             with open(path, "rb") as file:
-                return os.path.join(project, str(json.load(file)["plansDirectory"]))
+                return os.path.join(project, str(quick_json.loads(file.read())["plansDirectory"]))
         except (OSError, ValueError, LookupError, TypeError):
             continue
     return os.path.join(os.path.dirname(client.user_settings_file()), "plans")

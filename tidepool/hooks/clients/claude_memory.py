@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from tidepool.hooks.places import is_in, real_path
 from tidepool.hooks.repositories import git_folder, repository_of, top_of
+from tidepool.protocol import quick_json
 from tidepool.protocol.clients import Description
 
 # Claude Code cuts a longer folder name here, and adds a hash of its own.
@@ -34,7 +34,7 @@ def _moved_folder(client: Description, project: str) -> str:
     for path in client.settings_files(project):
         try:
             with open(path, "rb") as file:
-                return os.path.expanduser(json.load(file)["autoMemoryDirectory"])  # type: ignore[no-any-return]
+                return os.path.expanduser(quick_json.loads(file.read())["autoMemoryDirectory"])  # type: ignore[no-any-return]
         except (OSError, ValueError, LookupError, TypeError):
             continue
     return ""

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import mmap
 import os
-import re
 
 from tidepool.hooks import memory, plan_files
 from tidepool.hooks.clients import CommandAdapter, first_entries, mapping, permission_for, questions, text, todo_list
 from tidepool.hooks.events import Answer, Event
+from tidepool.protocol import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ class ClientAdapter(CommandAdapter):
                 end = len(transcript)
                 while (found := transcript.rfind(b'"turn_context"', 0, end)) >= 0:
                     transcript.seek(end := transcript.rfind(b"\n", 0, found) + 1)
-                    if (entry := json.loads(transcript.readline())).get("type") == "turn_context":
+                    if (entry := quick_json.loads(transcript.readline())).get("type") == "turn_context":
                         return mapping(mapping(entry, "payload"), "collaboration_mode").get("mode") == "plan"
         except (OSError, ValueError):
             pass
@@ -97,6 +96,8 @@ class ClientAdapter(CommandAdapter):
 
     def _proposed_plan(self) -> str | None:
         """The plan block of the message that ends this turn."""
+        import re
+
         for entry in self._transcript(b'"assistant"', b'"task_started"'):
             if entry.get("type") == "task_started":
                 break
@@ -117,7 +118,7 @@ class ClientAdapter(CommandAdapter):
         for line in reversed(lines):
             if line.startswith(b"{") and any(marker in line for marker in markers):
                 try:
-                    yield mapping(json.loads(line), "payload")
+                    yield mapping(quick_json.loads(line), "payload")
                 except ValueError:
                     continue  # cut off by the tail, or still being written
 
@@ -128,6 +129,8 @@ class ClientAdapter(CommandAdapter):
 
 def _created_at(session: str) -> float:
     """A session's id is a version 7 UUID, which starts with the time in milliseconds. Zero for any other id."""
+    import re
+
     found = re.match(r"([0-9a-f]{8})-([0-9a-f]{4})-7", session)
     return int(found[1] + found[2], 16) / 1000 if found else 0
 

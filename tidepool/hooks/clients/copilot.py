@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from tidepool.hooks import memory, places
 from tidepool.hooks.clients import Adapter, is_from_user, mapping, permission, show_progress, text
 from tidepool.hooks.clients.copilot_state import State
 from tidepool.hooks.events import Answer, Dialog, Event
+from tidepool.protocol import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class ClientAdapter(Adapter):
     def _is_a_repeat(self, session: str) -> bool:
         """The user's hooks run before the project's. The project's do the work only where the user's have not run."""
         remembered, process = memory.of_session(session), f"process {_client_process()}"
-        if not self.is_claude_style:
+        if not self.is_claude_style and self.kind != "after":  # a worker is no child of the client
             remembered["own_hook_in"] = process
         return self.is_claude_style and remembered["own_hook_in"] == process
 
@@ -182,7 +182,7 @@ class ClientAdapter(Adapter):
 def _as_fields(arguments: object) -> dict[str, Any]:
     """A patch comes as bare text, and other arguments may come as JSON text."""
     try:
-        fields = json.loads(arguments) if isinstance(arguments, str) else arguments
+        fields = quick_json.loads(arguments) if isinstance(arguments, str) else arguments
     except ValueError:
         return {"input": arguments}
     return fields if isinstance(fields, dict) else {}

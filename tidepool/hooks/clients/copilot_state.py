@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from tidepool.hooks import memory
 from tidepool.hooks.clients import mapping, text, todo_list
+from tidepool.protocol import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,6 +81,6 @@ class State:
                 file.seek(start)
                 for line in file:
                     if line.startswith(beginnings) and line.endswith(b"\n"):
-                        yield json.loads(line)
+                        yield quick_json.loads(line)
         except (OSError, ValueError):
             return

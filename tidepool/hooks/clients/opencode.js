@@ -15,6 +15,7 @@ const shared = ["serve", "web", "acp"].some((command) => process.argv.includes(c
 const FORK_TITLE = /^(.+) \(fork #(\d+)\)$/;
 const LINK_MILLISECONDS = 60_000;
 const DIALOG_ENDS = ["question.replied", "question.rejected", "permission.replied"];
+const SPOOLED = ["bash", "write", "edit", "apply_patch"];
 const BRIEFING_AGE = "That was so when it was written. Tool results since then are newer.";
 
 function isConnected(cwd) {
@@ -26,8 +27,11 @@ function isConnected(cwd) {
   });
 }
 
+// The result of an edit or a command needs no answer, and is reported by a worker.
+const options = ({ input }) => (input?.args && SPOOLED.includes(input.tool) ? ["--spool", "--user"] : ["--user"]);
+
 // Its last line is the answer. Any before that are for the person, while it waits.
-function runHook(payload, signal, show, script = [launcher, "hook", "opencode", "--user"]) {
+function runHook(payload, signal, show, script = [launcher, "hook", "opencode", ...options(payload)]) {
   return new Promise((resolve, reject) => {
     const child = windows
       ? spawn(`"${launcher}" hook opencode --user`, { shell: true, signal, cwd: payload.directory })

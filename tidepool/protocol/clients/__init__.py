@@ -17,6 +17,7 @@ OWN_TOOLS = (
     *("plan_enter", "plan_exit", "plan_status", "plan_approve", "plan_reject"),
     *("plan_step_complete", "plan_modify", "plan_complete", "plan_ask", "plan_reply", "todo_read", "todo_write"),
 )
+CLOSING_TOOLS = ("plan_step_complete", "plan_complete")
 # `connect` and `doctor` try the gate as this session, so it does not prove that a real session is gated.
 PROBE_SESSION = "tidepool-doctor"
 # The hook inherits these from the client. The MCP server must too, so that both act as the same agent.
@@ -64,6 +65,8 @@ class Description:
     waiter_options: dict[str, Any] = {}
     timeout_units_per_second = 1
     matchers: dict[str, str] = {}  # by event, the tools that the hook runs for; otherwise all
+    # By event, the tools that edit files or run commands. Their results need no answer, and are reported by a worker.
+    spooled: dict[str, str] = {}
     hook_options: dict[str, dict[str, Any]] = {}  # by event
     powershell_field = ""  # where a hook has a second command, for Windows
     list_items: dict[tuple[str, ...], str] = {}  # added to these lists in the hooks file

@@ -54,13 +54,10 @@ class Client(Description):
         "SessionEnd": "end",
     }
     matchers = {
-        "PostToolUse": (
-            "^(Bash|PowerShell|Write|Edit|NotebookEdit|ExitPlanMode|AskUserQuestion|TaskCreate|TaskUpdate"
-            "|mcp__tidepool__plan_.*)$"
-        ),
-        "PostToolUseFailure": "Bash|PowerShell",
+        "PostToolUse": "^(ExitPlanMode|AskUserQuestion|TaskCreate|TaskUpdate|mcp__tidepool__plan_.*)$",
         "Notification": "idle_prompt",
     }
+    spooled = {"PostToolUse": "^(Bash|PowerShell|Write|Edit|NotebookEdit)$", "PostToolUseFailure": "Bash|PowerShell"}
     # A turn that is interrupted has no Stop, so a waiter also starts wherever a wait can begin.
     waiter_events = {
         "Stop": {},

@@ -52,7 +52,8 @@ class Client(Description):
         "Stop": "stop",
         "SessionEnd": "end",
     }
-    matchers = {"PostToolUse": "^(Bash|apply_patch|request_user_input|mcp__tidepool__plan_.*)$"}
+    matchers = {"PostToolUse": "^(request_user_input|mcp__tidepool__plan_.*)$"}
+    spooled = {"PostToolUse": "^(Bash|apply_patch)$"}
     waiter_events = {"Stop": {}}
     waiter_options = {"async": True}
     hook_options = {

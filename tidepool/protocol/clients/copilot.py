@@ -68,11 +68,8 @@ class Client(Description):
         "agentStop": "stop",
         "sessionEnd": "end",
     }
-    matchers = {
-        "postToolUse": (
-            "^(bash|powershell|create|edit|str_replace_editor|apply_patch|sql|exit_plan_mode|ask_user|tidepool-plan_.*)$"
-        )
-    }
+    matchers = {"postToolUse": "^(sql|exit_plan_mode|ask_user|tidepool-plan_.*)$"}
+    spooled = {"postToolUse": "^(bash|powershell|create|edit|str_replace_editor|apply_patch)$"}
     mcp_files = ("mcp-config.json",)
     mcp_section = "mcpServers"
     mcp_entry = {"type": "stdio", "command": PROGRAM, "args": ARGUMENTS, "tools": ["*"], "deferTools": "never"}

@@ -41,9 +41,8 @@ class Client(Description):
         "SessionEnd": "end",
     }
     timeout_units_per_second = 1000
-    matchers = {
-        "AfterTool": "^(run_shell_command|write_file|replace|ask_user|(enter|exit)_plan_mode|mcp_tidepool_plan_.*)$"
-    }
+    matchers = {"AfterTool": "^(ask_user|(enter|exit)_plan_mode|mcp_tidepool_plan_.*)$"}
+    spooled = {"AfterTool": "^(run_shell_command|write_file|replace)$"}
     # A hook's name is all that it shows while the hook runs.
     hook_options = {
         event: {"name": WAITING_MESSAGE if kind == "stop" else "tidepool"} for event, kind in events.items()

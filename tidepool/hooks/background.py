@@ -1,0 +1,123 @@
+"""Reporting the results of edits and commands while the agent goes on.
+
+Each file in the spool gets a worker, which is a process that the client does not wait for. A file is deleted only when
+it has been dealt with, so if a worker is killed, the conversation's next worker or hook takes over. Each process
+reports only for its own conversation, since another's may have other variables, and one process does so at a time.
+"""
+
+from __future__ import annotations
+
+import os
+
+from tidepool.hooks import core, memory, spool, twins
+from tidepool.hooks.changes import calls, tracking
+from tidepool.hooks.clients import adapter_for, decoded
+from tidepool.hooks.deadline import within
+from tidepool.hooks.events import PREFIX, Event
+from tidepool.hooks.session import Session
+from tidepool.protocol import limits
+from tidepool.protocol.clients import describe
+from tidepool.protocol.failures import Outage, Refused
+
+_CATCHING_UP_SECONDS = limits.GIT_SECONDS + 2
+
+
+def work(client: str, path: str) -> None:
+    """A worker's whole life. `path` is the file that it was started for."""
+    if event := _read(client, path)[1]:
+        _report_all(client, event.session)
+    spool.remove(path)
+
+
+def catch_up(client: str, event: Event) -> None:
+    """Before an event that the server must hear of after the earlier calls, see to it that those are reported."""
+    if event.kind == "before":
+        must_wait = _concerns_the_plan(event) or _could_hide_a_change(event)
+    else:
+        must_wait = event.kind in ("start", "prompt", "stop", "end")
+    if must_wait or (event.kind == "before" and spool.is_overdue(client)):
+        try:  # noqa: SIM105 (contextlib is one more import)
+            within(_CATCHING_UP_SECONDS, lambda: _report_all(client, event.session, waiting=must_wait))
+        except OSError:
+            pass  # the server knows which calls it has not heard of
+
+
+def settle(conversation: str) -> None:
+    """For `tidepool call`, which may complete a step in the middle of a command that has changed files."""
+    client, _, root = [*memory.of_session(conversation)["place"].split(" ", 2), "", ""][:3]
+    if root and (session := Session.of(Event(describe(client), "before", conversation, root), follows=False)):
+        try:
+            _report_all(client, conversation)  # in a sandbox that keeps the memory read-only, this fails first
+            tracking.settle(session)
+        except (OSError, Outage, Refused):
+            pass  # as above
+
+
+def _concerns_the_plan(event: Event) -> bool:
+    by_shell = "tidepool" in event.command or core.closes_work(event)
+    return by_shell or event.own_tool.startswith("plan_") or event.plan is not None
+
+
+def _could_hide_a_change(event: Event) -> bool:
+    """With no plan, protected files are compared before and after each command. No other call may come between."""
+    return bool(calls.name_of(event) and memory.of_session(event.session).facts("protected-"))
+
+
+def _report_all(client: str, conversation: str, *, waiting: bool = True) -> None:
+    if os.name == "nt":  # it has no spool
+        return
+    import fcntl
+
+    remembered = memory.of_session(conversation)
+    os.makedirs(remembered.folder, mode=0o700, exist_ok=True)
+    with open(os.path.join(remembered.folder, "reporting.lock"), "ab") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if waiting else fcntl.LOCK_NB))
+        except BlockingIOError:
+            return
+        events = _unreported(client, conversation)
+        for event in events.values():  # all first, so that one look at the checkout serves them all
+            _note_end(event)
+        for path, event in events.items():
+            _report(event)
+            spool.remove(path)
+
+
+def _unreported(client: str, conversation: str) -> dict[str, Event]:
+    events = {}
+    for path, saved_at in spool.files(client).items():
+        raw, event = _read(client, path)
+        if event is None or event.session != conversation:
+            continue
+        if twins.is_answered(client, raw, "user"):
+            spool.remove(path)
+        else:
+            event.ended_at, events[path] = saved_at, event
+    return events
+
+
+def _read(client: str, path: str) -> tuple[bytes, Event | None]:
+    """There is no event if the file is gone, is still being written, can't be understood or needs no report."""
+    try:
+        with open(path, "rb") as file:
+            return (raw := file.read()), adapter_for(client, decoded(raw)).event()
+    except Exception:
+        return b"", None
+
+
+def _note_end(event: Event) -> None:
+    try:
+        if (session := Session.of(event, follows=False)) and session.executing and not event.plan_files:
+            tracking.end_call(session, event)
+    except Exception:
+        pass  # `_report` meets the same fault, and tells of it
+
+
+def _report(event: Event) -> None:
+    """Nobody reads the answer now, so it is left for a later hook."""
+    try:
+        notice = core.handle(event).notice
+    except Exception as error:  # one bad event must not keep back the others
+        notice = f"{PREFIX}A call could not be reported ({type(error).__name__}: {str(error)[:300]})."
+    if notice:
+        memory.of_session(event.session)["notice"] = notice

@@ -1,0 +1,41 @@
+"""JSON through the standard library's C code alone. Importing `json` takes as long as starting Python does."""
+
+from __future__ import annotations
+
+import _json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _Defaults:
+    """What the scanner reads from a `json.JSONDecoder`."""
+
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def loads(source: str | bytes) -> Any:
+    """As `json.loads`, which is left to word any error."""
+    try:
+        text = (source if isinstance(source, str) else source.decode()).strip(" \t\r\n")
+        value, end = _json.make_scanner(_Defaults)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except (ValueError, StopIteration, SystemError):  # before `json` is imported, bad input raises SystemError
+        pass
+    import json
+
+    return json.loads(source)
+
+
+def dumps(value: Any) -> str:
+    """As `json.dumps`."""
+    encode = _json.make_encoder({}, _refuse, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)
+    return "".join(encode(value, 0))
+
+
+def _refuse(value: object) -> None:
+    raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
