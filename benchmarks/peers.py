@@ -22,6 +22,7 @@ VERSIONS = {
     "backlog.md": "1.52.0",
     "mcp-shrimp-task-manager": "1.0.21",
     "difit": "2.2.7",
+    "cc-safety-net": "2.4.5",
     "@pimzino/spec-workflow-mcp": "2.2.7",
 }
 _BACKLOG_TASK = """---
