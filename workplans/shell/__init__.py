@@ -1,4 +1,4 @@
-"""What a shell command would do, worked out without running it. docs/shell.md describes the parts."""
+"""What a shell command would do, worked out without running it. docs/shell-reader.md describes the parts."""
 
 import shlex
 from collections.abc import Sequence

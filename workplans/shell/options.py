@@ -17,7 +17,7 @@ from workplans.shell.values import (
 
 
 class Options(NamedTuple):
-    """docs/shell.md describes the fields, which are those of the allow-list."""
+    """docs/shell-reader.md describes the fields, which are those of the allow-list."""
 
     takes_value: dict[str, bool]  # By option.
     refused: dict[str, str]  # What each does, for the message.

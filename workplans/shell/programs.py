@@ -1,4 +1,4 @@
-"""What the tables in tables/ say of each program. No shell's syntax comes into it. docs/shell.md has their fields."""
+"""What the tables in tables/ say of each program. No shell's syntax comes into it. See docs/shell-reader.md."""
 
 import re
 import tomllib

@@ -23,7 +23,7 @@ Bound = dict[str, list[Argument]]
 
 
 class Cmdlet:
-    """docs/shell.md describes the fields."""
+    """docs/shell-reader.md describes the fields."""
 
     def __init__(
         self,
