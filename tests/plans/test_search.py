@@ -103,3 +103,9 @@ def test_a_plan_that_was_handed_over_is_found_by_its_new_agent(agent, other_agen
     assert found(agent="builder", text="bucket") == [key]
     joining.hand_over(PersonActor(reviewer.user, "web"), key, HandOverArguments(agent="stranger"))
     assert (found(agent="builder", text="bucket"), found(agent="stranger", text="bucket")) == ([], [key])
+
+
+def test_a_word_that_is_taken_for_a_common_one_finds_the_same(plans, monkeypatch):
+    """PostgreSQL then reads the plans newest first, and not through its index."""
+    monkeypatch.setattr(search.tables, "_COMMON", 0)
+    assert (found(text="bucket"), found(text="bucket", agent="builder")) == ([plans[1], plans[0]], [plans[0]])

@@ -19,6 +19,7 @@ from workplans.support.paths import fixed_part, path_key
 
 TABLE = "workplans_search"
 _GLOBS = "workplans_search_glob"
+_SAMPLE, _COMMON = 64, 3
 
 
 def tag(kind: Literal["agent", "person", "root", "path", "folder", "glob"], value: object) -> str:
@@ -58,10 +59,22 @@ def matching(plans: QuerySet[Plan], wanted: Q) -> QuerySet[Plan]:
     if connection.vendor == "sqlite":
         where, params = f"{TABLE} MATCH %s", [_as_match(wanted)]
     else:
-        where = _as_like(wanted, params)
+        # PostgreSQL keeps no statistics of long texts, so its own choice of a way is a guess. A sample decides.
+        like = _as_like(wanted, params)
+        where = f"CASE WHEN {like} THEN TRUE ELSE FALSE END"  # no index serves this, so it reads newest first
+        if not _is_common(where, params):
+            listed = f"workplans_plan.id = ANY(ARRAY(SELECT rowid FROM {TABLE} WHERE {like}))"
+            return plans.extra(where=[listed], params=params).order_by("-pk")
     # A join in the index's own order stops at the end of the page; a subquery would list every match first.
     joined = f"{TABLE}.rowid = workplans_plan.id"
     return plans.extra(tables=[TABLE], where=[where, joined], params=params, order_by=[f"-{TABLE}.rowid"])
+
+
+def _is_common(where: str, params: list[str]) -> bool:
+    """Whether several match among plans that are spread evenly over the history."""
+    spread = f"SELECT n * (SELECT max(rowid) FROM {TABLE}) / {_SAMPLE} FROM generate_series(1, {_SAMPLE}) n"
+    [(count,)] = database.rows(f"SELECT count(*) FROM {TABLE} WHERE rowid = ANY(ARRAY({spread})) AND {where}", params)
+    return bool(count >= _COMMON)
 
 
 def _as_match(wanted: object) -> str:
