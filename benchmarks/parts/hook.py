@@ -21,7 +21,7 @@ _IN_A_ROW = 10
 
 
 def measure(run: Run) -> None:
-    peer = peers.installed() / _PEER
+    peer = peers.installed(_PEER) / _PEER
     with run.server() as server:
         agents = itertools.count()
         for files in (500, run.size(20_000, 2000)):
