@@ -6,7 +6,7 @@ from tidepool.protocol.clients import NAMES, Description, describe
 
 
 class _OwnLoop(Description):
-    """The names that docs/api.md offers to an agent that asks the gate by itself."""
+    """The names that docs/own-loop.md offers to an agent that asks the gate by itself."""
 
     reads = {"read_file": ("path",), "list_directory": ("path",), "search_files": ("path",)}
     writes = {"write_file": ("path",), "edit_file": ("path",), "cron_create": (), "cron_delete": ()}
