@@ -3,6 +3,7 @@
 import random
 from contextlib import suppress
 from types import SimpleNamespace
+from unittest import mock
 
 from django.contrib.auth.models import User
 from django.test import override_settings
@@ -21,10 +22,14 @@ from workplans.plans import expiry
 from workplans.protection import rules
 from workplans.sso import identities
 from workplans.sso.config import Grant
+from workplans.storage import leftovers
+from workplans.striking import strike
 from workplans.support.errors import Refusal
 from workplans.todos import lists
 
 MARKDOWN = "# Tidy up\n\n1. Change `api/app.py`\n2. Change `api/limits.py`\n\n## Verification\n\n`pytest -q`\n"
+# The first is in all that anyone says. The others are in plans, patches and checks.
+SECRETS = ("s3cr3t-w0rd", "token bucket", "import os", "Add the bucket", "pytest -q")
 GROUPS = ("leads", "devs", "all")
 FILES = ("api/limits.py", "api/app.py", "stray.py", "docs/a.md")
 
@@ -43,7 +48,7 @@ class Team:
         return self.random.choice(choices)
 
     def _words(self):
-        return f"Words “{self.random.randrange(1000)}”\n<b>"
+        return f"Words “{self.random.randrange(1000)}” {SECRETS[0]}\n<b>"
 
     def _call(self, tool, **arguments):
         return _unbroken(self.agent.call(tool, session=self.session, **arguments))
@@ -295,6 +300,10 @@ class Team:
     def remove_destination(self):
         if destination := Destination.objects.first():
             destinations.remove(OPERATOR, destination)
+
+    def strike(self):
+        with suppress(Refusal), mock.patch.object(leftovers, "clear"):  # it can't run in a test's transaction
+            strike.strike(OPERATOR, self._pick(*SECRETS), "It leaked.")
 
     def let_time_pass(self):
         with override_settings(TIDEPOOL_PATCH_DAYS=0):
