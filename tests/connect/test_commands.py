@@ -174,10 +174,10 @@ def test_a_refused_token_connects_nothing(machine, live_reviewer):
     assert machine.files() == before
 
 
-def test_on_the_servers_machine_no_token_is_needed(machine, server):
+def test_on_the_servers_machine_no_token_or_address_is_needed(machine, server):
     database = {name: server.env.get(name, "") for name in ("TIDEPOOL_DATA", "DATABASE_URL")}
-    ran = machine.run("connect", "claude", "--url", server.url, **database)
-    assert "as the agent it-s-my-project" in ran.stdout and "--plan-after 5" in ran.stdout, ran.stderr
+    ran = machine.run("connect", "claude", **database)
+    assert f"as the agent it-s-my-project, at {server.url}" in ran.stdout and "--plan-after 5" in ran.stdout, ran.stderr
     assert machine.run("call", "todo_read").returncode == 0
 
 

@@ -13,6 +13,7 @@ from tidepool.connect import connections, trust
 from tidepool.connect.doctor import examine
 from tidepool.data_folder import data_folder
 from tidepool.hooks import credentials, local_server
+from tidepool.protocol.addresses import DEFAULT_URL
 from tidepool.protocol.clients import NAMES, describe
 from tidepool.protocol.failures import ClientError, Outage, Refused
 from tidepool.protocol.hidden import visible
@@ -32,7 +33,9 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 @click.command()
 @click.argument("client", type=_CLIENT)
-@click.option("--url", help="The server's address. Default: TIDEPOOL_URL, or this folder's last one.")
+@click.option(
+    "--url", help="The server's address. Default: TIDEPOOL_URL, this folder's last one, or this machine's own server."
+)
 @click.option("--token-stdin", is_flag=True, help="Read the agent's token from stdin.")
 @click.option("--agent", metavar="NAME", help="On the server's machine: register a new agent of this name.")
 @click.option(
@@ -105,7 +108,9 @@ def _access(
 ) -> tuple[Json, bool]:
     """The server and the token to save, and whether an agent had to be registered to get one."""
     saved = connection.saved_access
-    url = (url or credentials.with_environment(saved)[0]).rstrip("/")
+    # A token that is given may be another server's, so only an agent that is registered here goes by this machine's.
+    own = "" if token or credentials.with_environment({})[1] else local_server.last_address(str(data_folder()))
+    url = (url or credentials.with_environment({"url": own or DEFAULT_URL} | saved)[0]).rstrip("/")
     Client(url, None)  # refuses what is not an address
     if saved.get("url") != url:
         saved = {}  # a saved token goes only to the server that it was saved for

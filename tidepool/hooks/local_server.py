@@ -34,6 +34,11 @@ def remember(data: str, host: str, port: int, arguments: list[str]) -> None:
     os.replace(draft, path)
 
 
+def last_address(data: str) -> str:
+    """Empty if no server has run on this data folder."""
+    return str(_last_start(data).get("settings", {}).get("TIDEPOOL_URL", ""))
+
+
 def obstacle(connection: dict[str, Any]) -> str:
     """Why a session can't start this local connection's server. Empty if it can."""
     start = _last_start(connection["data"])
