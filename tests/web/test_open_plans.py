@@ -3,7 +3,7 @@ import pytest
 from tests.browser.scenes import small_plan, todos
 from tests.support.cast import new_agent
 from workplans.events.actors import PersonActor
-from workplans.models import Agent, Plan
+from workplans.models import Agent, Checkout, Plan
 from workplans.web import queue
 from workplans.web import todo_lists as todo_reports
 from workplans.web.plan import overlap
@@ -40,6 +40,28 @@ def test_ended_plans_and_other_projects_do_not_overlap(agent, other_agent, revie
     reviewer.decide(touching(other_agent, "a.py"), "reject").ok()
     touching(new_agent("far", project="elsewhere"), "a.py")
     assert overlaps(touching(agent, "a.py")) == []
+
+
+@pytest.mark.parametrize(
+    ("is_same_agent", "machine", "root", "repository", "meet"),
+    [
+        (False, "laptop", "/code/blog", "", False),
+        (False, "laptop", "/code/blog", "b" * 40, False),
+        (False, "laptop", "/code/shop-clone", "a" * 40, True),
+        (False, "laptop", "/code/shop", "", True),
+        (False, "a colleague's", "/src/shop", "", True),
+        (True, "laptop", "/code/shop-worktree", "", True),
+    ],
+)
+def test_two_repositories_on_a_machine_share_no_file(
+    agent, other_agent, is_same_agent, machine, root, repository, meet
+):
+    readme = small_plan("One file.", ("Change it", "README.md"))
+    ours, theirs = agent.submit(readme), (agent if is_same_agent else other_agent).submit(readme, session="other")
+    for key, *place in ((ours, "laptop", "/code/shop", "a" * 40), (theirs, machine, root, repository)):
+        Plan.objects.filter(key=key).update(machine=place[0], root=place[1])
+        Checkout.objects.create(plan=Plan.objects.get(key=key), repository=place[2])
+    assert (overlaps(ours), overlaps(theirs)) == (([theirs], [ours]) if meet else ([], []))
 
 
 def test_the_queue_has_all_that_waits_longest_first(agent, reviewer):

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from tidepool.protocol import limits
-from workplans.models import Plan, PlanFile
+from workplans.models import Checkout, Plan, PlanFile
 from workplans.support.paths import Patterns, folders_of, is_glob
 
 # Each glob is tried on each path, so both are bounded. Plain paths and folders are not.
@@ -20,7 +22,9 @@ class Overlap:
 
 
 def of(plan: Plan, paths: Sequence[str]) -> list[Overlap]:
-    others = Plan.objects.open().filter(project=plan.project_id).exclude(pk=plan.pk)
+    others = (
+        Plan.objects.open().filter(project=plan.project_id).exclude(pk=plan.pk).exclude(_in_another_repository(plan))
+    )
     named = PlanFile.objects.filter(plan__in=others).paths().order_by().values_list("plan_id", "path")
     ours = _Footprint(paths)
     shared = defaultdict(list)
@@ -29,6 +33,16 @@ def of(plan: Plan, paths: Sequence[str]) -> list[Overlap]:
             shared[plan_id].append(path)
     plans = Plan.objects.select_related("agent").filter(pk__in=shared).order_by("pk")
     return [Overlap(other, shared[other.pk]) for other in plans]
+
+
+def _in_another_repository(plan: Plan) -> Q:
+    """`connect` gives each repository on a machine its own agent. Clones are known once both have changes."""
+    if not (plan.machine and plan.root):
+        return Q()
+    known = Checkout.objects.exclude(repository="")
+    clones = known.filter(repository__in=known.filter(plan__agent=plan.agent_id).values("repository"))
+    same = Q(agent=plan.agent_id) | Q(root=plan.root) | Q(agent__in=clones.values("plan__agent"))
+    return Q(machine=plan.machine) & ~same
 
 
 class _Footprint:
