@@ -265,3 +265,10 @@ def test_other_errors_say_what_to_do(reviewer, key, monkeypatch):
     monkeypatch.setattr(decisions, "decide", None)
     response = browser.post(f"/plans/{key}/decision/", APPROVAL)
     assert response.status_code == 500 and "log has the details" in response.text
+
+
+def test_the_page_does_not_say_what_the_agent_left_unsaid(browser, agent):
+    steps = [{"description": "Write it", "files": ["brand_new.py"]}]
+    key = agent.submit({"summary": "New", "approach": "Plain", "steps": steps, "files_to_create": ["listed.py"]})
+    page = browser.get(f"/plans/{key}/").text
+    assert ">create<" in page and ">modify<" not in page and "Complexity" not in page

@@ -58,9 +58,9 @@ class PlanDraft(Arguments):
     files_to_create: FilePaths = []
     files_to_modify: FilePaths = []
     tests_to_write: FilePaths = []
-    estimated_complexity: Annotated[Literal["small", "medium", "large"], one_of({"low": "small", "high": "large"})] = (
-        "medium"
-    )
+    estimated_complexity: (
+        Annotated[Literal["small", "medium", "large"], one_of({"low": "small", "high": "large"})] | None
+    ) = None
 
 
 class PlanArguments(ToolArguments):
