@@ -74,3 +74,18 @@ def test_many_files_come_a_page_at_a_time_and_can_be_searched(browser, agent, ru
     changed(agent, {f"docs/{number:03}.md": (None, "x\n") for number in range(200)})
     counts = [browser.get(f"/plans/{running}/changes/?{q}").text.count("data-path=") for q in ("", "page=2", "q=/19")]
     assert counts == [150, 50, 10]
+
+
+def test_a_failed_check_stands_above_the_code_until_it_passes(browser, agent, running):
+    changed(agent, {"api/limits.py": (None, "first\n")})
+    agent.post("hook", {"event": "ran", "command": "pytest -q", "succeeded": False}).ok()
+    page = browser.get(f"/plans/{running}/changes/").text
+    assert page.index("Failed check") < page.index(f'href="/plans/{running}/#step-') < page.index("data-path=")
+    agent.post("hook", {"event": "ran", "command": "pytest -q", "succeeded": True}).ok()
+    assert "Failed check" not in browser.get(f"/plans/{running}/changes/").text
+
+
+def test_so_does_a_write_that_got_past_the_gate(browser, agent, key, reviewer):
+    agent.post("hook", {"event": "wrote", "paths": ["early.py"], "verdict": "refused"}).ok()
+    reviewer.decide(key, "approve").ok()
+    assert "Unapproved write" in browser.get(f"/plans/{key}/changes/").text

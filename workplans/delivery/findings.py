@@ -72,6 +72,11 @@ def of(delivery: Delivery) -> list[Finding]:
     ]
 
 
+def alarms(delivery: Delivery) -> list[Finding]:
+    """Those that a person must know of before accepting, and can't see in the code."""
+    return [finding for kind in (_breaches, _failed) for finding in _at_most(list(kind(delivery)))]
+
+
 def _at_most(found: list[Finding]) -> list[Finding]:
     if len(found) <= _MOST_OF_A_KIND:
         return found

@@ -9,7 +9,7 @@ from django.core.paginator import Page, Paginator
 from django.http import QueryDict
 
 from workplans.accounts import access
-from workplans.delivery import diff, weakened_tests
+from workplans.delivery import diff, report, weakened_tests
 from workplans.delivery.diff import File
 from workplans.delivery.weakened_tests import Weakening
 from workplans.events.actors import PersonActor
@@ -17,6 +17,7 @@ from workplans.models import Comment, Decision, FileChange, Plan, PlanStep
 from workplans.support.errors import NotFound
 from workplans.web import queue
 from workplans.web.changes.lines import PART_LINES, Part, file_id, fingerprint
+from workplans.web.plan import findings
 
 FILES_A_PAGE = 150
 FIRST_SCREEN_LINES = 80
@@ -172,6 +173,10 @@ class ChangesPage:
         """The latest Accept or Send back."""
         is_accepted = self.plan.review == Plan.Review.ACCEPTED
         return self.plan.decision if is_accepted else self.last_review
+
+    @cached_property
+    def alarms(self) -> list[findings.Shown]:
+        return findings.alarms(report.of(self.plan))
 
     # The files
 

@@ -1,4 +1,4 @@
-"""The delivery report's findings, as the plan's page shows them."""
+"""The delivery report's findings, as the pages show them."""
 
 from typing import NamedTuple
 
@@ -42,10 +42,17 @@ class Shown(NamedTuple):
 
 
 def of(delivery: Delivery) -> list[Shown]:
-    return [
-        Shown(finding, _ICONS[finding.kind], _anchor(finding), SafeString("".join(map(_html, finding.parts))))
-        for finding in findings.of(delivery)
-    ]
+    return [_shown(finding, "") for finding in findings.of(delivery)]
+
+
+def alarms(delivery: Delivery) -> list[Shown]:
+    """For the page of its changes, from which a step's link leads to the plan."""
+    return [_shown(finding, delivery.plan.get_absolute_url()) for finding in findings.alarms(delivery)]
+
+
+def _shown(finding: Finding, page: str) -> Shown:
+    sentence = SafeString("".join(_html(part, page) for part in finding.parts))
+    return Shown(finding, _ICONS[finding.kind], _anchor(finding), sentence)
 
 
 def _anchor(finding: Finding) -> str:
@@ -54,7 +61,7 @@ def _anchor(finding: Finding) -> str:
     return finding.kind.replace("_", "-") if finding.kind in _ONE_OF_A_KIND else ""
 
 
-def _html(part: Part) -> str:
+def _html(part: Part, page: str) -> str:
     match part.form:
         case "code":
             return format_html("<code>{}</code>", literal(part.text))
@@ -63,5 +70,5 @@ def _html(part: Part) -> str:
         case "text":
             return format_html('<bdi class="prose" dir="{}">{}</bdi>', direction(part.text), prose(part.text))
         case "step":
-            return format_html('<a href="#step-{}">{}</a>', part.text.rpartition(" ")[2], part.text)
+            return format_html('<a href="{}#step-{}">{}</a>', page, part.text.rpartition(" ")[2], part.text)
     return format_html("{}", part.text)
