@@ -101,6 +101,8 @@ class Team:
         ]
         self.builder.call("todo_write", todos=[*todos, {"content": "Try a window", "status": "pending"}]).ok()
         self.builder.call("todo_write", todos=todos).ok()
+        for content, status in (("A list that is done", "completed"), ("The list that replaces it", "pending")):
+            self.strict.call("todo_write", todos=[{"content": content, "status": status}]).ok()
 
     def api_answers(self, url=None):
         """All that the API shows, read without leaving a trace."""

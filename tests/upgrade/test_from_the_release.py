@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -55,6 +57,7 @@ def upgrade(tmp_path_factory):
         server.start()
         yield SimpleNamespace(
             team=team,
+            release=release,
             alerts=alerts,
             exports=exports,
             backup=backup,
@@ -170,6 +173,13 @@ def test_the_record_goes_on_and_verifies_against_the_old_exports(upgrade, team):
     new = [*map(json.loads, team.run("audit", "export").encode().splitlines())]
     assert len(new) > len(old) == len(upgrade.before["events?limit=200"]["results"])
     assert fields_of(old, new[: len(old)]) == old
+
+
+def test_the_releases_offline_check_reads_a_new_export(upgrade, team, tmp_path):
+    team.builder.call("plan_enter", goal="Add to the record: ünï 🐚", session="offline").ok()
+    (tmp_path / "record.jsonl").write_text(team.run("audit", "export"))
+    [script] = re.findall(r"```python\n(.*?)```", (upgrade.release / "docs/audit.md").read_text(), re.S)
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def test_the_old_backup_restores(upgrade, team, tmp_path):

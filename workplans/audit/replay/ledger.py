@@ -38,8 +38,6 @@ class Ledger:
         self._serials = count(1)
         self.unreadable_plans: set[int] = set()
         """Those with a revision that was altered. Nothing can be said of their steps and files."""
-        self.full_lists: set[int] = set()
-        """The agents whose todo list reached its limit under version 0.1."""
 
     def close(self) -> None:
         self._file.close()

@@ -7,8 +7,6 @@ from workplans.audit.replay.ledger import MAY_BE_GONE, UNKNOWN, Ledger
 from workplans.audit.replay.replaying import Fact, replays
 from workplans.models import Plan, Session, TodoItem
 
-_MOST_TODOS_IN_0_1 = 1000
-
 
 @replays("session.updated")
 def _session_updated(ledger: Ledger, event: Fact) -> None:
@@ -58,15 +56,12 @@ def _todos_written(ledger: Ledger, event: Fact) -> None:
 
 
 def _todos_written_in_0_1(ledger: Ledger, event: Fact) -> None:
-    """An agent had one list. When that was full, finished items made room, and the event didn't say which."""
+    """An agent had one list. Finished items went when it was all done or full, and the event didn't say which."""
     agent = {"agent_id": event.agent_id}
-    if event.detail["total"] >= _MOST_TODOS_IN_0_1 and event.agent_id not in ledger.full_lists:
-        ledger.full_lists.add(event.agent_id)
-        ledger.update(TodoItem, {**agent, "status": "completed"}, **{MAY_BE_GONE: True})
     for todo in (*event.detail["removed_open"], *event.detail["changed"]):
         ledger.delete(TodoItem, **agent, key=todo["id"])
     for todo in event.detail["changed"]:
-        todo[MAY_BE_GONE] = todo["status"] == "completed" and event.agent_id in ledger.full_lists
+        todo[MAY_BE_GONE] = todo["status"] == "completed"
         ledger.put(TodoItem, **agent, key=todo.pop("id"), **todo, session=event.detail["session"], position=UNKNOWN)
 
 
