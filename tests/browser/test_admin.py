@@ -79,3 +79,24 @@ def test_a_double_click_or_a_reload_keeps_the_token(new_context, server, project
     press(page, "Revoke token")
     expect(page.get_by_text("Revoked.")).to_be_visible()
     assert rotated.call("todo_read").status == 401
+
+
+def test_going_back_to_a_form_does_not_bring_its_old_values_back(new_context, server, project, live_reviewer):
+    admin = server.person(f"admin-of-{project}", admin=True)
+    context = signed_in(new_context(base_url=server.url), server, admin.name)
+    first, second = context.new_page(), context.new_page()
+    first.goto(f"/admin/auth/user/?q={live_reviewer.name}")
+    first.get_by_role("link", name=live_reviewer.name, exact=True).click()
+    expect(first.get_by_label("Enabled")).to_be_checked()
+
+    second.goto(first.url)
+    second.get_by_label("Enabled").uncheck()
+    second.locator("#id_memberships-0-role").select_option("viewer")
+    press(second, "Save")
+    expect(second.get_by_text("was changed successfully")).to_be_visible()
+
+    press(first, "Save")
+    expect(first.get_by_text("Not saved, because something changed")).to_be_visible()
+    first.go_back()
+    expect(first.get_by_label("Enabled")).not_to_be_checked()
+    expect(first.locator("#id_memberships-0-role")).to_have_value("viewer")

@@ -138,11 +138,11 @@ class BaseAdmin(admin.ModelAdmin[Any]):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context["subtitle"] = context["subtitle"] and visible(context["subtitle"])
-        if request.method == "POST":
-            context["shown"] = request.POST.getlist(stale.FIELD)
-        elif context["original"] and self.has_change_permission(request, context["original"]):
+        if context["original"] and self.has_change_permission(request, context["original"]):
+            form = context["adminform"].form
             tables = [(table.opts, table.formset) for table in context["inline_admin_formsets"]]
-            context["shown"] = list(stale.digests(context["adminform"].form, tables))
+            context["shown"] = request.POST.getlist(stale.FIELD) if form.is_bound else list(stale.digests(form, tables))
+            stale.keep_from_being_restored([form, *(row for _, formset in tables for row in formset)])
         return super().render_change_form(request, context, *args, **kwargs)
 
     # Tidepool's events replace Django's admin log.

@@ -26,6 +26,14 @@ def digests(form: BaseForm, tables: Iterable[tuple[Any, Any]]) -> dict[str, str]
     return {salted_hmac(name, repr(value), algorithm="sha256").hexdigest(): str(label) for name, label, value in parts}
 
 
+def keep_from_being_restored(forms: Iterable[BaseForm]) -> None:
+    """After Back or a reload, a browser would put the old values into a new page, whose digests are current."""
+    for form in forms:
+        for field in form.fields.values():
+            widget = getattr(field.widget, "widget", field.widget)  # admin wraps those of related rows
+            widget.attrs.setdefault("autocomplete", "off")
+
+
 def _value(field: Any) -> Any:
     value = field.value()
     return sorted(map(str, value)) if isinstance(value, list) else value
