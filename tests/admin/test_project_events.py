@@ -1,5 +1,7 @@
 """A project's events include who was given access to it."""
 
+import json
+
 import pytest
 
 from tests.support.operating import tidepool
@@ -30,3 +32,11 @@ def test_its_people_see_its_roles_but_not_its_settings_or_other_projects(changes
         ("person.role_changed", "vik"),
         ("agent.added", None),
     ]
+
+
+def test_lists_of_events_leave_out_the_salt_and_an_events_own_page_has_it(agent, site):
+    agent.call("plan_enter", goal="Look").ok()
+    event = Event.objects.get(action="plan.entered")
+    salt = json.loads(event.detail)["salt"]
+    pages = ["event/", f"plan/{event.plan_id}/change/", f"event/{event.pk}/change/"]
+    assert [salt in site.get(f"/admin/workplans/{page}").text for page in pages] == [False, False, True]

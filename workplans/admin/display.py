@@ -1,5 +1,6 @@
 """Showing stored text as text, with nothing hidden in it."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
@@ -14,10 +15,12 @@ from django.utils.safestring import SafeString
 
 from workplans.markdown.direction import direction
 from workplans.markdown.escaping import reveal
+from workplans.models.events import SALT, Event
 from workplans.support.text import shortened
 
 CELL_CHARACTERS = 120
 _CODE_FIELDS = {"path", "root", "command", "verification", "detail", "digest", "hash", "previous_hash"}
+_SALT = re.compile(rf',"{SALT}":"\w+"(?=}}\Z)')
 
 
 def shown(model: type[models.Model], name: Any, length: int | None = None) -> Any:
@@ -31,6 +34,8 @@ def shown(model: type[models.Model], name: Any, length: int | None = None) -> An
             render = moment
         case models.JSONField():
             render = partial(_json, length=length)
+        case models.TextField() if length and field is Event._meta.get_field("detail"):
+            render = partial(_detail, length=length)
         case models.TextField() | models.CharField() if not field.choices:
             render = partial(text, length=length, code=name in _CODE_FIELDS)
         case _:
@@ -49,6 +54,11 @@ def _json(value: Any, length: int | None) -> str:
     if isinstance(value, list):
         return text("\n".join(map(str, value)), length, code=True)
     return text(orjson.dumps(value).decode() if value else "", length, code=True)
+
+
+def _detail(stored: str, length: int) -> str:
+    """For a list. The event's own page has it exactly as it is hashed. It isn't parsed, since it may be damaged."""
+    return text(_SALT.sub("", str(stored)), length, code=True)
 
 
 def moment(at: datetime) -> str:
