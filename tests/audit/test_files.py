@@ -224,10 +224,11 @@ def test_nobody_allowed_a_write_that_got_past_the_gate_even_if_the_plan_was_appr
     key = chat.submit()
     for path in ("api/limits.py", "stray.py"):
         chat.report("wrote", paths=[path], verdict="refused")
+    chat.report("ran", command="echo 1 > by_command.py", verdict="refused")
     reviewer.decide(key, "approve").ok()
     breach = ("Written although the gate had not allowed it", NOBODY, "Changed")
     assert told("limits.py") == [("In the approved plan", ["ana"], UNSEEN), breach]
-    assert told("stray.py") == [breach]
+    assert told("stray.py") == told("by_command.py") == [breach]
 
 
 def test_the_answer_comes_from_the_events_and_not_from_the_tables(running, agent, bo):
@@ -254,7 +255,8 @@ def test_an_altered_revision_allows_nothing(text, running, agent):
     [
         *("./api/limits.py", "api\\limits.py", ".\\API\\Limits.py", "api//limits.py", "/api/limits.py", "limits"),
         *("/work/app/api/limits.py", "/work//app/docs/../api/limits.py", "file:///work/app/api/limits.py"),
-        *(' "api/limits.py", ', "`api/limits.py:12:3`"),
+        *(' "api/limits.py", ', "`api/limits.py:12:3`", "api/limits.py:12:", "api/limits.py#L12-L14"),
+        *("api/limits.py.", "(api/limits.py)", "api/limits.py?"),
     ],
 )
 def test_a_path_is_read_as_people_type_it(typed, running):

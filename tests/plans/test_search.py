@@ -40,6 +40,8 @@ def found(**filters):
         ({"text": "limiting translate"}, []),
         ({"text": "缓存"}, [1]),
         ({"text": "disen\u0303o"}, [1]),
+        ({"text": "diseno"}, [1]),
+        ({"text": "ΟΔΌΣ"}, [0]),
         ({"text": '"hi" 100%'}, [1]),
         ({"text": "%"}, []),
         ({"text": "IT in"}, [0]),

@@ -112,7 +112,7 @@ class _Record:
 
     def __init__(self, trail: Trail) -> None:
         self.trail = trail
-        self.seen = {event.pk: set(trails.files_seen(event)) for event in trail.events}
+        self.seen = {pk: set(paths) for pk, paths in trail.seen.items()}
         self.covered: dict[int, Patterns] = {}
         """By revision, as the gate reads it."""
         self.altered: list[int] = []

@@ -8,6 +8,7 @@ from functools import cached_property
 import orjson
 from django.db.models import Prefetch, Q, prefetch_related_objects
 
+from workplans.events.fingerprints import fingerprint
 from workplans.models import Event, Plan, PlanFile
 from workplans.plans.content import Content, named_files
 from workplans.support.paths import Patterns, Workspace, is_absolute, normalised
@@ -35,14 +36,6 @@ def _is_readable(event: Event) -> bool:
         return isinstance(event.data, dict)
     except orjson.JSONDecodeError:
         return False
-
-
-def files_seen(event: Event) -> list[str]:
-    """Those that changed, or that the agent set out to write."""
-    if event.action not in _OF_FILES_SEEN:
-        return []
-    renamed = [version["old_path"] for version in event.data.get("versions", ()) if "old_path" in version]
-    return [*event.data.get("files", ()), *renamed]
 
 
 @dataclass
@@ -80,9 +73,24 @@ class Trail:
         return self.located([*listed, *(path for paths in asked for path in paths)])
 
     @cached_property
+    def seen(self) -> dict[int, list[str]]:
+        """By event, the files that changed, or that the agent set out to write."""
+        return {event.pk: self._seen_in(event) for event in self.events}
+
+    def _seen_in(self, event: Event) -> list[str]:
+        if event.action not in _OF_FILES_SEEN:
+            return []
+        if "files" not in event.data:  # of a command's files, the event has only the fingerprint
+            noted = {each["id"]: each["files"] for each in event.data.get("deviations", ())}
+            stored = self.plan.deviations.filter(pk__in=noted).values_list("pk", "files")
+            return [path for pk, files in stored if fingerprint(files) == noted[pk] for path in files]
+        renamed = [version["old_path"] for version in event.data.get("versions", ()) if "old_path" in version]
+        return [*event.data["files"], *renamed]
+
+    @cached_property
     def paths(self) -> list[str]:
         """All that it named or touched."""
-        return list(dict.fromkeys([*self.named, *(path for event in self.events for path in files_seen(event))]))
+        return list(dict.fromkeys([*self.named, *(path for paths in self.seen.values() for path in paths)]))
 
     @property
     def people(self) -> set[str]:

@@ -17,8 +17,9 @@ from workplans.plans.trails import Trail
 from workplans.support.paths import Patterns, fixed_part, folders_of, is_absolute, is_glob, is_outside, normalised
 from workplans.support.text import storable
 
-# What comes along when a path is copied from a message, an editor or a sentence.
-_WRAPPING = re.compile(r"""[\s"'`“”]*(?:file://(?:/(?=[A-Za-z]:))?)?(.*?)(?::\d+){0,2}[\s"'`“”,;]*""", re.DOTALL)
+_PUNCTUATION = " \t\r\n\"'`“”,;:?"
+_FULL_STOP = re.compile(r"(?<=[^./\\])\.\Z")
+_SCHEME_OR_LINE = re.compile(r"\Afile://(?:/(?=[A-Za-z]:))?|(?:(?::\d+){1,2}|#L\d+(?:-L?\d+)?)\Z")
 _MOST_DEPTH = 16
 _LONGEST = 4096
 
@@ -26,8 +27,7 @@ _LONGEST = 4096
 class TypedPath:
     def __init__(self, typed: str) -> None:
         typed = storable(typed).strip()[:_LONGEST]
-        unwrapped = _WRAPPING.fullmatch(typed)
-        self.path = normalised((unwrapped and unwrapped[1]) or typed)
+        self.path = normalised(_unwrapped(typed) or typed)
         self._term = findable(folded(self.path))
         # Each checkout that it could be in, with the path from there.
         self._in_roots = {
@@ -58,6 +58,14 @@ class TypedPath:
 
     def _is_in(self, line: str) -> bool:
         return self._term in (with_short_words(line) if self._term.startswith(" ") else line)
+
+
+def _unwrapped(typed: str) -> str:
+    """Without what comes along when a path is copied from a message, an editor, a link or a sentence."""
+    path = _FULL_STOP.sub("", typed).strip(_PUNCTUATION)
+    if path.startswith("(") and path.endswith(")"):
+        path = path[1:-1]
+    return _SCHEME_OR_LINE.sub("", path)
 
 
 def as_indexed(trail: Trail) -> tuple[str, list[str]]:

@@ -10,6 +10,7 @@ _TRIGRAM = 3
 _SHORT_WORD = re.compile(r"(?<![^\W_])[^\W_]{1,2}(?![^\W_])")
 # In Chinese, Japanese and Korean, any one or two characters of a run may be a word.
 _UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+")
+_ACCENT = re.compile("[\u0300-\u036f]")  # not the marks of Indic scripts or of kana, which make other letters
 _QUOTES = '"“”„«»「」『』'
 _PHRASE_OR_WORD = re.compile(f"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]|([^\\s,;、،{_QUOTES}]+)")
 _PUNCTUATION = " ,;:!?¿¡'()[]{}<>、。،؟"
@@ -22,8 +23,9 @@ def folded(text: str) -> str:
 
 
 def as_read(text: str) -> str:
-    """Without Markdown's emphasis and line breaks, so that a phrase copied from a page matches its source."""
-    return " ".join(folded(text).replace("`", "").replace("*", "").replace("\u2019", "'").split())
+    """Without accents, or Markdown's emphasis and line breaks, so that a phrase from a page matches its source."""
+    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", folded(text))))
+    return " ".join(plain.replace("`", "").replace("*", "").replace("\u2019", "'").split())
 
 
 def terms(typed: str) -> list[str]:
