@@ -275,6 +275,11 @@ def test_a_failed_check_is_not_hidden(agent, reviewer):
     assert "evidence" in refused("python -m pytest")
 
 
+def test_a_label_is_not_cut_short_to_fit_the_marker(agent):
+    destinations.add(OPERATOR, "json://127.0.0.1:9/", "default", "Zq7mad".ljust(100, "x"))
+    assert "would not fit" in refused("Zq7mad")
+
+
 def test_bad_input_changes_nothing(leaked, reviewer):
     for text in ("", "short", f"{SECRET}\nab", "nul\0here", "‹struck-1›", "x" * 5000):
         refused(text, Invalid)

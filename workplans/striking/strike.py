@@ -140,8 +140,8 @@ def _strike_row(secret: Secret, model: type[Model], name: str, pk: int) -> dict[
         before, after = revisions.digest(stored), revisions.digest(new)
         row.filter(digest=before).update(digest=after)  # one that had been altered goes on showing it
         digests[before] = after
-    elif isinstance(new, str):
-        new = new[: model._meta.get_field(name).max_length]  # type: ignore[union-attr]
+    elif len(new) > (getattr(model._meta.get_field(name), "max_length", None) or len(new)):
+        raise WrongState(f"Nothing was struck: the marker would not fit in a {name}. Add the text around the secret.")
     row.update(**{name: new})
     return digests | {
         fingerprint(old)[MARK]: fingerprint(new)[MARK] for old, new in pairs if old and new and old != new
