@@ -17,6 +17,11 @@ else:
     ModuleSpec = type(sys.__spec__)  # importing it would take longer than this file saves
 
 FILE = "compiled"  # in the config folder
+# Reading the file takes time too, so it leaves out what only a look at a checkout needs.
+_BEFORE_A_CALL = (
+    *("protocol/**/*.py", "hooks/*.py", "hooks/clients/*.py"),
+    *(f"hooks/changes/{name}.py" for name in ("__init__", "calls", "stores", "tracking")),
+)
 
 
 def build(package: str) -> bytes:
@@ -25,7 +30,7 @@ def build(package: str) -> bytes:
     from pathlib import Path
 
     modules = {}
-    for path in (path for part in ("hooks", "protocol") for path in Path(package, part).rglob("*.py")):
+    for path in (path for pattern in _BEFORE_A_CALL for path in Path(package).glob(pattern)):
         name = ".".join(["tidepool", *path.relative_to(package).with_suffix("").parts]).removesuffix(".__init__")
         stamp, code = _stamp(str(path)), SourceFileLoader(name, str(path)).get_code(name)
         modules[name] = str(path), stamp, marshal.dumps(code)

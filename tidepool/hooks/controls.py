@@ -6,7 +6,7 @@ import os
 import sys
 
 from tidepool.hooks import credentials, places
-from tidepool.protocol import controls
+from tidepool.protocol import controls, quick_json
 from tidepool.protocol.clients import NAMES, describe
 
 TYPE_CHECKING = False
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tidepool.hooks.events import Event
+    from tidepool.hooks.memory import Memory
 
 MOST_WORDS = 200
+_SETTINGS = "client_settings"
 _LONGEST_PATH = 255
 _SEPARATORS = {ord(mark): " " for mark in "\"'`;&|<>()="}
 # The text that a search looks for, or a commit's message.
@@ -25,22 +27,34 @@ _MENTION = (
 )
 
 
-def own_places(event: Event) -> dict[str, Any]:
+def own_places(event: Event, conversation: Memory | None = None) -> dict[str, Any]:
     """For the gate's field of that name."""
-    given = [*controls.FOLDER_VARIABLES]
-    settings = []
-    if not event.client.only_reads(event.tool):
-        clients = [describe(name) for name in NAMES]
-        given += [client.user_settings[0] for client in clients]
-        settings = [file for client in clients for file in client.user_hook_files()]
-    variables = {name: value for name in given if (value := os.environ.get(name))}
+    given, settings = ([], []) if event.client.only_reads(event.tool) else _client_settings(conversation)
+    variables = {name: value for name in (*controls.FOLDER_VARIABLES, *given) if (value := os.environ.get(name))}
     return {
         "home": os.path.expanduser("~"),
         "folders": _both_spellings(own_folders()),
-        "settings": _both_spellings(settings),
+        "settings": settings,
         "sources": _sources(event) if "manage" in event.command else [],
         "variables": variables,
     }
+
+
+def _client_settings(conversation: Memory | None) -> list[list[str]]:
+    """The variables that move any client's settings, and those files. This is slow, so it is done once a turn."""
+    if conversation and (known := conversation[_SETTINGS]):
+        return list(quick_json.loads(known))
+    clients = [describe(name) for name in NAMES]
+    files = _both_spellings([file for client in clients for file in client.user_hook_files()])
+    found = [[client.user_settings[0] for client in clients], files]
+    if conversation:
+        conversation[_SETTINGS] = quick_json.dumps(found)
+    return found
+
+
+def start_turn(conversation: Memory) -> None:
+    """The person may have moved their settings since the last one."""
+    conversation.drop(_SETTINGS)
 
 
 def own_folders() -> list[str]:

@@ -49,6 +49,8 @@ def _handle(event: Event) -> Answer:
     refusal = visits.objection(event, session)
     if session is None:
         return Answer(block=refusal)
+    if event.kind in ("start", "prompt"):
+        controls.start_turn(session.memory)
     dialogs.go_on(session, event)
     answer = Answer(block=refusal) if refusal else _answer(session, event)
     if event.kind == "prompt":  # after the report, which may still have had to send the one before

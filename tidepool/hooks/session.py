@@ -143,7 +143,8 @@ class Session:
     def gate(self, event: Event, name: str = "") -> str:
         """Why the call may not run; empty if it may. If it has a `name`, the server will expect a report of it."""
         self._links.update(controls.links(event, self._origin["cwd"]))
-        call = {"tool": event.tool, "input": event.input_for_the_gate(), "own_places": controls.own_places(event)}
+        own_places = controls.own_places(event, None if self._origin.get("visiting") else self.memory)
+        call = {"tool": event.tool, "input": event.input_for_the_gate(), "own_places": own_places}
         if (event.command or event.paths_written) and self.protected:
             from tidepool.hooks import protected
 
