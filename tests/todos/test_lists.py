@@ -134,7 +134,7 @@ def test_a_write_touches_only_what_changed(agent):
             write(agent, item(0, "completed"), *map(item, range(1, size)))
         queries.append([query["sql"] for query in captured])
     assert len(queries[0]) == len(queries[1])
-    assert [sql.split()[0] for sql in queries[1] if "todoitem" in sql] == ["1"]  # "1 times: INSERT …"
+    assert [sql.split()[0] for sql in queries[1] if "todoitem" in sql] == ["INSERT"]  # several would be "2 times: …"
     events = Event.objects.count()
     write(agent, item(0, "completed"), *map(item, range(1, 1000)))
     assert Event.objects.count() == events
