@@ -34,9 +34,9 @@ ONCE_A_PLAN = (
 class BusyAgent(threading.Thread):
     """Works through plan after plan, retrying as a client would, and checks each answer against what it was told."""
 
-    def __init__(self, caller, reviewer, pause):
+    def __init__(self, caller, reviewer, second, pause):
         super().__init__(daemon=True)
-        self.caller, self.reviewer, self.pause = caller, reviewer, pause
+        self.caller, self.reviewer, self.second, self.pause = caller, reviewer, second, pause
         self.random = random.Random(caller.name)
         self.stopping = threading.Event()
         self.statuses, self.finished, self.failure = Counter(), [], None
@@ -57,8 +57,11 @@ class BusyAgent(threading.Thread):
         assert not self.send(self.caller, "gate", write)["allow"], "the hold was lifted"
         assert self.tool("plan_status", wait=0.05)["mode"] == "awaiting_approval"
         self.talk(plan_id)
-        # A retry of a decision that did get through is a 409.
-        self.send(self.reviewer, f"plans/{plan_id}/decision", {"decision": "approve", "revision": 1}, also=409)
+        approval = (f"plans/{plan_id}/decision", {"decision": "approve", "revision": 1})
+        if self.second:
+            self.send(self.second, *approval)
+            assert not self.send(self.caller, "gate", write)["allow"], "one yes counted as two"
+        self.send(self.reviewer, *approval, also=409)  # a retry of a decision that did get through
         assert self.send(self.caller, "gate", write)["allow"], "an approval was lost"
         for step in (1, 2, 3):
             progress = self.tool("plan_step_complete", step_id=step, verification_result="ok")["plan"]["progress"]
@@ -114,10 +117,12 @@ class BusyAgent(threading.Thread):
 
 
 @contextmanager
-def busy(server, count, pause=0.0):
+def busy(server, count, pause=0.0, protected=False):
     """Yields the agents. On the way out, checks that all they were told is still true, and on the record."""
-    reviewer = server.person("ana")
-    agents = [BusyAgent(server.agent(f"agent-{number}"), reviewer, pause) for number in range(count)]
+    reviewer, second = server.person("ana"), protected and server.person("bo")
+    if protected:
+        assert server.run("protect", "add", "api/", "--approvers", "2").returncode == 0
+    agents = [BusyAgent(server.agent(f"agent-{number}"), reviewer, second, pause) for number in range(count)]
     for agent in agents:
         agent.start()
     try:

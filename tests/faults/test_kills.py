@@ -12,7 +12,7 @@ KILLS = 50 if SOAK else 2
 
 def test_kill_9_under_load(tmp_path):
     chance = random.Random(1)
-    with Server(tmp_path) as server, busy(server, 8, 0.005) as agents:
+    with Server(tmp_path) as server, busy(server, 8, 0.005, protected=True) as agents:
         for _ in range(KILLS):
             time.sleep(chance.uniform(0.2, 0.6))
             chance.choice(eventually(lambda: workers(server))).kill()
