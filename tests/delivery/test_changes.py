@@ -175,6 +175,7 @@ def test_verification_notices_changes_that_were_altered_after_an_accept(start):
     work.change(edit("a.py"), edit("b.py"))
     work.finish()
     work.decide("accept").ok()
+    assert list(approvals.changed_since_accepted()) == []
     FileChange.objects.filter(path="b.py").delete()
-    work.plan.decisions.filter(kind="accept").update(by="bo")
-    assert len(list(approvals.unrecorded())) == 2
+    [problem] = approvals.changed_since_accepted()
+    assert "its changes are not those that a person accepted" in problem

@@ -35,7 +35,7 @@ class Verification:
             yield from self._in_chains(replay)
             for agent_id in self._agents.keys() - self._heads.keys():
                 yield f"All of {self._chain(agent_id)} was removed."
-            yield from approvals.unrecorded()
+            yield from approvals.changed_since_accepted()
             yield from replay.problems()
 
     def _in_chains(self, replay: Replay) -> Iterator[str]:
