@@ -28,6 +28,45 @@ def test_from_approval_to_an_edit_after_acceptance(team):
     assert team.verdicts() == expected
 
 
+def test_an_accept_does_not_stand_in_for_the_approvers_of_a_protected_file(team, server, project):
+    def protect(*rule):
+        assert server.run("protect", "add", *rule, "--project", project).returncode == 0
+
+    team.on_main("mkdir infra; seq 9 > infra/old.tf; seq 20 30 > infra/moved.tf")
+    team.accept("echo 10 >> infra/old.tf", "infra/old.tf")
+    protect("infra/")
+    script = "echo 11 >> infra/old.tf; echo 1 > infra/named.tf; mv infra/moved.tf out.tf; echo more >> b.py"
+    (team.folder / "script").write_text(script)
+    work = team.accept(f"sh {team.folder}/script", "infra/named.tf")
+    team.on_main("sed -i 1d infra/old.tf")
+    expected = dict.fromkeys(["infra/old.tf", "infra/moved.tf", "out.tf"], "in no plan")
+    assert team.verdicts() == {**expected, "infra/named.tf": "accepted", "b.py": "accepted"}
+    assert f"old.tf  ({work.id}: protected, and not named in a plan approved by a reviewer)" in team.run().stdout
+
+    protect("infra/", "--approvers", "2")
+    assert team.verdicts("--protected")["infra/named.tf"] == "in no plan"
+    assert "approved by `2 different reviewers`)" in team.run("--markdown").stdout
+
+
+def test_a_protected_file_counts_if_a_change_brought_it_in_or_later_took_it_out(team, server, project):
+    assert server.run("protect", "add", "*.py", "--project", project).returncode == 0
+    work = team.start("a.py")
+    work.run("echo more >> a.py")
+    asked = work.hook.call("plan_modify", step_id=1, reason="More", new_description="More", new_files=["b.py"])
+    team.reviewer.post(f"deviations/{asked['plan']['modifications'][0]['id']}/decision", {"decision": "approve"}).ok()
+    work.run("echo more >> b.py; git commit -am Work")
+    work.close("plan_complete", summary="Done.")
+    team.decide(work.id, "accept")
+    assert team.verdicts() == {"a.py": "accepted", "b.py": "accepted"}
+
+
+def test_a_change_does_not_follow_its_file_into_a_protected_path(team, server, project):
+    assert server.run("protect", "add", "infra/", "--project", project).returncode == 0
+    team.accept("sed -i s/^5$/five/ long.txt", "long.txt")
+    team.on_main("mkdir infra; mv long.txt infra")
+    assert team.verdicts() == {"infra/long.txt": "in no plan"}
+
+
 def test_a_plan_that_was_cancelled_or_never_approved_counts_for_nothing(team):
     work = team.start("a.py")
     work.run("echo more >> a.py; git commit -am Work")

@@ -20,6 +20,7 @@ class Change(NamedTuple):
 
     plan: str
     state: str
+    unmet: str
     source: str  # the path before, which differs for a rename
     path: str
     before: str
@@ -99,6 +100,7 @@ class Recorded:
         return Change(
             record["plan"],
             record["state"],
+            record["unmet"],
             self._source(record),
             self._path(record["path"]),
             before="" if is_added else record["before"],

@@ -15,6 +15,9 @@ from tidepool.protocol.failures import ClientError
 
 ACCEPTED, APPROVED, CHANGED, UNPLANNED = "accepted", "only approved", "changed since", "in no plan"
 WORST_FIRST = (UNPLANNED, CHANGED, APPROVED, ACCEPTED)
+# The states of a change, the best first. A file gets the verdict of the worst among the changes that lead to it.
+_VERDICTS = {"accepted": ACCEPTED, "approved": APPROVED, "protected": UNPLANNED}
+_UNMET = "protected, and not named in a plan approved by"
 
 
 class Verdict(NamedTuple):
@@ -22,6 +25,7 @@ class Verdict(NamedTuple):
     verdict: str
     plans: list[str]
     why: str = ""
+    people: str = ""  # completes `why`
 
 
 class Outcome(NamedTuple):
@@ -41,11 +45,13 @@ def judge(branch: Branch, client: Client, project: str, *, only_protected: bool)
     inside = {path: files for path in branch.changes if (files := branch.inside_submodule(path))}
     files = branch.changes | {path: pair for each in inside.values() for path, pair in each.items()}
     recorded.ask(files)
-    wanted = files.keys() & (recorded.protected or ()) if only_protected else set(files)
+    protected = recorded.protected or set()
+    wanted = files.keys() & protected if only_protected else set(files)
     found = _Judge(branch, files, recorded).verdicts(wanted | inside.keys())
     # A submodule's own files say more than the id of its commit, unless that very commit was accepted.
     for path, inner in inside.items():
-        if found[path].verdict != ACCEPTED:
+        hides_protected = path not in protected and not protected.isdisjoint(inner)
+        if found[path].verdict != ACCEPTED or hides_protected:
             wanted.discard(path)
         elif not wanted.isdisjoint(inner):
             wanted = (wanted - inner.keys()) | {path}
@@ -61,9 +67,9 @@ class _Judge:
 
     def verdicts(self, paths: set[str]) -> dict[str, Verdict]:
         """Each further attempt is made only for the files that are left."""
-        found = self._proven(paths, ACCEPTED)
+        found = self._proven(paths)
         if self._follow_renames(paths - found.keys()):
-            found |= self._proven(paths - found.keys(), ACCEPTED)
+            found |= self._proven(paths - found.keys())
         by_path = defaultdict(list)
         for change in self._changes:
             for path in {change.source, change.path}:
@@ -72,18 +78,21 @@ class _Judge:
         self._require_contents(doubtful)
         if filtered := self._branch.through_filters(doubtful):
             self._files = self._files | filtered
-            found |= self._proven(set(filtered), ACCEPTED)
-        if any(change.state == "approved" for change in self._changes):
-            found |= self._proven(paths - found.keys(), APPROVED)
+            found |= self._proven(set(filtered))
+        for state in ("approved", "protected"):
+            if any(change.state == state for change in self._changes):
+                found |= self._proven(paths - found.keys(), state)
         return found | {path: self._unproven(path, by_path[path]) for path in paths - found.keys()}
 
-    def _proven(self, paths: set[str], verdict: str) -> dict[str, Verdict]:
-        states = ("accepted",) if verdict == ACCEPTED else ("accepted", "approved")
+    def _proven(self, paths: set[str], worst: str = "accepted") -> dict[str, Verdict]:
+        """Those that changes in this state, or a better one, account for."""
+        states = list(_VERDICTS)[: list(_VERDICTS).index(worst) + 1]
         changes = [change for change in self._changes if change.state in states]
         found = {}
         for path, proof in proofs.find(self._branch, self._files, paths, changes, self._recorded.texts).items():
-            waiting = [change for change in proof if change.state != "accepted"]
-            found[path] = Verdict(path, verdict, list(dict.fromkeys(change.plan for change in waiting or proof)))
+            deciding = [change for change in proof if change.state == worst] or proof
+            plans, unmet = list(dict.fromkeys(change.plan for change in deciding)), deciding[0].unmet
+            found[path] = Verdict(path, _VERDICTS[worst], plans, unmet and _UNMET, unmet)
         return found
 
     def _follow_renames(self, paths: set[str]) -> bool:
@@ -93,6 +102,8 @@ class _Judge:
         now = {old: new for old, new in renamed.items() if new in in_base and old not in self._files}
         if now:
             self._recorded.ask(now)
+            protected = self._recorded.protected or ()  # the plan's approvers were those for the former name
+            now = {old: new for old, new in now.items() if new not in protected or old in protected}
             self._changes = [
                 change._replace(source=now.get(change.source, change.source), path=now.get(change.path, change.path))
                 for change in self._recorded.changes.values()
@@ -116,10 +127,12 @@ class _Judge:
 
         def weight(plan: str) -> tuple[bool, str]:
             change = says[plan]
-            return change is None or change.state in ("accepted", "approved"), plans[plan]["at"]
+            return change is None or change.state in _VERDICTS, plans[plan]["at"]
 
         plan = max(says, key=weight)
-        verdict, why = _explain(plans[plan], says[plan], self._files[path][1][7:])
+        if (change := says[plan]) and change.state == "protected":
+            return Verdict(path, UNPLANNED, [plan], _UNMET, change.unmet)
+        verdict, why = _explain(plans[plan], change, self._files[path][1][7:])
         if all(entry.startswith(SUBMODULE) for entry in self._files[path]):
             why = "a submodule, whose files are checked only if it is checked out with both commits"
         return Verdict(path, verdict, [plan], why)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import quote
 
 import click
@@ -98,7 +98,7 @@ def _markdown(outcome: Outcome, summary: str) -> Iterator[str]:
     links = {plan["id"]: f"[{plan['id']}]({quote(plan['url'], safe=':/%[]')})" for plan in outcome.plans}
     room, heading = _LIST_BYTES, ""
     for number, file in enumerate(outcome.files):
-        reason = _reason(file, ", ".join(links[plan] for plan in file.plans))
+        reason = _reason(file, ", ".join(links[plan] for plan in file.plans), _code)
         line = f"- {_code(_name(file.path))}" + (f" ({reason})" if reason else "")
         if (room := room - len(line.encode())) < 0:
             yield from ("", f"Another {len(outcome.files) - number:,} files are not listed, for lack of room.")
@@ -113,8 +113,9 @@ def _markdown(outcome: Outcome, summary: str) -> Iterator[str]:
         yield f"- {links[plan['id']]} {_code(terminal.one_line(plan['goal']).plain)}: {standing}"
 
 
-def _reason(file: Verdict, plans: str) -> str:
-    return f"{plans}: {file.why}" if file.why else plans
+def _reason(file: Verdict, plans: str, quoted: Callable[[str], str] = str) -> str:
+    why = f"{file.why} {quoted(visible(file.people))}" if file.people else file.why
+    return f"{plans}: {why}" if why else plans
 
 
 def _name(path: str) -> str:

@@ -23,7 +23,8 @@ class HunkRecord(TypedDict):
 
 class ChangeRecord(TypedDict):
     plan: str
-    state: str  # accepted, approved, unplanned or stopped
+    state: str  # accepted, approved, unplanned, protected or stopped
+    unmet: str  # for a protected file, whose approval a rule asks for, if the plan did not have it
     repository: str
     path: str
     old_path: str

@@ -17,9 +17,10 @@ from tidepool.protocol.acceptance import ChangeRecord, HunkRecord, PlanRecord, R
 from workplans.accounts import access
 from workplans.delivery import diff
 from workplans.events.actors import AgentActor, PersonActor
-from workplans.models import Checkout, Decision, FileChange, Plan
+from workplans.models import Checkout, Decision, FileChange, Plan, ProtectedPath
 from workplans.models.plans import PlanQuerySet
 from workplans.plans import coverage
+from workplans.plans.clearance import Clearance
 from workplans.protection import rules
 from workplans.support import patches
 from workplans.support.arguments import Arguments, FilePaths, Id
@@ -38,6 +39,22 @@ class BranchFiles(Arguments):
     project: Id = Field("", description="Whose plans count. Required if the token sees several projects.")
 
 
+class _Protection:
+    """A project's rules, for paths from the top of the repository."""
+
+    def __init__(self, project_id: int, subfolders: set[str]) -> None:
+        self.rules, self._subfolders = rules.of(project_id), subfolders
+
+    def of(self, path: str) -> list[ProtectedPath]:
+        """A link or a submodule that stands where a protected path's folder is counts too."""
+        return [
+            rule
+            for rule in self.rules
+            for name in _from_roots(path, self._subfolders)
+            if rules.protects(rule.pattern, name) or rule.pattern.casefold().startswith(f"{name.casefold()}/")
+        ]
+
+
 class _Approved:
     """A plan that was approved, with the places that it reported from."""
 
@@ -49,6 +66,10 @@ class _Approved:
     @cached_property
     def named(self) -> Patterns | None:
         return coverage.named(self.plan)
+
+    @cached_property
+    def clearance(self) -> Clearance:
+        return Clearance.as_stored(self.plan)
 
     def names_among(self, paths: list[str]) -> list[str]:
         if self.named is None or self.is_stopped:
@@ -82,11 +103,12 @@ def look_up(actor: PersonActor | AgentActor, asked: BranchFiles) -> Records:
     }
     naming = {pk: paths for pk in recent if (paths := approved[pk].names_among(asked.paths))}
     sent = diff.patches_of(row for row in rows if approved[row.plan_id].was_sent(row))
+    protection = _Protection(project.pk, subfolders)
     return {
         "project": project.name,
-        "protected": _protected(project.pk, asked.paths, subfolders),
+        "protected": [path for path in asked.paths if protection.of(path)] if protection.rules else None,
         "plans": [_plan(approved[pk], naming.get(pk, [])) for pk in sorted({*naming, *(row.plan_id for row in rows)})],
-        "changes": [_change(approved[row.plan_id], row, sent.get(row.pk, "")) for row in rows],
+        "changes": [_change(approved[row.plan_id], row, sent.get(row.pk, ""), protection) for row in rows],
     }
 
 
@@ -126,19 +148,6 @@ def _recent(plans: PlanQuerySet) -> list[int]:
     return [*plans.open().values_list("pk", flat=True), *(pk for pk, at in ended if at and at > since)]
 
 
-def _protected(project_id: int, paths: list[str], subfolders: set[str]) -> list[str] | None:
-    """A link or a submodule that stands where a protected path's folder is counts too."""
-    if not (protecting := rules.of(project_id)):
-        return None
-    patterns = [rule.pattern.casefold() for rule in protecting]
-
-    def is_protected(name: str) -> bool:
-        folder = f"{name.casefold()}/"
-        return bool(rules.covering(protecting, name)) or any(pattern.startswith(folder) for pattern in patterns)
-
-    return [path for path in paths if any(map(is_protected, _from_roots(path, subfolders)))]
-
-
 def _plan(approved: _Approved, names: list[str]) -> PlanRecord:
     plan = approved.plan
     kind = Decision.Kind.ACCEPT if approved.is_accepted else Decision.Kind.APPROVE
@@ -160,7 +169,7 @@ def _time(moment: datetime) -> str:
     return moment.isoformat(timespec="microseconds")
 
 
-def _change(approved: _Approved, row: FileChange, patch: str) -> ChangeRecord:
+def _change(approved: _Approved, row: FileChange, patch: str, protection: _Protection) -> ChangeRecord:
     checkout = approved.checkouts[row.checkout_id]
     start = checkout.subfolder and f"{checkout.subfolder}/"
     is_posted = approved.was_sent(row)
@@ -169,9 +178,13 @@ def _change(approved: _Approved, row: FileChange, patch: str) -> ChangeRecord:
     has_ids = bool(row.before if row.status == FileChange.Status.DELETED else row.after)
     has_lost_lines = is_posted and row.withheld == FileChange.Withheld.EXPIRED
     is_identified = has_lines or (has_ids and not has_lost_lines and row.withheld not in _UNIDENTIFIED)
+    # One reviewer accepts a result, which can't stand in for the yeses that a protected file's plan needs.
+    needed = ((path, rule) for path in row.paths for rule in protection.of(start + path))
+    unmet = next((rule.demand for path, rule in needed if not approved.clearance.had_yeses(path, rule)), "")
     return {
         "plan": approved.plan.key,
-        "state": approved.state_of(row),
+        "state": "protected" if unmet and not approved.is_stopped else approved.state_of(row),
+        "unmet": unmet,
         "repository": checkout.repository,
         "path": start + row.path,
         "old_path": row.old_path and start + row.old_path,

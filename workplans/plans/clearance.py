@@ -28,14 +28,18 @@ class Clearance:
         return self._named.covers(located)
 
     def allows(self, located: str, rule: ProtectedPath) -> bool:
-        return self.names(located) and any(
+        return self.names(located) and self.had_yeses(located, rule)
+
+    def had_yeses(self, located: str, rule: ProtectedPath) -> bool:
+        """Also if a later modification has taken the file out of its step."""
+        return any(
             patterns.covers(located) and sum(map(rule.accepts, people)) >= rule.approvers
             for patterns, people in self._grants
         )
 
     @cached_property
     def _named(self) -> Patterns:
-        return self._patterns(coverage.names(self._plan), coverage.struck(self._plan, self._workspace))
+        return self._patterns(coverage.names(self._plan))
 
     @cached_property
     def _grants(self) -> list[tuple[Patterns, list[str]]]:
@@ -49,8 +53,9 @@ class Clearance:
             *((self._patterns(quorum.names_in(each)), _in_person(each, each.decided_by)) for each in modifications),
         ]
 
-    def _patterns(self, names: list[str], but: Patterns | None = None) -> Patterns:
-        return self._workspace.patterns([*names, *self._as_meant(names)], but)
+    def _patterns(self, names: list[str]) -> Patterns:
+        struck = coverage.struck(self._plan, self._workspace)
+        return self._workspace.patterns([*names, *self._as_meant(names)], but=struck)
 
 
 def _in_person(approval: Decision | Deviation, last: str) -> list[str]:
