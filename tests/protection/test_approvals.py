@@ -155,6 +155,16 @@ def test_a_change_needs_the_same_people(protect, submit, modify, agent, ana, rit
     assert tidepool("audit", "verify").exit_code == 0
 
 
+def test_a_change_to_a_protected_step_needs_them_even_if_it_leaves_the_file_out(protect, modify, agent, ana, rita):
+    protect("infra", 2)
+    step = {"description": "Resize it", "files": ["infra/main.tf"]}
+    plan = {"summary": "Resize.", "approach": "Edit it.", "steps": [step], "files_to_modify": ["infra/main.tf"]}
+    key = agent.submit(plan)
+    assert [approve(each, key) for each in (ana, rita)][-1] == "executing"
+    asked = modify("a.py")
+    assert [each.post(asked, YES).ok()["status"] for each in (ana, rita)] == ["pending", "approved"]
+
+
 def test_the_inbox_its_count_and_notifications_go_to_those_who_can_still_help(
     protect, submit, ana, rita, sam, admin, browser_of
 ):

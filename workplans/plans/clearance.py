@@ -47,10 +47,10 @@ class Clearance:
         plan = self._plan
         submitted = plan.revisions.get(number=plan.submitted_revision).content
         approvals = plan.decisions.filter(kind=Decision.Kind.APPROVE)
-        modifications = plan.deviations.filter(status=Deviation.Status.APPROVED)
+        changes = plan.deviations.filter(status=Deviation.Status.APPROVED)
         return [
             *((self._patterns([*content.named_files(submitted)]), _in_person(each, each.by)) for each in approvals),
-            *((self._patterns(quorum.names_in(each)), _in_person(each, each.decided_by)) for each in modifications),
+            *((self._patterns(quorum.names_in(each.files)), _in_person(each, each.decided_by)) for each in changes),
         ]
 
     def _patterns(self, names: list[str]) -> Patterns:

@@ -128,11 +128,12 @@ def _asking(plans: dict[int, Plan]) -> Iterable[tuple[int, Deviation | None, lis
     for plan_id, names in named.items():
         yield plan_id, None, names
     for modification in Deviation.objects.pending().filter(plan__in=plans.keys() - named.keys()):
-        yield modification.plan_id, modification, names_in(modification)
+        # The step's former files count too: the plan may name them elsewhere, and they would then be its to write.
+        yield modification.plan_id, modification, names_in([*modification.files, *modification.before["files"]])
 
 
-def names_in(modification: Deviation) -> list[str]:
-    return [normalised(path.strip()) for path in modification.files if path.strip()]
+def names_in(files: list[str]) -> list[str]:
+    return [normalised(path.strip()) for path in files if path.strip()]
 
 
 def _reached(rules: list[ProtectedPath], names: list[str], root: str) -> dict[ProtectedPath, list[str]]:
