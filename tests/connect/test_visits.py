@@ -10,6 +10,7 @@ from tests.connect.test_commands import Machine
 from tests.support.callers import PLAN
 from tests.support.checkouts import git, new_checkout
 from tests.support.hooks import CLIENTS, Hook, refusal
+from tests.support.server import free_port
 
 # For each client, the field that holds a call's arguments, and those of a write to a path.
 WRITES = {
@@ -129,3 +130,13 @@ def test_a_protected_path_is_protected_in_every_worktree(machine, server, projec
     assert own.write("notes.md") == own.write("../linked/notes.md") == {}
     for answer in (own.write("../linked/infra/a.tf"), own.run("cd ../linked && touch infra/a.tf")):
         assert "`infra/a.tf` is protected" in refusal(answer)
+
+
+def test_a_visitor_is_refused_a_protected_path_while_the_server_is_away(machine, server, project, tmp_path):
+    assert server.run("protect", "add", "infra", "--project", project).returncode == 0
+    visitor = Visitor("claude", tmp_path, machine)
+    assert visitor.write("app/notes.md") == {}
+    saved = machine.home / ".config/tidepool/connections.json"
+    saved.write_text(saved.read_text().replace(server.url, f"http://127.0.0.1:{free_port()}"))
+    assert "`infra/a.tf` is protected" in refusal(visitor.write("app/infra/a.tf"))
+    assert visitor.write("app/notes.md") == {}

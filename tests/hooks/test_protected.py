@@ -38,6 +38,25 @@ def test_it_is_refused_through_a_link_and_while_the_server_is_away(hook):
     assert refusal(write(hook, "infrastructure.md")) is None
 
 
+@pytest.mark.parametrize("rule", ["deploy/prod.yml", "deploy/**", "."])
+def test_with_the_server_away_the_folder_that_holds_it_cannot_be_removed(rule, server, project, hook):
+    assert server.run("protect", "add", rule, "--project", project).returncode == 0
+    hook.before("read")
+    hook.env["TIDEPOOL_URL"] = f"http://127.0.0.1:{free_port()}"
+    assert "protected" in refusal(hook.before("shell-write", tool_input={"command": "git rm -r deploy"}))
+
+
+def test_an_approval_also_expires_while_the_server_is_away(server, project, hook, live_reviewer):
+    assert server.run("protect", "expire", "1h", "--project", project).returncode == 0
+    live_reviewer.decide(hook.agent.submit(session="one"), "approve").ok()
+    assert write(hook, "a.py") == {}
+    hook.env["TIDEPOOL_URL"] = f"http://127.0.0.1:{free_port()}"
+    assert refusal(write(hook, "a.py")) is None
+    [noted] = hook.home.glob(".config/tidepool/memory/session-*/expires_at")
+    noted.write_text(str(float(noted.read_text()) - 3600))
+    assert "can only use read tools" in refusal(write(hook, "a.py"))
+
+
 def test_a_script_with_no_plan_is_flagged_and_a_persons_edit_is_not(hook, flagged):
     hook.shell("python3 -c pass")
     (hook.project / "infra/by hand.tf").write_text("size = 2\n")

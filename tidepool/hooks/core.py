@@ -202,13 +202,8 @@ def _without_the_gate(session: Session, event: Event, problem: str) -> Answer:
         event.plan is not None or not (event.client.only_reads(event.tool, event.input) or event.plan_files)
     ):
         return Answer(block=PREFIX + problem)
-    if refusal := controls.objection(event, session.root):
+    if refusal := controls.objection(event, session.root) or session.protected_in_outage(event):
         return Answer(block=PREFIX + refusal)
-    if session.protected and not event.plan_files:
-        from tidepool.hooks import protected
-
-        if refusal := protected.objection_in_outage(session, event):
-            return Answer(block=PREFIX + refusal)
     return _passed(session, event)
 
 

@@ -25,9 +25,12 @@ def objection_in_outage(session: Session, event: Event) -> str:
     """With no server to ask, a call is refused if it so much as names a protected path."""
     from fnmatch import fnmatchcase
 
-    globs = [pattern.casefold().replace("**/", "*").replace("[", "[[]") for pattern in session.protected]
+    patterns = ["*" if pattern == "." else pattern.casefold() for pattern in session.protected]
+    globs = [each.replace("**/", "*").replace("[", "[[]") + under for each in patterns for under in ("", "/*")]
+    removes = not {"rm", "mv"}.isdisjoint(event.command.split())
     for _, path in _reached(session, event):
-        if any(fnmatchcase(path.casefold(), glob + under) for glob in globs for under in ("", "/*")):
+        holds_some = removes and any(pattern.startswith(f"{path.casefold()}/") for pattern in patterns)
+        if holds_some or any(fnmatchcase(path.casefold(), glob) for glob in globs):
             return f"`{path}` is protected, and the server at {session.url} gives no answer. Leave it until it is back."
     return ""
 

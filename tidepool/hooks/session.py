@@ -125,7 +125,9 @@ class Session:
 
     @property
     def held(self) -> bool:
-        return bool(self.memory["held"] or self._agent["strict"])
+        """As last heard, or because its plan's approval has expired since."""
+        has_expired = time.time() > float(self.memory["expires_at"] or "inf")
+        return bool(self.memory["held"] or self._agent["strict"] or has_expired)
 
     @property
     def protected(self) -> list[str]:
@@ -197,6 +199,14 @@ class Session:
                 self._links.update(places.links(refusal.answer["resolve"], self._origin["cwd"]))
         raise Refused(409, "The server kept asking which files this call means. Try again.")
 
+    def protected_in_outage(self, event: Event) -> str:
+        """Why the call must wait for the server, if it names a protected path."""
+        if not self.protected or event.plan_files:
+            return ""
+        from tidepool.hooks import protected
+
+        return protected.objection_in_outage(self, event)
+
     def outage_notice(self, outage: Outage) -> str:
         """What to tell the person. It is empty if they have been told of this outage."""
         if self.memory["outage"]:
@@ -212,6 +222,7 @@ class Session:
         self.memory["held"] = "yes" if held else ""
         self.memory["executing"] = str(plan.get("id")) if plan.get("status") == statuses.EXECUTING else ""
         self.memory["paused"] = str(plan.get("id")) if plan.get("status") == statuses.PAUSED else ""
+        self.memory["expires_at"] = str(time.time() + answer["expires_in"]) if "expires_in" in answer else ""
         self.memory["outage"], self.memory["heard"] = "", "yes"
         if "revision" in answer:
             self.memory["revision"] = str(answer["revision"])

@@ -25,7 +25,8 @@ def objection(event: Event, own: Session | None) -> str:
         try:
             refusal = session.gate(event)
         except Outage as outage:
-            refusal = f"The server at {session.url} gives no answer ({outage})." if session.held else ""
+            silence = f"The server at {session.url} gives no answer ({outage})."
+            refusal = silence if session.held else session.protected_in_outage(event)
         except Refused as failure:
             refusal = f"The server at {session.url} did not check this call. {failure}"
         if refusal:

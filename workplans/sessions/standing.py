@@ -24,6 +24,8 @@ class StandingObject(TypedDict):
     plan: PlanLink | None
     protected: NotRequired[list[str]]
     """The project's protected paths, if it has any."""
+    expires_in: NotRequired[int]
+    """Where approvals expire: for how many seconds its running plan may be idle."""
 
 
 @dataclass(frozen=True)
@@ -74,4 +76,6 @@ class Standing:
         described: StandingObject = {"held": self.is_held, "strict": self.agent.strict, "plan": link}
         if self.rules:
             described["protected"] = [each for rule in self.rules for each in expanded(rule.pattern)]
+        if plan and not plan.holds_writes and self.agent.approval_minutes:
+            described["expires_in"] = self.agent.approval_minutes * 60
         return described
