@@ -275,6 +275,12 @@ def test_a_failed_check_is_not_hidden(agent, reviewer):
     assert "evidence" in refused("python -m pytest")
 
 
+def test_the_record_verifies_when_a_check_is_struck_whole(agent):
+    agent.submit("# Tidy up\n\n1. Change `a.py`\n\n## Verification\n\n- `pytest -q`\n- `make lint`\n")
+    strike.strike(OPERATOR, "pytest -q", WHY)
+    assert verify().exit_code == 0
+
+
 def test_a_label_is_not_cut_short_to_fit_the_marker(agent):
     destinations.add(OPERATOR, "json://127.0.0.1:9/", "default", "Zq7mad".ljust(100, "x"))
     assert "would not fit" in refused("Zq7mad")

@@ -135,7 +135,8 @@ def _strike_row(secret: Secret, model: type[Model], name: str, pk: int) -> dict[
     ]
     digests = {}
     if model is PlanRevision:
-        pairs.append((_checks_in(old), _checks_in(new)))
+        # As in the plan's row. Read afresh from the struck text, a check may no longer look like one.
+        pairs.append((listed := _checks_in(old), list(map(secret.struck, listed))))
         new = revisions.as_text(new)
         before, after = revisions.digest(stored), revisions.digest(new)
         row.filter(digest=before).update(digest=after)  # one that had been altered goes on showing it
