@@ -70,6 +70,23 @@ def test_two_plans_side_by_side_that_are_merged(team):
     assert team.verdicts() == ACCEPTED
 
 
+@pytest.mark.parametrize("plans", [2, 3])
+def test_plans_that_take_turns_at_a_file_in_one_folder(team, plans):
+    works = [team.start("long.txt") for _ in range(plans)]
+    for line, work in zip(range(3, 40, 6), works * 2, strict=False):
+        work.run(f"sed -i s/^{line}$/changed-{line}/ long.txt")
+    for work in works:
+        work.close("plan_complete", summary="Done.")
+    team.commit("true")
+    for work in works[1:]:
+        team.decide(work.id, "accept")
+    assert team.verdicts() != ACCEPTED
+    team.decide(works[0].id, "accept")
+    assert team.verdicts() == ACCEPTED
+    team.by_hand("echo slipped in >> long.txt; git commit -a --amend -m Change")
+    assert team.verdicts() == CHANGED
+
+
 def test_the_base_renames_the_file(team):
     team.accept("sed -i s/^5$/five/ long.txt")
     team.on_main("mv long.txt longer.txt; echo 41 >> longer.txt", "true")

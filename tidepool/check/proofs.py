@@ -42,7 +42,8 @@ def find(
     entries = files | {path: (entry, entry) for path, entry in unchanged.items()}
     searches = [_Search(branch, group, entries, texts) for group in groups]
     proofs: dict[str, Proof] = {}
-    for widen in (None, _Search.across_rebases, _Search.through_commits, _Search.with_lost_versions):
+    ways = (_Search.across_rebases, _Search.through_commits, _Search.with_lost_versions, _Search.in_one_folder)
+    for widen in (None, *ways):
         searches = [search for search in searches if (wanted & search.paths) - proofs.keys()]
         for first in range(0, len(searches), _FILES_READ_AT_ONCE):
             some = searches[first : first + _FILES_READ_AT_ONCE]
@@ -85,7 +86,7 @@ class _Search:
         self._needed: set[str] = set()
         self._texts = Texts(branch.id_of, {})
 
-    # Each of these three widens the search, and returns the contents that it now needs.
+    # Each of these four widens the search, and returns the contents that it now needs.
 
     def across_rebases(self) -> set[str]:
         self._goals |= {(path, head.content) for path, head in self._head.items() if head.content}
@@ -104,6 +105,14 @@ class _Search:
             for path in self.paths:
                 self._earlier += self._branch.earlier_versions.get(path, [])[:_MOST_EARLIER_VERSIONS]
         return self._need(self._earlier)
+
+    def in_one_folder(self) -> set[str]:
+        """Plans that share a folder each start from the base with the others' edits, which no commit has."""
+        for path in self.paths:
+            if len(self._changes) > 1 and (lost := self._lost()):
+                parts = self._texts.keep_parts(self._base[path].content, self._head[path].content, lost)
+                self._goals |= {(path, part) for part in parts}
+        return set()
 
     def _need(self, contents: Iterable[str]) -> set[str]:
         if self._starts:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from functools import cache
+from itertools import combinations, islice
 
 from rapidfuzz.distance import Indel, Levenshtein, Opcodes
 
@@ -10,6 +11,10 @@ from tidepool.protocol.acceptance import HunkRecord
 
 # Indel pairs up the most lines, but needs a bit for each pair of them. Levenshtein needs little memory.
 _MOST_PAIRS = 2**30
+# The choices among a file's edits double with each edit, so only so many lines are put together in all.
+_MOST_LINES_TRIED = 2_000_000
+
+Edit = tuple[int, int, int, int]
 
 
 class Texts:
@@ -40,6 +45,29 @@ class Texts:
             self._lines[name] = self._carry(old, new, onto) or []
         return name
 
+    def keep_parts(self, old: str, new: str, wanted: set[str]) -> set[str]:
+        """The `wanted` versions that have only some of the edits from `old` to `new`, and those with the rest."""
+        if old not in self or new not in self:
+            return set()
+        edits, found = self._edits(old, new), set[str]()
+        choices = (set(some) for size in range(1, len(edits) // 2 + 1) for some in combinations(edits, size))
+        for some in islice(choices, _MOST_LINES_TRIED // (len(self._lines[old]) + len(self._lines[new]) + 100)):
+            halves = (self._with(old, new, sorted(half)) for half in (some, set(edits) - some))
+            parts = {self._id_of(b"".join(lines)): lines for lines in halves}
+            if not wanted.isdisjoint(parts):
+                self._lines |= parts
+                found.update(parts)
+                if wanted <= found:
+                    break
+        return found
+
+    def _with(self, old: str, new: str, edits: list[Edit]) -> list[bytes]:
+        result, done = [], 0
+        for start, end, first, last in edits:
+            result += self._lines[old][done:start] + self._lines[new][first:last]
+            done = end
+        return result + self._lines[old][done:]
+
     def holds(self, version: str, old: str, new: str) -> bool:
         """Whether `version` already has all of the change from `old` to `new`."""
         return self._distance(old, new) + self._distance(new, version) == self._distance(old, version)
@@ -60,9 +88,9 @@ class Texts:
             done = place + end - start
         return result + self._lines[onto][done:]
 
-    def _edits(self, old: str, new: str) -> list[tuple[int, int, int, int]]:
+    def _edits(self, old: str, new: str) -> list[Edit]:
         """Each stretch of old lines that is replaced, and the stretch of new lines that replaces it."""
-        edits: list[tuple[int, int, int, int]] = []
+        edits: list[Edit] = []
         for tag, start, end, first, last in self._compared(old, new).as_list():
             if tag != "equal":
                 if edits and edits[-1][1] == start:
