@@ -119,6 +119,7 @@ def test_tagged_tasks_are_shown_as_text_and_keep_their_lines():
         ("Add a retry and remove the sleep from `a.py`", "a.py"),
         ("Remove the old and new flags from `a.py` and `b.py`", "a.py b.py"),
         ("Export `Limit` from `a.ts`", "a.ts"),
+        ("Link the new page from `README.md`", "README.md"),
         ("Extract the parser from `a.py` into `b.py`", "a.py b.py"),
         ("Copy the header from `a.py` to `b.py`", "b.py"),
         ("Fix the read timeout in `a.py`", "a.py"),

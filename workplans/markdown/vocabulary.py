@@ -154,7 +154,7 @@ EXAMPLE = _any_of("""
 
 # What these do "from" a file changes that file, unless a later clause starts with one of the next.
 TAKES_OUT = _any_of("""
-    remove delete drop strip move extract split cut export re_export expose return call emit raise
+    remove delete drop strip move extract split cut export re_export expose return call emit raise link
 """)
 
 BRINGS_IN = _any_of("import read load get take fetch copy inherit")
