@@ -8,7 +8,9 @@ from tests.connect.test_commands import Machine
 from tests.support.checkouts import new_checkout
 from tests.support.hooks import Hook
 from tests.support.working import Work
+from tidepool.cli.connect import _default_url
 from tidepool.hooks import credentials
+from tidepool.protocol.addresses import DEFAULT_URL
 
 
 @pytest.fixture
@@ -69,3 +71,11 @@ def test_disconnecting_deletes_that_repositorys_snapshots(machine, live_reviewer
     (released := work.config / "memory/plan-0123456789abcdef/objects").mkdir(parents=True)
     machine.run("disconnect", "claude")
     assert machine.file.exists() and work.stored() == [] and not released.parent.exists()
+
+
+def test_a_token_of_this_machines_server_needs_no_address(server, live_agent, monkeypatch):
+    monkeypatch.setenv("TIDEPOOL_DATA", server.env["TIDEPOOL_DATA"])
+    monkeypatch.delenv("TIDEPOOL_TOKEN", raising=False)
+    on_sqlite = not server.env.get("DATABASE_URL")  # PostgreSQL may be on another machine
+    assert _default_url(live_agent.token) == (server.url if on_sqlite else DEFAULT_URL)
+    assert _default_url("tpa_of_another_server") == DEFAULT_URL

@@ -108,9 +108,7 @@ def _access(
 ) -> tuple[Json, bool]:
     """The server and the token to save, and whether an agent had to be registered to get one."""
     saved = connection.saved_access
-    # A token that is given may be another server's, so only an agent that is registered here goes by this machine's.
-    own = "" if token or credentials.with_environment({})[1] else local_server.last_address(str(data_folder()))
-    url = (url or credentials.with_environment({"url": own or DEFAULT_URL} | saved)[0]).rstrip("/")
+    url = (url or credentials.with_environment({"url": _default_url(token)} | saved)[0]).rstrip("/")
     Client(url, None)  # refuses what is not an address
     if saved.get("url") != url:
         saved = {}  # a saved token goes only to the server that it was saved for
@@ -126,6 +124,13 @@ def _access(
         f"{_PLAN_AFTER} files for one prompt. `tidepool agent set {name} --plan-after 0` turns that off."
     )
     return {"url": url, "token": token, "local": True, "data": str(data_folder())}, True
+
+
+def _default_url(token: str | None) -> str:
+    """Where this machine's own server was last started, unless the token is another server's."""
+    token = token or credentials.with_environment({})[1]
+    is_for_here = not token or is_registered_here(token)
+    return (is_for_here and local_server.last_address(str(data_folder()))) or DEFAULT_URL
 
 
 def _sharing(saved: Json, access: Json, choice: bool | None, *, is_new: bool) -> Json:
