@@ -30,7 +30,7 @@ def keep_from_being_restored(forms: Iterable[BaseForm]) -> None:
     """After Back or a reload, a browser would put the old values into a new page, whose digests are current."""
     for form in forms:
         for field in form.fields.values():
-            widget = getattr(field.widget, "widget", field.widget)  # admin wraps those of related rows
+            widget: Any = getattr(field.widget, "widget", field.widget)  # admin wraps those of related rows
             widget.attrs.setdefault("autocomplete", "off")
 
 
