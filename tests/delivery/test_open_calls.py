@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.delivering import ROOT, Work, edit, plan_of
+from workplans.models import Plan
 
 
 @pytest.fixture
@@ -58,3 +59,10 @@ def test_a_run_that_is_reported_after_later_changes_is_out_of_date(work):
     work.change(edit("a.py", "limit = 3"))
     work.run("pytest", outdated=True)
     assert evidence(work) == "reported"
+
+
+def test_a_completion_that_is_refused_after_its_wait_is_refused_in_json(agent, reviewer):
+    reviewer.decide(agent.submit(), "approve").ok()
+    agent.post("gate", {"tool": "write_file", "input": {"path": "api/app.py"}, "call": "a call"}).ok()
+    assert Plan.objects.get().open_calls
+    assert agent.call("plan_step_complete", step_id=2, verification_result="Done.").code == "wrong_state"

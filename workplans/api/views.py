@@ -17,7 +17,7 @@ from workplans.api.waits import Wait
 from workplans.events.actors import AgentActor, PersonActor
 from workplans.models import Project
 from workplans.support.arguments import decode_json
-from workplans.support.errors import NotFound, PersonRequired
+from workplans.support.errors import NotFound, PersonRequired, Refusal
 
 MethodT = TypeVar("MethodT", bound=Callable[..., Any])
 
@@ -81,7 +81,10 @@ class WaitResponse(HttpResponse):
         self.wait = wait
 
     def render(self) -> HttpResponse:
-        return json_response(self.wait.answer())
+        try:
+            return json_response(self.wait.answer())
+        except Refusal as refusal:  # the view, which would have handled it, has returned
+            return json_response(refusal.body(), refusal.status)
 
 
 def json_response(answer: Any, status: int = 200) -> HttpResponse:
