@@ -189,6 +189,12 @@ def test_the_briefing_has_the_plan_other_plans_and_open_todos(agent, report, sta
     assert "Long done" not in briefing
 
 
+@pytest.mark.parametrize(("cwd", "is_told"), [("/work/app/docs/api", True), ("/work/app", False), ("/tmp", False)])
+def test_the_briefing_says_how_to_name_the_files_of_a_subfolder(agent, cwd, is_told):
+    briefing = agent.post("hook", {"event": "start", "root": "/work/app", "cwd": cwd})["briefing"]
+    assert ("subfolder" in briefing, "`docs/api/NAME`" in briefing) == (is_told, is_told)
+
+
 @pytest.mark.parametrize("word", ["word ", "தமிழ்"])
 def test_the_briefing_stays_short_whatever_there_is(agent, reviewer, report, word):
     long = word * 2000

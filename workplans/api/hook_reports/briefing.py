@@ -10,6 +10,7 @@ from workplans.models import Agent, Plan, PlanStep
 from workplans.plans import wording
 from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing
+from workplans.support.paths import is_outside
 from workplans.support.text import shortened
 from workplans.todos import lists, store
 from workplans.todos.owners import Presence
@@ -36,6 +37,7 @@ def compose(standing: Standing, origin: Origin, news: str, *, introducing: bool)
     parts = [
         _INTRODUCTION if introducing else "",
         INSTRUCTIONS if introducing and tools_of(standing.session.client).hides_mcp_instructions else "",
+        _subfolder(origin),
         _trying(origin) if introducing else "",
         _policy(agent) if introducing else "",
         _protected(standing) if introducing else "",
@@ -51,6 +53,15 @@ def compose(standing: Standing, origin: Origin, news: str, *, introducing: bool)
         _open_todos(agent, standing.session.key),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _subfolder(origin: Origin) -> str:
+    """A model takes the folder that it was started in for the project's root."""
+    folder = origin.workspace.locate(".")
+    if folder == "." or is_outside(folder):
+        return ""
+    folder = shortened(folder, _LINE_CHARACTERS)
+    return f"You are in a subfolder. A plan names files from the project's root, so `NAME` here is `{folder}/NAME`."
 
 
 def _trying(origin: Origin) -> str:
