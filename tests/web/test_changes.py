@@ -88,4 +88,7 @@ def test_a_failed_check_stands_above_the_code_until_it_passes(browser, agent, ru
 def test_so_does_a_write_that_got_past_the_gate(browser, agent, key, reviewer):
     agent.post("hook", {"event": "wrote", "paths": ["early.py"], "verdict": "refused"}).ok()
     reviewer.decide(key, "approve").ok()
+    changed(agent, {"api/limits.py": (None, "first\n")})
+    agent.call("plan_complete", summary="Done.").ok()
     assert "Unapproved write" in browser.get(f"/plans/{key}/changes/").text
+    assert "Writes: not enforced" in browser.get("/").text
