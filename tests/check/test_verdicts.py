@@ -223,3 +223,15 @@ def test_of_such_a_diff_the_lines_count_and_not_the_ids(team):
     diff = team.by_hand("git diff main").replace("+harmful", "+harmless").replace("-40\n", "-other\n")
     posted(team, diff)
     assert team.verdicts() == {"a.py": "changed since", "new": "changed since", "long.txt": "only approved"}
+
+
+def test_a_submodules_commit_needs_the_approvers_of_the_files_that_it_changes(team, server, project, tmp_path):
+    library, git = new_checkout(tmp_path / "library"), "git -c protocol.file.allow=always"
+    team.on_main(f"{git} submodule add {library} lib")
+    by_hand(library, "echo more >> a.py; git commit -am Inner")
+    team.accept(f"{git} submodule update --remote", "lib")
+    clone = team.clone()
+    by_hand(clone, f"{git} submodule update --init")
+    for approvers, expected in [("1", {"lib": "accepted"}), ("2", {"lib/a.py": "changed since"})]:
+        assert server.run("protect", "add", "**/a.py", "--approvers", approvers, "--project", project).returncode == 0
+        assert team.verdicts("--protected", folder=clone) == expected

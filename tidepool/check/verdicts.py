@@ -45,13 +45,11 @@ def judge(branch: Branch, client: Client, project: str, *, only_protected: bool)
     inside = {path: files for path in branch.changes if (files := branch.inside_submodule(path))}
     files = branch.changes | {path: pair for each in inside.values() for path, pair in each.items()}
     recorded.ask(files)
-    protected = recorded.protected or set()
-    wanted = files.keys() & protected if only_protected else set(files)
+    wanted = files.keys() & (recorded.protected or ()) if only_protected else set(files)
     found = _Judge(branch, files, recorded).verdicts(wanted | inside.keys())
     # A submodule's own files say more than the id of its commit, unless that very commit was accepted.
     for path, inner in inside.items():
-        hides_protected = path not in protected and not protected.isdisjoint(inner)
-        if found[path].verdict != ACCEPTED or hides_protected:
+        if found[path].verdict != ACCEPTED:
             wanted.discard(path)
         elif not wanted.isdisjoint(inner):
             wanted = (wanted - inner.keys()) | {path}

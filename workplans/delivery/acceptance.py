@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import product
 
 from django.db.models import Q
 from django.utils import timezone
@@ -25,7 +26,7 @@ from workplans.protection import rules
 from workplans.support import patches
 from workplans.support.arguments import Arguments, FilePaths, Id
 from workplans.support.database import batches
-from workplans.support.paths import Patterns, path_key
+from workplans.support.paths import Patterns, folders_of, path_key
 
 # A plan that only names a file stands for it this long after it has ended, or an old one would for ever.
 _RECENT = timedelta(days=30)
@@ -42,11 +43,18 @@ class BranchFiles(Arguments):
 class _Protection:
     """A project's rules, for paths from the top of the repository."""
 
-    def __init__(self, project_id: int, subfolders: set[str]) -> None:
+    def __init__(self, project_id: int, subfolders: set[str], changed: list[str]) -> None:
         self.rules, self._subfolders = rules.of(project_id), subfolders
+        self._below: defaultdict[str, set[ProtectedPath]] = defaultdict(set)
+        for path in changed if self.rules else ():
+            for rule, folder in product(self._own(path), folders_of([path])):
+                self._below[folder].add(rule)
 
     def of(self, path: str) -> list[ProtectedPath]:
         """A link or a submodule that stands where a protected path's folder is counts too."""
+        return self._own(path) + [rule for rule in self.rules if rule in self._below.get(path, ())]
+
+    def _own(self, path: str) -> list[ProtectedPath]:
         return [
             rule
             for rule in self.rules
@@ -103,7 +111,7 @@ def look_up(actor: PersonActor | AgentActor, asked: BranchFiles) -> Records:
     }
     naming = {pk: paths for pk in recent if (paths := approved[pk].names_among(asked.paths))}
     sent = diff.patches_of(row for row in rows if approved[row.plan_id].was_sent(row))
-    protection = _Protection(project.pk, subfolders)
+    protection = _Protection(project.pk, subfolders, asked.paths)
     return {
         "project": project.name,
         "protected": [path for path in asked.paths if protection.of(path)] if protection.rules else None,
