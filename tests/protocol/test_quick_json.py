@@ -34,3 +34,14 @@ def test_also_before_json_is_imported(text):
     assert (
         "JSONDecodeError" in subprocess.run([sys.executable, "-S", "-c", code], capture_output=True, text=True).stderr
     )
+
+
+def test_it_needs_no_json_for_good_input():
+    code = "from tidepool.protocol.quick_json import *; dumps(loads('{\"a\": [1.5]}')); import sys; print(*sys.modules)"
+    ran = subprocess.run([sys.executable, "-S", "-c", code], capture_output=True, text=True, check=True)
+    assert "json" not in ran.stdout.split()
+
+
+def test_it_works_in_a_python_whose_c_code_has_changed(monkeypatch):
+    monkeypatch.setattr(quick_json, "_json", object())
+    assert quick_json.loads(quick_json.dumps({"a": [1]})) == {"a": [1]}

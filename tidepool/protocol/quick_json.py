@@ -13,7 +13,7 @@ class _Defaults:
     """What the scanner reads from a `json.JSONDecoder`."""
 
     strict = True
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_int, parse_float, parse_constant = int, float, float
 
 
@@ -24,7 +24,7 @@ def loads(source: str | bytes) -> Any:
         value, end = _json.make_scanner(_Defaults)(text, 0)  # type: ignore[arg-type]
         if end == len(text):
             return value
-    except (ValueError, StopIteration, SystemError):  # before `json` is imported, bad input raises SystemError
+    except Exception:  # bad input, or a Python whose C code is called in another way
         pass
     import json
 
@@ -33,9 +33,10 @@ def loads(source: str | bytes) -> Any:
 
 def dumps(value: Any) -> str:
     """As `json.dumps`."""
-    encode = _json.make_encoder({}, _refuse, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)
-    return "".join(encode(value, 0))
+    try:
+        encode = _json.make_encoder({}, None, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)  # type: ignore[arg-type]
+        return "".join(encode(value, 0))
+    except Exception:  # as above
+        import json
 
-
-def _refuse(value: object) -> None:
-    raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
+        return json.dumps(value)
