@@ -99,6 +99,17 @@ def test_and_before_any_call_once_it_is_overdue(work):
     assert work.changed() == {"c.py": "+new"}
 
 
+def test_another_conversations_overdue_file_makes_no_call_wait_and_only_its_user_can_read_it(work):
+    with work.hook.without_workers():
+        work.run("echo new > c.py")
+    [saved] = work.hook.spooled
+    (others := saved.with_name("claude.1")).write_text(saved.read_text().replace('"one"', '"two"'))
+    os.utime(others, (saved.stat().st_mtime - 3,) * 2)
+    os.utime(saved, (saved.stat().st_mtime + 3600,) * 2)
+    work.hook.before("read")
+    assert (work.changed(), saved.parent.stat().st_mode & 0o077) == ({}, 0)
+
+
 @pytest.mark.parametrize(
     ("before", "after", "by_a_person"),
     [("true", "echo other > a.py", False), ("true", "echo other > a.py", True), ("cp a.py c.py", "cat c.py", False)],
@@ -227,3 +238,73 @@ def test_with_no_folder_for_the_spool_the_hook_reports_by_itself(work):
     (work.config / "memory/spool").rmdir()
     work.end("echo new > c.py")
     assert work.changed() == {"c.py": "+new"}
+
+
+def test_a_failure_that_is_out_of_date_does_not_leave_an_earlier_pass_standing(work):
+    work.run(CHECK)
+    reported(work)
+    with work.hook.without_workers():
+        work.begin(CHECK)
+        work.end(CHECK, failed=True)
+        work.run("touch a.py")
+        work.complete_step()
+    assert evidence(work) == "reported"
+
+
+def test_a_hook_that_could_not_catch_up_does_not_say_that_all_is_reported(work):
+    work.run(CHECK)
+    reported(work)
+    [lock] = work.config.glob("memory/session-*/reporting.lock")
+    with work.hook.without_workers():
+        work.begin(CHECK)
+        work.end(CHECK, failed=True)
+        lock.unlink()
+        lock.mkdir()  # quicker than waiting for a stuck worker
+        work.complete_step()
+    assert evidence(work) == "reported" and "when step 1 ended" in unknown(work)
+
+
+def test_no_worker_is_left_to_look_in_the_middle_of_a_checkout(work):
+    project = work.hook.project
+    by_hand(project, "git worktree add -b other ../other; cd ../other; echo theirs >> b.py; git commit -am Theirs")
+    by_hand(project, "git worktree remove ../other")
+    with work.hook.without_workers():
+        work.write("a.py", "first = 2\n")
+        work.begin("git checkout other")
+    by_hand(project, "git read-tree -mu HEAD other")  # git changes the files first, and HEAD last
+    work.hook.send("UserPromptSubmit-prompt")  # in place of a late worker
+    assert work.changed() == {"a.py": "-first = 1 +first = 2"}
+
+
+def test_a_check_that_needed_a_file_which_is_cleaned_away_at_once(work):
+    with work.hook.without_workers():
+        work.write("c.py", "needed\n")
+        work.run(CHECK)
+        work.run("find . -name 'c.*' -delete")
+        work.complete_step()
+    assert evidence(work) == "reported"
+
+
+def test_a_result_that_the_hook_reports_by_itself_comes_after_the_earlier_ones(work):
+    with work.hook.without_workers():
+        work.run(CHECK)
+        work.begin(CHECK)
+    launch = work.config / "launch"
+    launch.write_text(launch.read_text().replace("$1.$$", work.hook.spooled[0].name))  # a process id is used again
+    work.end(CHECK, failed=True)
+    work.complete_step()
+    assert evidence(work) == "failed"
+
+
+def test_a_full_disk_is_named_and_leaves_no_half_of_a_file(work, tmp_path):
+    (cat := tmp_path / "bin/cat").parent.mkdir()
+    cat.write_text("#!/bin/sh\nhead -c 20; echo 'No space left on device' >&2; exit 1\n")
+    cat.chmod(0o755)
+    work.begin("echo new > c.py")
+    by_hand(work.hook.project, "echo new > c.py")
+    raw = json.dumps({"hook_event_name": "PostToolUse", "tool_name": "Bash"}).encode()
+    env = work.hook.env | {"PATH": f"{cat.parent}:{os.environ['PATH']}"}
+    ran = subprocess.run(work.hook.command(raw), input=raw, cwd=work.hook.project, env=env, capture_output=True)
+    assert (ran.returncode, ran.stdout, ran.stderr, work.hook.spooled) == (1, b"", b"No space left on device\n", [])
+    work.complete_step()
+    assert of_step(work, 1) == ["c.py"]

@@ -48,7 +48,8 @@ shift
 # The result of an edit or a command is left to a worker. That gets none of the client's pipes, which it would wait for.
 # If the file can't be made, the hook reports the result itself.
 saved={spool}/$1.$$
-if [ "$2" = --spool ] && set -C && cat 2>/dev/null >"$saved"; then
+if [ "$2" = --spool ] && set -C && true 2>/dev/null >"$saved"; then
+  cat >>"$saved" || {{ rm -f "$saved"; exit 1; }}
   {python} -I -S -c {run_hook} {package} "$1" --worker "$saved" </dev/null >/dev/null 2>&1 &
   echo '{{}}'
   exit 0

@@ -26,20 +26,18 @@ def work(client: str, path: str) -> None:
     """A worker's whole life. `path` is the file that it was started for."""
     if event := _read(client, path)[1]:
         _report_all(client, event.session)
-    spool.remove(path)
+    else:
+        spool.remove(path)
 
 
 def catch_up(client: str, event: Event) -> None:
     """Before an event that the server must hear of after the earlier calls, see to it that those are reported."""
-    if event.kind == "before":
-        must_wait = _concerns_the_plan(event) or _could_hide_a_change(event)
-    else:
-        must_wait = event.kind in ("start", "prompt", "stop", "end")
-    if must_wait or (event.kind == "before" and spool.is_overdue(client)):
-        try:  # noqa: SIM105 (contextlib is one more import)
+    must_wait = _must_wait(event)
+    if must_wait or (event.kind == "before" and _is_overdue(client, event.session)):
+        try:
             within(_CATCHING_UP_SECONDS, lambda: _report_all(client, event.session, waiting=must_wait))
         except OSError:
-            pass  # the server knows which calls it has not heard of
+            event.overtakes_reports = True
 
 
 def settle(conversation: str) -> None:
@@ -48,9 +46,17 @@ def settle(conversation: str) -> None:
     if root and (session := Session.of(Event(describe(client), "before", conversation, root), follows=False)):
         try:
             _report_all(client, conversation)  # in a sandbox that keeps the memory read-only, this fails first
-            tracking.settle(session)
+            tracking.settle(session, all_reported=True)
         except (OSError, Outage, Refused):
-            pass  # as above
+            pass  # the server knows which calls it has not heard of
+
+
+def _must_wait(event: Event) -> bool:
+    if event.kind == "before":
+        return _concerns_the_plan(event) or calls.moves_contents(event.command) or _could_hide_a_change(event)
+    if event.kind == "after":  # a result that could not be saved for a worker
+        return bool(event.command)
+    return event.kind in ("start", "prompt", "stop", "end")
 
 
 def _concerns_the_plan(event: Event) -> bool:
@@ -61,6 +67,11 @@ def _concerns_the_plan(event: Event) -> bool:
 def _could_hide_a_change(event: Event) -> bool:
     """With no plan, protected files are compared before and after each command. No other call may come between."""
     return bool(calls.name_of(event) and memory.of_session(event.session).facts("protected-"))
+
+
+def _is_overdue(client: str, conversation: str) -> bool:
+    events = (_read(client, path)[1] for path in spool.overdue(client))
+    return any(event and event.session == conversation for event in events)
 
 
 def _report_all(client: str, conversation: str, *, waiting: bool = True) -> None:

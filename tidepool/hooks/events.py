@@ -53,6 +53,7 @@ class Event:
     plan_mode = False  # the client's own plan mode is on, for sure
     call_id = ""  # the same before and after a tool call, in clients that give one
     ended_at = 0.0  # after a tool call that is reported in the background: when it ended
+    overtakes_reports = False  # earlier calls should have been reported first, and could not be
     noted_at = 0.0  # after a tool call under a plan: when its end was noted for the next look
     prompt = ""  # what the person typed
     last_words = ""  # at a stop: the model's message

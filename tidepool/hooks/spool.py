@@ -37,8 +37,8 @@ def files(client: str = "") -> dict[str, float]:
     return {path: saved_at for saved_at, path in sorted(found)}
 
 
-def is_overdue(client: str) -> bool:
-    return any(time.time() - saved_at > _START_SECONDS for saved_at in files(client).values())
+def overdue(client: str) -> list[str]:
+    return [path for path, saved_at in files(client).items() if time.time() - saved_at > _START_SECONDS]
 
 
 def remove(path: str) -> None:

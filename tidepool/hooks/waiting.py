@@ -45,7 +45,7 @@ def at_stop(session: Session, event: Event) -> Answer:
     if event.plan:
         _submit(session, "", event.plan)
     else:
-        tracking.settle(session)
+        tracking.settle(session, all_reported=not event.overtakes_reports)
     verdicts.report_the_kept(session)
     asked = {
         "told": session.memory["told"],

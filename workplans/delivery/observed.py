@@ -74,7 +74,7 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
         if not report.checkout_watched and (len(found) - len(seen)) % 2:
             changes.stir(plan, "git stash")  # and its `pop` undoes this
             updates.update_plan(actor, plan, files_state=plan.files_state)
-        state = secrets.token_hex(16) if report.outdated else plan.files_state
+        state = checks.UNKNOWN_STATE + secrets.token_hex(8) if report.outdated else plan.files_state
         run = plan.command_runs.create(
             command=command, folder=folder, root=root, succeeded=succeeded, files_state=state
         )

@@ -15,6 +15,8 @@ from workplans.support.database import BATCH
 from workplans.support.paths import is_outside, path_key
 
 Evidence = PlanStep.Evidence
+# Starts the state of a run whose files had been touched by the time that the hook looked at them.
+UNKNOWN_STATE = "unknown "
 
 
 class Result(NamedTuple):
@@ -109,6 +111,9 @@ def _results(plan: Plan, verifications: list[str]) -> dict[Command, list[Result]
     for command, result in kept:
         suspects = frozenset(each for each in result.suspects if (each, result.files_state) not in passes)
         if command in suspects or not suspects:
+            if result.passed is False and result.files_state.startswith(UNKNOWN_STATE):
+                # It may have failed on the very files of an earlier pass.
+                results[command] = [earlier for earlier in results[command] if not earlier.passed]
             results[command].append(result._replace(suspects=suspects or result.suspects))
     return results
 

@@ -40,6 +40,12 @@ def name_of(event: Event) -> str:
     return checksum(f"{event.session} {event.command} {event.paths_written}") if is_work else ""
 
 
+def moves_contents(command: str) -> bool:
+    """Whether it may take away what earlier calls did, before a look has seen where that came from."""
+    words = set(command.translate(_BETWEEN_WORDS).split())
+    return bool(words & _MOVERS or ("git" in words and words & _GIT_MOVERS))
+
+
 class Call:
     name = plan = session = command = cwd = ""
     home = ""  # the checkout that its conversation runs in
@@ -57,12 +63,6 @@ class Call:
         return cls(
             name=name, plan=plan, session=event.session, command=event.command, cwd=cwd, home=home, writes=stamps
         )
-
-    @property
-    def moves_contents(self) -> bool:
-        """Whether it may take away what earlier calls did, before a look has seen where that came from."""
-        words = set(self.command.translate(_BETWEEN_WORDS).split())
-        return bool(words & _MOVERS or ("git" in words and words & _GIT_MOVERS))
 
     @property
     def named(self) -> set[str]:

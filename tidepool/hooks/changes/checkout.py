@@ -6,7 +6,7 @@ import _sqlite3 as sqlite3  # without the date adapters, which take longer to im
 import json
 import os
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
 from tidepool.hooks import places, repositories
 from tidepool.hooks.changes import stores
@@ -123,10 +123,11 @@ class Checkout:
         for path, before in {path: before for call in reversed(calls) for path, before in call.writes.items()}.items():
             if not (path in unseen or path in changed or stamp(path) == before or self._is_watched(plan, path)):
                 unseen[path] = before
-        for path in unseen:
+        # Git shows nothing of a file that came and went between two looks, though a check may have run on it.
+        gone = [path for call in calls for path in call.writes if not stamp(path)]
+        for path in (*unseen, *gone):
             if places.is_in(path, self.root):
-                with suppress(OSError):
-                    _touch(self.plans[plan], os.stat(path).st_ctime)
+                _touch(self.plans[plan], self.repositories[0].changed_at(path))
 
     def _is_watched(self, plan: str, path: str) -> bool:
         root = max((root for root in stores.roots_of(plan) if places.is_in(path, root)), key=len, default="")

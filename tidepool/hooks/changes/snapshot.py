@@ -89,7 +89,7 @@ class Snapshot:
         """For a file that is gone, the latest that it can have gone."""
         try:
             return os.lstat(self._full(path)).st_ctime
-        except OSError:
+        except (OSError, ValueError):
             return self.changed_at(os.path.dirname(path)) if path else 0
 
     def _born_at(self, path: str) -> float:

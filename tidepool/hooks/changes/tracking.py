@@ -7,7 +7,7 @@ import time
 
 from tidepool.hooks import places, repositories, spool
 from tidepool.hooks.changes import stores
-from tidepool.hooks.changes.calls import Call, Calls, stamp
+from tidepool.hooks.changes.calls import Call, Calls, moves_contents, stamp
 from tidepool.hooks.memory import checksum
 from tidepool.protocol import limits
 from tidepool.protocol.failures import Outage, Refused
@@ -45,7 +45,7 @@ def _must_look_first(call: Call, root: str) -> bool:
     if call.plan not in stores.plans_in(root) or store["history"] != _history_stamp(root):
         return True
     unseen = Calls(store).noted() if spool.files() else []
-    return any(earlier.plan != call.plan for earlier in unseen) or bool(unseen and call.moves_contents)
+    return any(earlier.plan != call.plan for earlier in unseen) or bool(unseen and moves_contents(call.command))
 
 
 def end_call(session: Session, event: Event) -> None:
@@ -92,8 +92,11 @@ def is_behind(session: Session) -> bool:
     return bool(stores.of_checkout(session.root)["slow"])
 
 
-def settle(session: Session) -> None:
-    """Before a step, a plan or a turn ends: report every change, whoever made it."""
+def settle(session: Session, *, all_reported: bool) -> None:
+    """Before a step, a plan or a turn ends: report every change, whoever made it.
+
+    Unless the results of the calls are `all_reported` too, the server goes on expecting them.
+    """
     if not session.executing:
         session.report("state")
     if plan := session.executing:
@@ -101,7 +104,7 @@ def settle(session: Session) -> None:
         for root in roots:
             Calls(stores.of_checkout(root)).end_all(session.key)
         _look_at(session, plan, roots, closing=True)
-        session.report("state", all_ended=not is_behind(session))
+        session.report("state", all_ended=all_reported and not is_behind(session))
 
 
 def _checkouts(session: Session, call: Call) -> list[str]:
