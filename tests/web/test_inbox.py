@@ -117,3 +117,12 @@ def test_more_rows_make_no_more_queries(agent, browser, path):
             assert browser.get(path).status_code == 200
         counts.append(len(captured))
     assert counts[0] == counts[1]
+
+
+def test_a_running_plan_whose_terminal_was_closed_says_so(agent, reviewer, browser):
+    arrive(agent, "one")
+    key = agent.submit(session="one")
+    reviewer.decide(key, "approve").ok()
+    assert "No conversation" not in browser.get("/").text and "Running" in browser.get(f"/plans/{key}/").text
+    agent.post("hook", {"event": "end", "session": "one"}).ok()
+    assert "No conversation" in browser.get("/").text and "Running" not in browser.get(f"/plans/{key}/").text

@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 
 from tidepool.protocol import statuses
 from workplans.events.actors import PersonActor
-from workplans.models import Deviation, FileChange, Membership, Plan, PlanFile, ProtectedPath, Question
+from workplans.models import Deviation, FileChange, Membership, Plan, PlanFile, ProtectedPath, Question, Session
 from workplans.models.plans import PlanQuerySet
 from workplans.models.questions import QuestionQuerySet
 from workplans.protection import quorum
@@ -102,6 +102,8 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
     running = {pk for pk, plan in beyond.items() if plan.status == statuses.EXECUTING} - stuck
     works = sorted((at, pk) for pk, _, since, at in states if (not since or pk in running) and pk not in asking)
     working = _with_place(Plan.objects.filter(pk__in=[pk for _, pk in works[:MOST_WORKING]])).order_by("pk")
+    attending = Session.objects.filter(plan=OuterRef("pk"), state=Session.State.OPEN)
+    working = working.annotate(is_unattended=~Exists(attending))
     return Queue(waiting(mine=True), waiting(mine=False), list(working), len(works), *_ready(visible))
 
 
