@@ -42,7 +42,7 @@ _OPEN_FILES = 8192
 def main(names: tuple[str, ...], quick: bool, postgres: bool, write: bool) -> None:
     """Run the named parts, or all, and print Markdown tables.
 
-    With DATABASE_URL, `matrix` and `throughput` also run on that PostgreSQL server, in scratch databases.
+    With DATABASE_URL, `todos`, `matrix` and `throughput` also run on that PostgreSQL server, in scratch databases.
     The exit status is 1 if a part could not finish. A missed target is reported, and is not a failure.
     """
     database_url = os.environ.get("DATABASE_URL") or None

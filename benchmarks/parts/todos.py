@@ -33,6 +33,11 @@ def measure(run: Run) -> None:
         rows.append([work, *map(ms, times[key].values()), f"{times[key][_STDIO] / times[key][faster]:.2f}x"])
     named = [f"{name} {peers.VERSIONS[name]}" for name in _PEERS]
     run.report.table("Todos beside the peers", ["Work", _HTTP, _STDIO, *named, "stdio ÷ faster peer"], rows)
+    if run.database_url and not run.on_postgres:
+        with run.server(postgres=True) as server:
+            change = _at_size(run, server, 10)["change", 10]
+        faster = min(_PEERS, key=change.__getitem__)
+        run.report.ratio("Change one todo of 10, on PostgreSQL", change[_HTTP], faster, change[faster], 0.5)
 
 
 def _at_size(run: Run, server: Server, count: int) -> dict[tuple[str, int], dict[str, float]]:
