@@ -215,6 +215,16 @@ def test_an_outage_that_a_worker_meets_is_told_and_loses_no_change(work):
     assert (of_step(work, 1), unknown(work)) == (["c.py"], "")
 
 
+@pytest.mark.parametrize("tool", ["plan_step_complete", "plan_complete"])
+def test_work_is_not_closed_while_the_hook_cannot_report_it(work, tool):
+    work.run("true")
+    work.hook.env["TIDEPOOL_URL"] = "nowhere"
+    assert "lacks your latest changes" in refusal(work.hook.before("mcp", tool_name=f"mcp__tidepool__{tool}"))
+    assert not refusal(work.hook.before("mcp", tool_name="mcp__tidepool__plan_status"))
+    work.hook.env["TIDEPOOL_URL"] = work.hook.agent.url
+    assert not refusal(work.hook.before("mcp", tool_name=f"mcp__tidepool__{tool}"))
+
+
 def test_a_late_report_leaves_the_next_calls_dialog_open(work):
     with work.hook.with_workers_stuck():
         work.run("true")

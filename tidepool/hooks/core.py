@@ -98,7 +98,7 @@ def _answer(session: Session, event: Event) -> Answer:
             "only use read tools. Ask the user to start it, or to run `tidepool doctor`."
         )
         held = session.held or session.plan_mode or event.plan is not None
-        answer = _without_the_gate(session, event, problem if held else "")
+        answer = _too_early(session, event) or _without_the_gate(session, event, problem if held else "")
         answer.notice = session.outage_notice(outage)
         return answer
     except TokenRefused as refusal:
@@ -175,9 +175,21 @@ def _before_tool(session: Session, event: Event) -> Answer:
             is_watched = tracking.before_call(session, event)
             if event.paths_written and not is_watched:  # makes earlier runs out of date, even if no result follows
                 session.report("wrote")
-    except (Outage, Refused):
+    except Outage:
+        return _too_early(session, event) or _passed(session, event)
+    except Refused:
         pass  # the gate has answered, and a lost report does not change that
     return _passed(session, event)
+
+
+def _too_early(session: Session, event: Event) -> Answer | None:
+    """A server that is starting may take the call itself, and would close the work without its last changes."""
+    if event.kind != "before" or event.own_tool not in CLOSING_TOOLS or not session.executing:
+        return None
+    return Answer(
+        block=f"{PREFIX}The server at {session.url} gives no answer, so it lacks your latest changes. "
+        "Make this call again once it is back. If that takes long, tell the user."
+    )
 
 
 def closes_work(event: Event) -> bool:
