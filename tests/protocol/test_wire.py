@@ -1,28 +1,34 @@
 """Answers as servers and proxies frame them."""
 
+import shutil
 import socket
+import ssl
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.needs import need
 from tidepool.protocol.wire import Connection
 
 SIZED = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello"
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: Chunked\r\n\r\n2;x=y\r\nhe\r\n3\r\nllo\r\n0\r\nTrailer: 1\r\n\r\n"
 
 
-def answered_with(*answers):
+def answered_with(*answers, tls=None):
     """What a connection makes of these answers, all on one socket."""
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as background:
 
         def serve():
-            with listener.accept()[0] as caller:
+            plain = listener.accept()[0]
+            with tls.wrap_socket(plain, server_side=True) if tls else plain as caller:
                 for answer in answers:
                     caller.recv(4096)
                     caller.sendall(answer)
 
         background.submit(serve)
-        connection = Connection(f"http://127.0.0.1:{listener.getsockname()[1]}", 10, largest_answer=100)
+        url = f"{'https' if tls else 'http'}://127.0.0.1:{listener.getsockname()[1]}"
+        connection = Connection(url, 10, largest_answer=100)
         try:
             return [connection.exchange("GET", "/", {}, b"", 10) for _ in answers]
         finally:
@@ -35,6 +41,25 @@ def test_one_connection_carries_answers_of_every_framing():
         answered_with(SIZED, CHUNKED, b"HTTP/1.1 103 Early Hints\r\n\r\n" + SIZED, until_closed)
         == [(200, b"hello")] * 4
     )
+
+
+@pytest.mark.parametrize(
+    ("address", "is_trusted", "fault"),
+    [("127.0.0.1", True, ""), ("127.0.0.1", False, "self.signed"), ("127.0.0.2", True, "mismatch")],
+)
+def test_tls_needs_a_trusted_certificate_for_that_host(tmp_path, monkeypatch, address, is_trusted, fault):
+    request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:{address}"
+    command = [need(shutil.which("openssl"), "openssl"), *request.split(), "-out", "cert", "-keyout", "key"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    if is_trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    if fault:
+        with pytest.raises(ssl.SSLCertVerificationError, match=fault):
+            answered_with(SIZED, tls=tls)
+    else:
+        assert answered_with(SIZED, CHUNKED, tls=tls) == [(200, b"hello")] * 2
 
 
 @pytest.mark.parametrize(
