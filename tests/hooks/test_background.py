@@ -318,3 +318,14 @@ def test_a_full_disk_is_named_and_leaves_no_half_of_a_file(work, tmp_path):
     assert (ran.returncode, ran.stdout, ran.stderr, work.hook.spooled) == (1, b"", b"No space left on device\n", [])
     work.complete_step()
     assert of_step(work, 1) == ["c.py"]
+
+
+def test_a_cancelled_plans_late_reports_are_not_the_next_ones(work, live_reviewer):
+    with work.hook.without_workers():
+        work.run("echo old > c.py")
+        work.run(CHECK)
+        live_reviewer.decide(work.id, "cancel").ok()
+        following = Work(work.hook, live_reviewer, check=CHECK)
+        following.complete_step()
+    assert "changes may be missing" in work.diff["missing"][0]
+    assert (following.changed(), evidence(following)) == ({}, "reported")

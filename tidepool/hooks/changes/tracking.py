@@ -81,10 +81,10 @@ def after_call(session: Session, event: Event) -> bool:
 
 
 def has_changed_since(session: Session, event: Event) -> bool:
-    """Whether the looks so far have found a file that was touched after this call had ended."""
+    """Whether the looks so far have found a file that was touched after this call had ended, or began only then."""
     memory = stores.of_plan(session.executing or session.memory["paused"])
-    times = (float(memory[fact] or 0) for fact in memory.facts("touched-"))
-    return bool(event.ended_at) and max(times, default=0) > event.ended_at
+    times = (float(memory[fact] or 0) for fact in (*memory.facts("touched-"), f"since-{checksum(session.root)}"))
+    return bool(event.ended_at) and max(times) > event.ended_at
 
 
 def is_behind(session: Session) -> bool:
