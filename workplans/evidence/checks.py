@@ -107,7 +107,7 @@ def _results(plan: Plan, verifications: list[str]) -> dict[Command, list[Result]
                 kept.append((seen.command, Result(passed, seen.is_exact, run, state, suspects)))
     # If `a` passes by itself on the same files, the failure of `a && b` is b's.
     passes = {(command, result.files_state) for command, result in kept if result.passed}
-    results = defaultdict(list)
+    results: dict[Command, list[Result]] = defaultdict(list)
     for command, result in kept:
         suspects = frozenset(each for each in result.suspects if (each, result.files_state) not in passes)
         if command in suspects or not suspects:
