@@ -32,6 +32,10 @@ EVIDENT = [
 ]
 HIDDEN = [
     "./deploy.sh {}",
+    "rsync a rsync://ana:{}@host/x",
+    "rsync a b {}@host:x",
+    "rsync rsync://ana:{}@host in/",
+    "cp a s3://key:{}@bucket/x",
     "{}",
     "{}=1 make",
     "git {}",

@@ -1,6 +1,6 @@
 import pytest
 
-from workplans.shell import written_paths
+from workplans.shell import Pattern, why_not_read_only, written_paths
 
 PATCH = "*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-x\n+y\n*** Delete File: c\n*** End Patch"
 
@@ -32,6 +32,18 @@ CASES = {
     "cp x/settings.json .claude/": ".claude/settings.json",
     "cp -t d a b": "d/a d/b",
     'cp "$unknown" b': "b",
+    "rsync -a a b": "b",
+    "rsync -t a.py src/": "src/a.py",
+    "rsync a ./b:c": "b:c",
+    "rsync a rsync://ana:pw@host/x": "",
+    "cd src; rsync a b ana@host:x; rsync a host::module": "",
+    "rsync a host:x --rsh 'sshpass -p pw ssh'": "",
+    "rsync ana@host:a.py rsync://ana:pw@host/m/b.py rsync://ana:pw@host src": "src/a.py src/b.py src",
+    "scp a ana@host:x": "",
+    "mv a.py s3://key:pw@bucket/": "a.py",
+    "curl -o ftp://ana:pw@host/x example.com > s3://bucket/x": "",
+    "cp a b:c": "b:c",
+    "rm xx://../a": "a",
     "ln -sf a b": "b",
     "touch -r a b": "b",
     "truncate -s 0 a": "a",
@@ -76,3 +88,8 @@ CASES = {
 @pytest.mark.parametrize(("command", "paths"), CASES.items())
 def test_written_paths(command, paths):
     assert written_paths(command) == paths.split()
+
+
+@pytest.mark.parametrize("command", ["rsync a ana@host:x", "curl -o ftp://host/x example.com"])
+def test_a_write_to_another_machine_is_refused_even_if_the_program_is_allowed(command):
+    assert why_not_read_only(command, allowed=[Pattern((command.split()[0],), is_open=True)]).writes

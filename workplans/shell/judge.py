@@ -25,7 +25,7 @@ from workplans.shell.values import (
 )
 from workplans.shell.walk import effects_of
 from workplans.shell.wrappers import WRAPPERS
-from workplans.shell.writes import paths_written
+from workplans.shell.writes import places_written
 
 NOT_FILES = {"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE}
 SCRIPT_CHECKS = {"awk": check_awk, "sed": check_sed, "sql": check_sql}
@@ -68,7 +68,7 @@ def first_objection(effects: list[Effect], allowed: Sequence[Pattern] = ()) -> O
     objection = Objection(fault)
     part = "Part of the command" if part_of(at_fault) in ("", LEFT_OUT) else f"`{part_of(at_fault)}`"
     objection.outlined = f"{part} {'makes a change' if fault.writes else 'is not known to only read'}."
-    objection.writes = any(doubt.writes for doubt in doubts) or bool(paths_written(effects))
+    objection.writes = any(doubt.writes for doubt in doubts) or bool(places_written(effects))
     if not any(isinstance(effect, Doubt) for effect, _ in found):  # No pattern would get the line past one.
         objection.words = next((effect.words for effect, _ in found if isinstance(effect, Run)), ())
     return objection
@@ -86,7 +86,7 @@ def _doubts(effects: list[Effect], allowed: Sequence[Pattern]) -> Iterator[tuple
         except Unproven as doubt:
             doubt.writes &= not (isinstance(effect, Run) and is_dry_run(effect.words))
             is_covered = isinstance(effect, Run) and any(pattern.covers(effect.words) for pattern in allowed)
-            if not is_covered or doubt.writes or paths_written([effect]):
+            if not is_covered or doubt.writes or places_written([effect]):
                 yield effect, doubt
 
 

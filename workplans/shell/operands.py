@@ -13,7 +13,7 @@ from workplans.shell.effects import Effect, Read, Run, Write
 from workplans.shell.options import Call, Options, split_options
 from workplans.shell.programs import base_name, load, names_in
 from workplans.shell.values import ANY, MANY, NAME, Unproven, is_known
-from workplans.shell.writes import paths_written
+from workplans.shell.writes import paths_written, places_written
 
 _TABLE = load("arguments.toml")
 KINDS_OF_PROGRAM = {kind: set(names.split()) for kind, names in _TABLE.items() if isinstance(names, str)}
@@ -113,7 +113,7 @@ def paths_removed(effects: list[Effect]) -> dict[str, bool]:
     removed: dict[str, bool] = {}
     for run in effects:
         if isinstance(run, Run) and (action := _removal(run)):
-            paths = paths_written([run])
+            paths = places_written([run])
             sources = run.words[1:-1] if action == "mv" else run.words[1:]
             follows = any(word.replace(MANY, "").endswith("/") for word in sources)
             # `mv` lists its sources, and then where each one goes.

@@ -7,13 +7,16 @@ from contextlib import suppress
 from typing import Any
 
 from tidepool.protocol.clients import patch_paths
-from workplans.shell.effects import Effect, Run, Write, locate
+from workplans.shell.effects import DRIVE, Effect, Run, Write, locate
 from workplans.shell.options import Call, Options, split_options
 from workplans.shell.programs import base_name, load, names_in
 from workplans.shell.values import ANY, MANY, NAME, Budget, Unproven, is_known
 
 BACKUP_SUFFIX = re.compile(r"^(-[A-Za-z0-9]*i)[.~_].*")
 DIFF_HEADER = re.compile(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+)", re.MULTILINE)
+# With `..` in it, a URL can be a way to any local file.
+URL = re.compile(r"[A-Za-z][\w+.-]+://(?!(?:.*/)?\.\.(?:/|$))")
+HOST = re.compile(r"rsync://[^/]*|[^/]*:")
 
 
 class Writer:
@@ -25,6 +28,7 @@ class Writer:
         but: str = "",
         output: str = "",
         script: str = "",
+        remote: bool = False,
         **options: Any,
     ) -> None:
         self.writes = writes
@@ -33,7 +37,13 @@ class Writer:
         self.but = but.split()
         self.output = output.split()
         self.script = script.split()
+        self.remote = remote
         self.options = Options.of(**options)
+
+    def host_in(self, word: str) -> str:
+        """The start of a word such as `user@host:path`, if this program takes it for another machine."""
+        found = HOST.match(word) if self.remote and not DRIVE.match(word) else None
+        return found[0] if found else ""
 
     def applies_to(self, call: Call) -> bool:
         if call.has(*self.unless) and not call.has(*self.but):
@@ -45,10 +55,20 @@ WRITERS = {name: Writer(**fields) for names, fields in load("writers.toml").item
 
 
 def paths_written(effects: list[Effect]) -> list[str]:
+    """Only those on the agent's machine. They go on the record, and an address elsewhere may hold a password."""
+    return _located((folder, path) for folder, path, host in _targets(effects) if not (host or URL.match(path)))
+
+
+def places_written(effects: list[Effect]) -> list[str]:
+    """Also those on other machines. Never store these."""
+    return _located((folder, path) for folder, path, _ in _targets(effects))
+
+
+def _located(targets: Iterator[tuple[str, str]]) -> list[str]:
     paths: dict[str, None] = {}
     budget = Budget()
     with suppress(Unproven):
-        for folder, path in _targets(effects):
+        for folder, path in targets:
             located = locate(folder, path.replace(MANY, ""))
             budget.spend(1, len(located))
             if path not in ("", "-") and is_known(located) and not located.startswith("/dev/"):
@@ -56,15 +76,17 @@ def paths_written(effects: list[Effect]) -> list[str]:
     return list(paths)
 
 
-def _targets(effects: list[Effect]) -> Iterator[tuple[str, str]]:
+def _targets(effects: list[Effect]) -> Iterator[tuple[str, str, str]]:
+    """The folder, the path, and the host that it names, if any."""
     for effect in effects:
         if isinstance(effect, Write):
-            yield effect.folder, effect.target
+            yield effect.folder, effect.target, ""
         elif isinstance(effect, Run) and (name := base_name(effect.words[0])) in WRITERS:
             # An unknown word is taken for an operand, so that the ones round it still count.
             arguments = [word.replace(ANY, NAME) for word in effect.words[1:]]
             with suppress(Unproven):
-                yield from ((effect.folder, path) for path in _written_by(name, arguments, effect.context.document))
+                for path in _written_by(name, arguments, effect.context.document):
+                    yield effect.folder, path, WRITERS[name].host_in(path)
 
 
 def _written_by(name: str, arguments: list[str], document: str) -> Iterator[str]:
@@ -87,7 +109,7 @@ def _written_by(name: str, arguments: list[str], document: str) -> Iterator[str]
         case "paths after a revision":
             yield from arguments[arguments.index("--") + 1 :] if "--" in arguments else _paths(operands)
         case "destination" | "sources and destination":
-            yield from _transferred(call, moves=writer.writes != "destination")
+            yield from _transferred(call, writer)
         case "of=":
             yield from (operand[3:] for operand in operands if operand.startswith("of="))
         case "patch":
@@ -101,15 +123,20 @@ def _written_by(name: str, arguments: list[str], document: str) -> Iterator[str]
             yield from (locate(folder, path) for path in written if path)
 
 
-def _transferred(call: Call, *, moves: bool) -> list[str]:
-    folders = call.values("-t", "--target-directory")
+def _transferred(call: Call, writer: Writer) -> list[str]:
+    folders = [] if writer.remote else call.values("-t", "--target-directory")  # rsync's -t keeps times
     words = call.operands + folders[-1:]
     if len(words) < 2:
         return []
     *sources, target = words
-    inside = [posixpath.join(target, posixpath.basename(source.rstrip("/"))) for source in sources]
+    names = [posixpath.basename(_without_host(source, writer).rstrip("/")) for source in sources]
+    inside = [posixpath.join(target, name) for name in names]
     into_folder = folders or len(sources) > 1 or MANY in sources[0] or _is_folder(target, sources[0])
-    return (sources if moves else []) + (inside if into_folder else [target])
+    return ([] if writer.writes == "destination" else sources) + (inside if into_folder else [target])
+
+
+def _without_host(source: str, writer: Writer) -> str:
+    return source.partition("://")[2].partition("/")[2] if URL.match(source) else source[len(writer.host_in(source)) :]
 
 
 def _is_folder(target: str, source: str) -> bool:
