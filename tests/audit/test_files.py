@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from tests.support.callers import PLAN
 from tests.support.cast import new_person
@@ -13,7 +14,7 @@ from tests.support.conversations import Conversation
 from tests.support.operating import OPERATOR, tidepool
 from workplans.audit import files
 from workplans.events.log import record
-from workplans.models import Agent, Decision, Deviation, Event, Plan, PlanFile, PlanRevision
+from workplans.models import Agent, Decision, Deviation, Event, Membership, Plan, PlanFile, PlanRevision, Project
 from workplans.plans import search
 from workplans.storage import leftovers
 from workplans.striking import strike
@@ -332,3 +333,25 @@ def test_more_plans_take_no_more_queries(agent, reviewer):
             files.matching(plans, "limits.py", 5)
         counts.append(len(ran))
     assert len(set(counts)) == 1
+
+
+def test_a_protected_file_that_changed_with_no_plan_was_allowed_by_nobody(agent, reviewer, admin, client):
+    assert tidepool("protect", "add", "infra/", "--project", Agent.objects.get().project.name).exit_code == 0
+    Conversation(agent, "one").report("EVENTNAME", paths=["infra/<main>.tf", "infra/other.tf", "a.py"])
+    how = "A protected file, changed with no plan while builder ran a command"
+    for typed in ("./infra/<main>.tf", "<MAIN>", "/work/app/infra/<main>.tf"):
+        [line] = tidepool("audit", "file", typed).stdout.splitlines()
+        assert line.startswith(f"-\tinfra/<main>.tf\t{how}\tNobody\tChanged, ")
+
+    def page(reader, url, **query):
+        client.force_login(reader.user)
+        return client.get(url, query).text
+
+    in_admin = page(admin, reverse("admin:who_allowed"), q="<main>")
+    for text in (in_admin, page(reviewer, "/history/", file="<main>", agent="Builder", since="2020-01-01")):
+        assert how in text and "Nobody" in text
+        assert not any(words in text for words in ("<main>.tf", "other.tf", "No plan "))
+    for narrower in ({"agent": "other"}, {"until": "2020-01-01"}, {"status": "executing"}):
+        assert how not in page(reviewer, "/history/", file="infra", **narrower)
+    Membership.objects.filter(user=reviewer.user).update(project=Project.objects.create(name="elsewhere"))
+    assert "No plan matches" in page(reviewer, "/history/", file="infra")

@@ -4,6 +4,7 @@ import getpass
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, TextIO
 
 import click
@@ -41,24 +42,27 @@ def export(format: str) -> None:
 @audit.command()
 @click.argument("path")
 def file(path: str) -> None:
-    """Say who allowed a file to change, newest plan first. Exits 1 if no plan named or changed it.
+    """Say who allowed a file to change, newest plan first. Exits 1 if the record has nothing on it.
 
     Each line has these, between tabs: plan, file, how it came in, who allowed it, and what was last seen of it.
+    Changes to a protected file with no plan come first, with - for the plan.
     """
     if not path.strip():
         raise click.BadParameter("Give a file's path, or a part of it.", param_hint="PATH")
     with database():
         from workplans.audit import files
+        from workplans.models import Event
         from workplans.support.text import timestamp
 
         is_found = False
-        for plan, rows, _ in files.in_every_plan(path):
+        in_plans = ((found.plan.key, found.rows) for found in files.in_every_plan(path))
+        for key, rows in chain([("-", files.in_no_plan(Event.objects.all(), path))], in_plans):
             for row in rows:
                 is_found = True
                 allowed = "; ".join(f"{name}, {timestamp(approval.at)}" for name, approval in row.allowed_by)
                 until = f", until {timestamp(row.until)}" if row.until else ""
                 seen = f"{row.change}, {timestamp(row.changed_at)}" if row.changed_at else "No change was reported"
-                cells = plan.key, row.path, row.how, (allowed or row.nobody) + until, seen if row.is_known else ""
+                cells = key, row.path, row.how, (allowed or row.nobody) + until, seen if row.is_known else ""
                 click.echo("\t".join(visible(" ".join(cell.split())) for cell in cells))
     if not is_found:
         raise Failure(f"No plan named or changed a file like {path}. Try a part of its name.")

@@ -11,12 +11,13 @@ from django.urls import URLPattern, path
 from tidepool.protocol import limits
 from workplans.admin.base import OfPlanAdmin
 from workplans.audit import files
-from workplans.models import Plan, PlanFile
+from workplans.models import Event, Plan, PlanFile
 from workplans.plans import search
 from workplans.support.text import storable
 
 _PLANS = 25
 _FILES_OF_A_PLAN = 20
+_CHANGES_IN_NO_PLAN = 50
 
 
 def cell(rows: list[files.Row], *, with_paths: bool = False, more: int = 0) -> str:
@@ -46,15 +47,18 @@ class FileAdmin(OfPlanAdmin):
 
     def who_allowed(self, request: HttpRequest) -> HttpResponse:
         typed, before = storable(request.GET.get("q", ""))[: limits.PATH_CHARACTERS], request.GET.get("before", "")
-        plans = []
+        plans, planless = [], None
         if typed.strip():
             older_than = int(before) if before.isdecimal() and len(before) < 19 else None
             found = search.find(Plan.objects.select_related("agent", "project"), file=typed, before=older_than)
             plans = list(found[: _PLANS + 1])
+            if older_than is None:
+                planless = files.newest_in_no_plan(Event.objects.all(), typed, _CHANGES_IN_NO_PLAN)
         context = {
             **self.admin_site.each_context(request),
             "title": "Who allowed this file to change?",
             "typed": typed,
+            "planless": planless,
             "found": files.matching(plans[:_PLANS], typed, _FILES_OF_A_PLAN),
             "last": plans[_PLANS - 1] if len(plans) > _PLANS else None,
         }

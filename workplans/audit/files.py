@@ -1,16 +1,23 @@
 """Who allowed a file to change? Answered by going through a plan's events in order.
 
 A file gets a row for each stretch in which it was allowed, and for each in which something happened without that.
+A protected file that changed with no plan gets a row for each such change.
 """
 
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from workplans.audit.approvals import WITH_CONTENT
+from workplans.audit.stored import CHUNK
+from workplans.gate import protected_changes
 from workplans.models import Event, Plan
+from workplans.models.events import COMMONEST_ACTION
 from workplans.plans import edits, revisions, search, trails
 from workplans.plans.content import named_files
 from workplans.plans.search.files import TypedPath
@@ -63,6 +70,11 @@ class Found(NamedTuple):
     """How many further files of the plan match."""
 
 
+class Planless(NamedTuple):
+    rows: list[Row]
+    more: int
+
+
 def matching(plans: Iterable[Plan], typed: str, most: int) -> list[Found]:
     """For each plan, the rows of at most `most` of the files that a typed path means."""
     wanted, found = TypedPath(typed), []
@@ -79,6 +91,23 @@ def in_every_plan(typed: str) -> Iterator[Found]:
     while plans := list(search.find(Plan.objects.all(), file=typed, before=before)[:_PLANS_AT_ONCE]):
         yield from matching(plans, typed, sys.maxsize)
         before = plans[-1].pk
+
+
+def in_no_plan(events: QuerySet[Event], typed: str) -> Iterator[Row]:
+    """The changes to protected files that these events tell of and that no plan covers, newest first."""
+    wanted = TypedPath(typed)
+    # SQLite uses the partial index only if the query repeats its condition.
+    flagged = events.filter(action=protected_changes.ACTION, plan=None).exclude(action=COMMONEST_ACTION)
+    for event in filter(trails.is_readable, flagged.order_by("-pk").iterator(CHUNK)):
+        how = f"A protected file, changed with no plan while {event.actor} ran a command"
+        for path in wanted.among(event.data.get("files", ())):
+            yield Row(path, how, event, change="Changed", changed_at=event.at)
+
+
+def newest_in_no_plan(events: QuerySet[Event], typed: str, most: int) -> Planless | None:
+    rows = in_no_plan(events, typed)
+    newest = list(islice(rows, most))
+    return Planless(newest, sum(1 for _ in rows)) if newest else None
 
 
 def of_names(names: list[tuple[Plan, str]]) -> list[list[Row]]:

@@ -27,10 +27,10 @@ def of(plans: Iterable[Plan]) -> list["Trail"]:
     wanted = Event.objects.filter(Q(action__in=[*_OF_FILES_SEEN, *_ALSO_WANTED]) | Q(actor_kind=Event.ActorKind.PERSON))
     events = Prefetch("events", wanted.order_by("plan", "pk"), "file_events")
     prefetch_related_objects(plans, events, "revisions", "checkouts")
-    return [Trail(plan, list(filter(_is_readable, vars(plan)["file_events"]))) for plan in plans]
+    return [Trail(plan, list(filter(is_readable, vars(plan)["file_events"]))) for plan in plans]
 
 
-def _is_readable(event: Event) -> bool:
+def is_readable(event: Event) -> bool:
     """A damaged event is for `audit verify` to report, and must not stop every search."""
     try:
         return isinstance(event.data, dict)

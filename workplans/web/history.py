@@ -19,6 +19,7 @@ from workplans.web.pages import HtmxRequest, for_people, show
 
 _PAGE = 25
 _FILES_OF_A_PLAN = 2
+_CHANGES_IN_NO_PLAN = 10
 _MOST_CHARACTERS = 500
 _NOT_SHOWN = ("prompt", "outcome", "scope", "checks", "struck_files", "decision__note", "decision__collected_at")
 
@@ -42,11 +43,12 @@ class Filters(forms.Form):
 @for_people("GET", may_write=True)
 def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     filters = Filters(request.GET)
-    found = []
+    found, planless = [], None
     if filters.is_valid():
         wanted = dict(filters.cleaned_data)
         plans = access.plans_for(actor).select_related("agent", "decision").prefetch_related("project")
         found = list(search.find(plans.defer(*_NOT_SHOWN), text=wanted.pop("q"), **wanted)[: _PAGE + 1])
+        planless = _in_no_plan(actor.user, filters.cleaned_data)
     typed = filters.cleaned_data.get("file")
     return show(
         request,
@@ -56,9 +58,19 @@ def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
         filters=filters,
         lists=[] if request.htmx else _lists(actor.user, filters),
         plans=found[:_PAGE],
+        planless=planless,
         files={each.plan.pk: each for each in files.matching(found[:_PAGE], typed, _FILES_OF_A_PLAN)} if typed else {},
         last=found[_PAGE - 1] if len(found) > _PAGE else None,
     )
+
+
+def _in_no_plan(reader: User, wanted: dict[str, Any]) -> files.Planless | None:
+    """On the first page, unless a filter asks for what only a plan has."""
+    if not wanted["file"] or any(wanted[name] for name in ("q", "person", "status", "before")):
+        return None
+    given = {"agent__name__iexact": wanted["agent"], "at__date__gte": wanted["since"], "at__date__lte": wanted["until"]}
+    events = Event.objects.visible_to(reader).filter(**{name: value for name, value in given.items() if value})
+    return files.newest_in_no_plan(events, wanted["file"], _CHANGES_IN_NO_PLAN)
 
 
 def _lists(reader: User, filters: Filters) -> list[tuple[forms.BoundField, list[tuple[str, str]], str]]:

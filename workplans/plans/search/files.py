@@ -56,6 +56,11 @@ class TypedPath:
         partly = [path for path, plain in known.items() if plain.startswith(folders) or self._is_in(_line(plain))]
         return list(dict.fromkeys([*(exact or _unseen(trail, inside or [self.path], bool(partly))), *partly]))
 
+    def among(self, paths: Iterable[str]) -> list[str]:
+        """Of files in no plan. Their checkout is not on record, so each may be any end of an absolute path."""
+        ends = set(map(folded, self._in_roots.values()))
+        return [path for path in paths if folded(path) in ends or self._is_in(_line(folded(path)))]
+
     def _is_in(self, line: str) -> bool:
         return self._term in (with_short_words(line) if self._term.startswith(" ") else line)
 
