@@ -12,6 +12,7 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 from tests.audit import moves
+from tests.support.callers import PLAN
 from tests.support.delivering import Work, edit
 from tests.support.operating import OPERATOR, tidepool
 from tests.support.states import plan_in
@@ -20,6 +21,7 @@ from workplans.audit.chains import Verification
 from workplans.audit.replay.tables import EXEMPT_MODELS, TABLES
 from workplans.events.log import record
 from workplans.models import Agent, Comment, Decision, Deviation, Plan, PlanStep, Session
+from workplans.plans import search
 from workplans.sessions import dialogs
 from workplans.support import database
 
@@ -160,6 +162,28 @@ def test_a_later_change_does_not_make_an_alteration_pass(agent, reviewer):
     ]
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM workplans_search",
+        "UPDATE workplans_search SET words = replace(words, 'bucket', 'basket')",
+        "UPDATE workplans_search SET files = NULL",
+        "UPDATE workplans_search SET tags = ''",
+        "UPDATE workplans_search_glob SET pattern = 'other/*'",
+    ],
+)
+def test_a_plan_that_is_hidden_from_searches_is_found_and_can_be_put_back(damage, agent):
+    key = agent.submit({**PLAN, "steps": [{"description": "Add the bucket", "files": ["api/*.py"]}]})
+    assert problems() == []  # it waits to be indexed
+    search.catch_up()
+    assert problems() == []
+    database.execute(damage)
+    [problem] = problems()
+    assert problem.startswith(f"Plan {key}: its entry in the search index ") and "`tidepool audit reindex`" in problem
+    assert tidepool("audit", "reindex").exit_code == 0
+    assert (problems(), Plan.objects.get().search_is_stale) == ([], False)
+
+
 def test_an_event_that_fits_nothing_before_it_is_named(agent):
     with database.writing(None):
         record(OPERATOR, "question.withdrawn", Agent.objects.get(), id=7)
@@ -196,7 +220,11 @@ def test_a_permission_prompt_may_go_only_once_it_is_closed(agent, monkeypatch):
 def test_no_sequence_of_real_moves_is_a_finding(seed):
     team = moves.Team(seed)
     for _ in range(8):
-        made = [moves.step(team) for _ in range(40)]
+        made = []
+        for _ in range(40):
+            search.catch_up()  # so that a move which fails to mark its plan leaves the index behind
+            made.append(moves.step(team))
+            assert list(search.wrongly_indexed()) == [], made
         assert problems() == [], made
 
 

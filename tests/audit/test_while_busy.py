@@ -15,6 +15,7 @@ def test_verify_finds_nothing_while_agents_and_people_write(tmp_path):
             key = agent.submit(**session)
             reviewer.decide(key, "approve", comments=[{"text": "Go on."}]).ok()
             agent.post("hook", {"event": "changed", "root": ROOT, "files": [edit("stray.py")], **session}).ok()
+            reviewer.get("plans?file=stray.py").ok()  # a search writes to the index
             agent.call("todo_write", todos=[{"id": "1", "content": key, "status": "pending"}]).ok()
             agent.call("plan_complete", summary="Done.", **session).ok()
             finished += 1

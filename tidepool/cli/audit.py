@@ -104,6 +104,16 @@ def check_record(against: TextIO | None = None) -> None:
 
 
 @audit.command()
+def reindex() -> None:
+    """Make the search index again from what is stored. The server can go on working."""
+    with database():
+        from workplans.plans import search
+
+        search.start_over()
+    click.echo("The search index has been rebuilt.")
+
+
+@audit.command()
 @click.option("--why", metavar="TEXT", help="The reason, for the record. Without it, the places are only listed.")
 @click.option("--yes", is_flag=True, help="Strike without asking. Needed with --why when the secret is piped in.")
 def strike(why: str | None, yes: bool) -> None:

@@ -11,6 +11,7 @@ from workplans.audit.replay.comparing import Replay
 from workplans.audit.stored import AT_AS_STORED, CHUNK, read_time
 from workplans.events.log import HASHED_FIELDS, event_hash
 from workplans.models import Agent, Event
+from workplans.plans import search
 from workplans.support.database import snapshot
 
 _START = (0, "")
@@ -29,7 +30,20 @@ class Verification:
 
     def problems(self, earlier: Iterable[Exported] = ()) -> Iterator[str]:
         """A sentence for each, naming its place."""
-        with snapshot(), closing(Replay()) as replay:
+        with snapshot():
+            is_sound = True
+            for problem in self._in_record(earlier):
+                is_sound = False
+                yield problem
+            # The index is made from the rows, so it can be judged only by rows that agree with the record.
+            for plan in search.wrongly_indexed() if is_sound else ():
+                yield (
+                    f"Plan {plan.key}: its entry in the search index is missing or differs from the record, "
+                    "so a search may miss it. Run `tidepool audit reindex`."
+                )
+
+    def _in_record(self, earlier: Iterable[Exported]) -> Iterator[str]:
+        with closing(Replay()) as replay:
             self._agents = dict(Agent.objects.values_list("pk", "name"))
             yield from self._against(iter(earlier))  # first, so that a bad file is refused at once
             yield from self._in_chains(replay)

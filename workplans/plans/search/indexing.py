@@ -32,6 +32,7 @@ def catch_up() -> None:
 
 def index(plan: Plan) -> None:
     """Inside a transaction: replace all that the index holds of a plan with what is stored now."""
+    tables.forget_globs(plan.pk)
     _index(Plan.objects.filter(pk=plan.pk))
 
 
@@ -41,16 +42,35 @@ def rebuild() -> None:
         _index(Plan.objects.filter(pk__in=ids))
 
 
+def start_over() -> None:
+    """Rebuild it while the server works. A search meanwhile helps to catch up, and so misses nothing."""
+    with database.writing(None):
+        tables.clear()
+        Plan.objects.update(search_is_stale=True)
+    catch_up()
+
+
+def wrongly_indexed() -> Iterator[Plan]:
+    """Inside a snapshot. A marked plan is passed over, since any search indexes it first."""
+    current, last = Plan.objects.filter(search_is_stale=False).order_by("pk").prefetch_related(*_WITH_TEXT), 0
+    while found := trails.of(current.filter(pk__gt=last)[:_PLANS_AT_ONCE]):
+        yield from (trail.plan for trail in found if not tables.holds(trail.plan.pk, _entry(trail)))
+        last = found[-1].plan.pk
+
+
 def _index(plans: QuerySet[Plan]) -> None:
     found = trails.of(plans.prefetch_related(*_WITH_TEXT))
     for trail in found:
-        plan = trail.plan
-        paths, tags = files.as_indexed(trail)
-        tags += [tag("agent", plan.agent_id), *(tag("person", folded(name)) for name in trail.people)]
-        # One to a line, so that a phrase can't run from one text into the next.
-        words = " \n ".join(dict.fromkeys(map(as_read, _texts(trail))))
-        tables.store(plan.pk, with_short_words(words), paths, tags, filter(is_glob, trail.named))
+        tables.store(trail.plan.pk, _entry(trail))
     Plan.objects.filter(pk__in=[trail.plan.pk for trail in found]).update(search_is_stale=False)
+
+
+def _entry(trail: trails.Trail) -> tables.Entry:
+    paths, tags = files.as_indexed(trail)
+    tags += [tag("agent", trail.plan.agent_id), *(tag("person", folded(name)) for name in trail.people)]
+    # One to a line, so that a phrase can't run from one text into the next.
+    words = " \n ".join(dict.fromkeys(map(as_read, _texts(trail))))
+    return tables.Entry(with_short_words(words), paths, tags, list(filter(is_glob, trail.named)))
 
 
 def _texts(trail: trails.Trail) -> Iterator[str]:

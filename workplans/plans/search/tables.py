@@ -5,9 +5,10 @@ It has a row for each plan, whose columns `words`, `files` and `tags` are search
 """
 
 import hashlib
+import re
 from base64 import b32encode
 from collections.abc import Iterable
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from django.db import connection
 from django.db.models import Q, QuerySet
@@ -22,24 +23,60 @@ _GLOBS = "workplans_search_glob"
 _SAMPLE, _COMMON = 64, 3
 
 
+class Entry(NamedTuple):
+    """What the index holds of one plan."""
+
+    words: str
+    files: str
+    tags: list[str]
+    globs: list[str]
+
+
 def tag(kind: Literal["agent", "person", "root", "path", "folder", "glob"], value: object) -> str:
     """Stands for a value that must match whole. A hash shares few trigrams with others, which keeps it quick."""
     return b32encode(hashlib.sha256(f"{kind} {value}".encode()).digest()).decode().lower()[:9]
 
 
-def store(plan_id: int, words: str, files: str, tags: Iterable[str], globs: Iterable[str]) -> None:
+def store(plan_id: int, entry: Entry) -> None:
     database.execute(f"DELETE FROM {TABLE} WHERE rowid = %s", [plan_id])
     database.execute(
         f"INSERT INTO {TABLE} (rowid, words, files, tags) VALUES (%s, %s, %s, %s)",
-        [plan_id, words, files, " ".join(tags)],
+        [plan_id, entry.words, entry.files, " ".join(entry.tags)],
     )
     # A glob is kept under the first plan that named it, and goes only if it is struck out of that plan.
-    database.execute(f"DELETE FROM {_GLOBS} WHERE plan_id = %s", [plan_id])
     database.execute_many(
         f"INSERT INTO {_GLOBS} (folder_key, pattern_key, pattern, plan_id) VALUES (%s, %s, %s, %s)"
         " ON CONFLICT DO NOTHING",
-        [(path_key(folded(fixed_part(glob))), path_key(glob), glob, plan_id) for glob in sorted(globs)],
+        [(*_glob_row(glob), plan_id) for glob in sorted(entry.globs)],
     )
+
+
+def forget_globs(plan_id: int) -> None:
+    database.execute(f"DELETE FROM {_GLOBS} WHERE plan_id = %s", [plan_id])
+
+
+def holds(plan_id: int, entry: Entry) -> bool:
+    """Whatever the order of its parts, which depends on the order in which the database gave the plan's rows."""
+    stored = database.rows(f"SELECT words, files, tags FROM {TABLE} WHERE rowid = %s", [plan_id])
+    if len(stored) != 1 or not all(isinstance(text, str) for text in stored[0]):
+        return False
+    [(words, files, tags)] = stored
+    has_glob = f"SELECT 1 FROM {_GLOBS} WHERE folder_key = %s AND pattern_key = %s AND pattern = %s"
+    return (
+        _parts(words) == _parts(entry.words)
+        and _parts(files) == _parts(entry.files)
+        and set(tags.split()) == set(entry.tags)
+        and all(database.rows(has_glob, _glob_row(glob)) for glob in entry.globs)
+    )
+
+
+def _parts(text: str) -> set[str]:
+    """Its lines, and the short words after them."""
+    return {part.strip() for part in re.split("\n|  ", text)}
+
+
+def _glob_row(glob: str) -> tuple[str, str, str]:
+    return path_key(folded(fixed_part(glob))), path_key(glob), glob
 
 
 def clear() -> None:
