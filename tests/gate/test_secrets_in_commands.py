@@ -30,6 +30,35 @@ EVIDENT = [
     "docker login -u ana -p {}",
     "openssl enc -pass pass:{} -out a",
 ]
+ALIKE = [
+    "mysql --password={} shop",
+    "mysql -e 'use shop; drop table a' -p{}",
+    "mysqldump -h db \\\n  -p{} shop",
+    "psql postgresql://ana:{}@db/shop",
+    "psql 'host=db password={} user=ana'",
+    "PGPASSWORD={} psql",
+    "redis-cli --pass {} flushall",
+    "redis-cli -u redis://:{}@db flushall",
+    "redis-cli AUTH {}",
+    "sshpass -p{} ssh host",
+    "docker login -p={} example.com",
+    "docker login --password {} example.com",
+    "curl -sSu ana:{} example.com",
+    "curl --proxy-user 'ana:{}' example.com",
+    "curl -H 'Authorization: Bearer {}' example.com",
+    "curl -H 'Authorization: {}' example.com",
+    "curl -H 'Cookie: {}' example.com",
+    "curl -H 'PRIVATE-TOKEN: {}' example.com",
+    "curl -H 'Ocp-Apim-Subscription-Key: {}' example.com",
+    "deploy --token={}",
+    "deploy --db-pass {}",
+    "SSHPASS={} sshpass -e ssh host",
+    "export STRIPE_KEY={}",
+    "SECRET_KEY_BASE={} rails s",
+    "aws configure set aws_secret_access_key {}",
+    "git clone https://{}@example.com/a.git",
+    "rsync a rsync://ana:{}@host/x",
+]
 HIDDEN = [
     "./deploy.sh {}",
     "rsync a rsync://ana:{}@host/x",
@@ -72,12 +101,37 @@ def test_no_argument_of_a_refused_or_bypassing_command_is_kept(agent):
     assert SECRET not in str(everything_stored())
 
 
-@pytest.mark.parametrize("line", EVIDENT)
+@pytest.mark.parametrize("line", EVIDENT + ALIKE)
 def test_the_fuller_text_is_masked(line):
     assert mask_eagerly(line.format(SECRET)) == line.format("[masked]")
 
 
-@pytest.mark.parametrize("line", ["mkdir -p a/b", "docker run -u 1000:1000 -p 80:80 a", "The password is required."])
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("curl -u ana:{} example.com", "123456"),
+        ("curl -u 'ana:{}' example.com", "two words"),
+        ("curl -H 'Cookie: {}' example.com", "a=1; id=2"),
+        ("psql postgres://ana:{}@db/shop", "p@ss/word"),
+        ("mysql -p{} shop", "a,b\\&c"),
+        ("DB_PASS={} make", "'a b'"),
+    ],
+)
+def test_all_of_an_odd_secret_is_masked(line, secret):
+    assert mask_eagerly(line.format(secret)) == line.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mkdir -p a/b",
+        "docker run -u 1000:1000 -p 80:80 a",
+        "The password is required.",
+        "mysql shop; mkdir -pv a",
+        'curl -H "Authorization: Bearer $TOKEN" http://localhost:8000/a@b',
+        "git clone ssh://git@example.com/a.git",
+    ],
+)
 def test_ordinary_text_is_not_masked(line):
     assert mask_eagerly(line) == line
 

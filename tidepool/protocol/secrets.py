@@ -49,16 +49,28 @@ _NAMED_IN_TEXT = (
     rf"""(?i)({_SECRET_WORD}["']: ?["'])[^"'\n]+""",
     rf"(_{_SECRET_WORD.upper()}(?:: | = )){_VALUE}",
 )
+# A shell word may hold commas, escapes and several quoted parts.
+_WORD = rf"""{_VALUE}(?:\\[^"\n]|,(?=\w)|[^\s"'`;&|<>(),\\]|(?<=\\)[;&|<>()]|'[^'\s]*'(?![\w-]))*"""
+# Those of one command, which may have quoted separators and go on over several lines.
+_ARGUMENTS = r"""(?>"[^"\n]{0,500}"|'[^'\n]{0,500}'|\\\n|[^\n|;&]){0,200}?"""
 # These guess, so they are only for text that nobody approves and that is not matched with a plan's checks.
 _LIKELY = (
-    rf"(?i)((?:\b|_)(?:pass|pwd?|auth|pgpassword)=|_key=){_VALUE}",
+    rf"(?i)((?:\b|_|db)(?:pass|pwd?|auth|pgpassword)=|_key(?:_base)?=|(?-i:[A-Z]PASS=)){_WORD}",
     rf"(?i)(\$(?:env:)?\w{{0,40}}(?:{_SECRET_WORD}|pass|pwd|key) = ){_VALUE}",
-    rf"(?i)(\b(?:x-[a-z-]{{0,30}}(?:key|auth)|[a-z-]{{0,30}}-(?:token|secret)|api-?key|cookie): ?){_VALUE}",
-    rf"(\b(?:mysql\w{{0,9}}|mariadb|7z)\b[^\n|;&]{{0,200}}? -p){_VALUE}",
-    rf"(\b(?:sshpass|login|mongo\w{{0,9}})\b[^\n|;&]{{0,200}}? -p ?){_VALUE}",
-    rf"(\b(?:redis-cli\b[^\n|;&]{{0,200}}? -a|(?:sqlcmd|unzip)\b[^\n|;&]{{0,200}}? -P) ){_VALUE}",
+    r"""(?i)(["'](?:cookie|(?:proxy-)?authorization): ?+(?:(?:bearer|basic|token) +)?+)(?![$`])[^"'\n]+""",
+    rf"(?i)(\b(?:x-[a-z-]{{0,30}}(?:key|auth)|[a-z-]{{0,30}}-(?:token|secret|key)|api-?key|cookie): ?){_VALUE}",
+    rf"(\b(?:mysql\w{{0,9}}|mariadb|7z)\b{_ARGUMENTS}\s-p){_WORD}",
+    rf"(\b(?:sshpass|login|mongo\w{{0,9}})\b{_ARGUMENTS}\s-p[ =]?){_WORD}",
+    rf"(\b(?:(?:redis|valkey)-cli\b{_ARGUMENTS}\s(?:-a|(?i:auth))|(?:sqlcmd|unzip)\b{_ARGUMENTS}\s-P) +){_WORD}",
+    rf"""(\bcurl\b{_ARGUMENTS}\s(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user)[ =]?(["'])[^\s:"']{{0,100}}:)"""
+    r"(?![$`])(?:(?!\2).)+",
+    rf"""(\bcurl\b{_ARGUMENTS}\s(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user)[ =]?[^\s:"']{{0,100}}:)(?!//){_WORD}""",
     rf"""( (?:-u|--user|--auth)[ =]?["']?[^\s:"']{{0,100}}:)(?!\d+\b|//){_VALUE}""",
     rf"(?i)( pass:| -(?:password|storepass|token) |identified by |ConvertTo-SecureString ){_VALUE}",
+    rf"(?i)( --(?:[a-z]{{1,20}}-){{0,3}}(?:pass|pwd|oauth2-bearer) +|_secret_access_key +|\bpassword (?='))(?!-){_WORD}",
+    # A password may have an @ or a / in it, and a token may stand in the place of the user.
+    r"""(://[^\s:/@]{0,100}:)(?![${%<]|\d+/)[^\s"']{1,200}(?=@)""",
+    r"(https?://)(?:[\w.~+=-]{8,200}(?=@)|[\w-]{20,200}(?=:[^\s/@]{0,200}@))",
 )
 # In prose, a word that has both letters and digits.
 _SAID = (
