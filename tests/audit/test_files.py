@@ -337,7 +337,7 @@ def test_more_plans_take_no_more_queries(agent, reviewer):
 
 def test_a_protected_file_that_changed_with_no_plan_was_allowed_by_nobody(agent, reviewer, admin, client):
     assert tidepool("protect", "add", "infra/", "--project", Agent.objects.get().project.name).exit_code == 0
-    Conversation(agent, "one").report("EVENTNAME", paths=["infra/<main>.tf", "infra/other.tf", "a.py"])
+    Conversation(agent, "one").report("protected", paths=["infra/<main>.tf", "infra/other.tf", "a.py"])
     how = "A protected file, changed with no plan while builder ran a command"
     for typed in ("./infra/<main>.tf", "<MAIN>", "/work/app/infra/<main>.tf"):
         [line] = tidepool("audit", "file", typed).stdout.splitlines()

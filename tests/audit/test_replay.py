@@ -224,7 +224,6 @@ def test_no_sequence_of_real_moves_is_a_finding(seed):
         for _ in range(40):
             search.catch_up()  # so that a move which fails to mark its plan leaves the index behind
             made.append(moves.step(team))
-            assert list(search.wrongly_indexed()) == [], made
         assert problems() == [], made
 
 

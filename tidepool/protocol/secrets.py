@@ -67,7 +67,8 @@ _LIKELY = (
     rf"""(\bcurl\b{_ARGUMENTS}\s(?:-[a-zA-Z]{{0,5}}[uU]|--(?:proxy-)?user)[ =]?[^\s:"']{{0,100}}:)(?!//){_WORD}""",
     rf"""( (?:-u|--user|--auth)[ =]?["']?[^\s:"']{{0,100}}:)(?!\d+\b|//){_VALUE}""",
     rf"(?i)( pass:| -(?:password|storepass|token) |identified by |ConvertTo-SecureString ){_VALUE}",
-    rf"(?i)( --(?:[a-z]{{1,20}}-){{0,3}}(?:pass|pwd|oauth2-bearer) +|_secret_access_key +|\bpassword (?='))(?!-){_WORD}",
+    rf"(?i)( --(?:[a-z]{{1,20}}-){{0,3}}(?:pass|pwd|oauth2-bearer) +|_secret_access_key +|\bpassword (?='))"
+    rf"(?!-){_WORD}",
     # A password may have an @ or a / in it, and a token may stand in the place of the user.
     r"""(://[^\s:/@]{0,100}:)(?![${%<]|\d+/)[^\s"']{1,200}(?=@)""",
     r"(https?://)(?:[\w.~+=-]{8,200}(?=@)|[\w-]{20,200}(?=:[^\s/@]{0,200}@))",
