@@ -221,7 +221,9 @@ def test_a_quiet_plan_is_marked_as_stalled(browser, key, reviewer):
     reviewer.decide(key, "approve").ok()
     assert "Stalled" not in browser.get("/").text
     Plan.objects.update(active_at=timezone.now() - timedelta(hours=1))
-    assert "Stalled" in browser.get("/").text and "Stalled" in browser.get(f"/plans/{key}/").text
+    assert (
+        "Stalled" in browser.get("/").text and "Nothing has happened on this plan" in browser.get(f"/plans/{key}/").text
+    )
 
 
 def test_the_number_of_queries_does_not_grow_with_the_work(browser, reviewer):
