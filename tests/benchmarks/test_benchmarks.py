@@ -65,7 +65,7 @@ def test_a_copied_history_has_whole_plans_that_can_be_found(tmp_path):
 
 @pytest.mark.slow
 def test_parts_run_by_name_and_print_their_targets():
-    command = [sys.executable, "-m", "benchmarks", "gate", "hook", "--quick"]
+    command = [sys.executable, "-m", "benchmarks", "floors", "gate", "--quick"]
     printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
     targets = [line.split("|")[5].strip() for line in printed.splitlines() if "| at most" in line]
-    assert targets == ["at most 1.25x", "at most 5x", "at most 4.5x", "at most 2x", "at most 10x"]
+    assert targets == ["at most 1.25x", "at most 5x"]
