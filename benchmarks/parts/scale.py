@@ -83,7 +83,7 @@ def _requests(server: Server) -> dict[Key, tuple[Http, Probe]]:
         ("File audit", "Who allowed a file"): (admin, _WHO_ALLOWED + waiting["files"][0], waiting["id"]),
         ("File audit", "Who allowed a file, by absolute path"): (
             admin,
-            f"{_WHO_ALLOWED}/work/app/{waiting['files'][0]}",
+            f"{_WHO_ALLOWED}/srv/app/{waiting['files'][0]}",
             waiting["id"],
         ),
         ("File audit", "Who allowed a file of many plans"): (admin, f"{_WHO_ALLOWED}src/", waiting["id"]),
