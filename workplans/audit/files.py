@@ -96,12 +96,14 @@ def in_every_plan(typed: str) -> Iterator[Found]:
 def in_no_plan(events: QuerySet[Event], typed: str) -> Iterator[Row]:
     """The changes to protected files that these events tell of and that no plan covers, newest first."""
     wanted = TypedPath(typed)
-    # SQLite uses the partial index only if the query repeats its condition.
-    flagged = events.filter(action=protected_changes.ACTION, plan=None).exclude(action=COMMONEST_ACTION)
+    # SQLite uses the partial index only if the query repeats its condition. Asked about a project too, it would walk
+    # all of that project's events, so `events` is consulted only for a match.
+    flagged = Event.objects.filter(action=protected_changes.ACTION, plan=None).exclude(action=COMMONEST_ACTION)
     for event in filter(trails.is_readable, flagged.order_by("-pk").iterator(CHUNK)):
         how = f"A protected file, changed with no plan while {event.actor} ran a command"
-        for path in wanted.among(event.data.get("files", ())):
-            yield Row(path, how, event, change="Changed", changed_at=event.at)
+        paths = wanted.among(event.data.get("files", ()))
+        if paths and events.filter(pk=event.pk).exists():
+            yield from (Row(path, how, event, change="Changed", changed_at=event.at) for path in paths)
 
 
 def newest_in_no_plan(events: QuerySet[Event], typed: str, most: int) -> Planless | None:
