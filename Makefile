@@ -13,7 +13,7 @@ demo: .venv/.server  ## With the server running: a scripted agent asks you to ap
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-test-quick: .venv/.dev  ## The tests that need no server, browser or coding agent.
+test-quick: .venv/.dev  ## The short tests, which need no server, browser or coding agent.
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
 
 lint: .venv/.dev

@@ -1,6 +1,7 @@
 """Which tests `make test-quick` leaves out, and a guard that keeps the rest quick.
 
-A test is marked `slow` when it uses one of the fixtures below, or when its file imports `Server` or is a sweep.
+A test is marked `slow` when it uses one of the fixtures below, or when its file imports `Server`, is a sweep
+or is about running a team's server.
 Any other test can carry the mark by hand.
 """
 
@@ -16,16 +17,17 @@ SLOW_FIXTURES = {"server", "cluster", "new_context", "stage"}
 
 # Each of these tries every model, address, status or sequence, and takes many seconds.
 SWEEPS = {
-    "admin/test_every_model.py",
     "accounts/test_every_url.py",
-    "audit/test_chains.py",
-    "audit/test_replay.py",
     "delivery/test_final_checks.py",
     "plans/test_every_status.py",
+    "plans/test_search.py",
     "plans/test_the_hold.py",
     "shell/test_properties.py",
     "shell/test_real_powershell.py",
 }
+
+# Most of their tests build a whole record or a whole team first.
+TEAM_FOLDERS = {"admin", "audit", "protection", "sso", "striking"}
 
 # A word in the command line of: Tidepool's server, Playwright, PostgreSQL and nginx.
 SLOW_PROGRAMS = {"serve", "run-driver", "initdb", "nginx"}
@@ -35,7 +37,8 @@ SLOW_PROGRAMS = {"serve", "run-driver", "initdb", "nginx"}
 def pytest_collection_modifyitems(items):
     for item in items:
         uses_a_server = getattr(item.module, "Server", None) is Server
-        if uses_a_server or SLOW_FIXTURES.intersection(item.fixturenames) or "/".join(item.path.parts[-2:]) in SWEEPS:
+        is_long = "/".join(item.path.parts[-2:]) in SWEEPS or item.path.parent.name in TEAM_FOLDERS
+        if uses_a_server or is_long or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker("slow")
 
 
