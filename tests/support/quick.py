@@ -15,15 +15,22 @@ from tests.support.server import Server
 
 SLOW_FIXTURES = {"server", "cluster", "new_context", "stage"}
 
-# Each of these tries every model, address, status or sequence, and takes many seconds.
+# Each of these tries many addresses, statuses or sequences, and takes seconds.
 SWEEPS = {
     "accounts/test_every_url.py",
+    "api/test_endpoints.py",
+    "delivery/test_changes.py",
     "delivery/test_final_checks.py",
+    "delivery/test_report.py",
+    "gate/test_controls.py",
     "plans/test_every_status.py",
+    "plans/test_results.py",
     "plans/test_search.py",
     "plans/test_the_hold.py",
     "shell/test_properties.py",
     "shell/test_real_powershell.py",
+    "web/test_history.py",
+    "web/test_plans.py",
 }
 
 # Most of their tests build a whole record or a whole team first.
