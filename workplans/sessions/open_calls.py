@@ -6,8 +6,6 @@ A hook reports in the background. While a call is open, the server may lack some
 import json
 from collections.abc import Callable
 
-from django.db import connection
-
 from tidepool.protocol import statuses
 from workplans.models import Plan
 from workplans.support import database
@@ -43,9 +41,8 @@ def _change(plan: Plan, change: Callable[[list[str]], list[str]]) -> None:
 
     It is plain SQL, because QuerySets would make the gate take half as long again.
     """
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT status, CAST(open_calls AS text) FROM workplans_plan WHERE id = %s", [plan.pk])
-        status, calls = cursor.fetchone()
-        if status in statuses.OPEN:
-            changed = json.dumps(change(json.loads(calls)))
-            cursor.execute("UPDATE workplans_plan SET open_calls = %s WHERE id = %s", [changed, plan.pk])
+    query = "SELECT status, CAST(open_calls AS text) FROM workplans_plan WHERE id = %s"
+    [(status, calls)] = database.rows(query, [plan.pk])
+    if status in statuses.OPEN:
+        changed = json.dumps(change(json.loads(calls)))
+        database.execute("UPDATE workplans_plan SET open_calls = %s WHERE id = %s", [changed, plan.pk])
