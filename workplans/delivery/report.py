@@ -10,7 +10,7 @@ from workplans.evidence import checks, tried
 from workplans.evidence.checks import Check
 from workplans.models import Decision, Deviation, Plan, PlanStep
 from workplans.plans import coverage
-from workplans.support.paths import Patterns, Workspace, folders_of, is_glob, normalised
+from workplans.support.paths import Patterns, Workspace, folders_of, is_glob, normalised_names
 
 _MOST_GLOBS = 100  # each is tried on each changed file
 
@@ -78,7 +78,7 @@ class Delivery:
             if file.row.since not in moments or not explained.covers(path)
         }
         left = (step for step in self.steps if step.status != PlanStep.Status.COMPLETED)
-        named = {step.number: _named(step.files) for step in left}
+        named = {step.number: normalised_names(step.files) for step in left}
         unchanged = set(self._not_among([path for paths in named.values() for path in paths], changed))
         return {number for number, paths in named.items() if not unchanged.issuperset(paths)}
 
@@ -105,7 +105,7 @@ class Delivery:
         return {path: real for path, real in self.plan.files.values_list("path", "real_path") if real}
 
     def _patterns(self, named: Iterable[str]) -> Patterns:
-        paths = _named(named)
+        paths = normalised_names(named)
         return Workspace(self.plan.root).patterns([*paths, *filter(None, map(self._real_paths.get, paths))])
 
     def _not_among(self, named: list[str], changed: set[str]) -> list[str]:
@@ -116,10 +116,6 @@ class Delivery:
         met = {glob for glob in globs[:_MOST_GLOBS] if any(map(self._patterns([glob]).covers, changed))}
         met.update(globs[_MOST_GLOBS:])  # nothing is claimed of those that were not tried
         return [path for path in unmet if path not in met]
-
-
-def _named(files: Iterable[str]) -> list[str]:
-    return [normalised(path.strip()) for path in files if path.strip()]
 
 
 def of(plan: Plan) -> Delivery:

@@ -9,8 +9,7 @@ from functools import cached_property
 
 from workplans.models import Decision, Deviation, Plan, ProtectedPath
 from workplans.plans import content, coverage
-from workplans.protection import quorum
-from workplans.support.paths import Patterns, Workspace
+from workplans.support.paths import Patterns, Workspace, normalised_names
 
 
 class Clearance:
@@ -50,7 +49,7 @@ class Clearance:
         changes = plan.deviations.filter(status=Deviation.Status.APPROVED)
         return [
             *((self._patterns([*content.named_files(submitted)]), _in_person(each, each.by)) for each in approvals),
-            *((self._patterns(quorum.names_in(each.files)), _in_person(each, each.decided_by)) for each in changes),
+            *((self._patterns(normalised_names(each.files)), _in_person(each, each.decided_by)) for each in changes),
         ]
 
     def _patterns(self, names: list[str]) -> Patterns:

@@ -7,7 +7,7 @@ from workplans.events.log import record
 from workplans.models import Checkout, Deviation, FileChange, Plan
 from workplans.sessions.origins import Origin
 from workplans.support.database import BATCH, batches, writing
-from workplans.support.paths import Patterns, Workspace, is_catch_all, normalised, path_key
+from workplans.support.paths import Patterns, Workspace, is_catch_all, normalised_names, path_key
 
 # Each completes a sentence that starts with the file's path.
 _UNNAMED = ", and the plan does not name it."
@@ -61,7 +61,7 @@ def withheld(plan: Plan, workspace: Workspace) -> Patterns:
     """What pending and rejected modifications name."""
     undecided = plan.deviations.filter(status__in=[Deviation.Status.PENDING, Deviation.Status.REJECTED])
     listed = undecided.values_list("files", flat=True)
-    return workspace.patterns(normalised(path.strip()) for paths in listed for path in paths if path.strip())
+    return workspace.patterns(normalised_names(path for paths in listed for path in paths))
 
 
 def note_asked(actor: Actor, plan: Plan, paths: list[str]) -> None:

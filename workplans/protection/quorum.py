@@ -13,7 +13,7 @@ from django.db.models import F, Q
 from tidepool.protocol import statuses
 from workplans.models import Approval, Deviation, Membership, Plan, PlanFile, ProtectedPath
 from workplans.protection.overlap import may_be_folder, overlaps
-from workplans.support.paths import Workspace, is_absolute, normalised
+from workplans.support.paths import Workspace, is_absolute, normalised_names
 from workplans.support.text import listed
 
 _MOST_NAMED = 8
@@ -129,11 +129,7 @@ def _asking(plans: dict[int, Plan]) -> Iterable[tuple[int, Deviation | None, lis
         yield plan_id, None, names
     for modification in Deviation.objects.pending().filter(plan__in=plans.keys() - named.keys()):
         # The step's former files count too: the plan may name them elsewhere, and they would then be its to write.
-        yield modification.plan_id, modification, names_in([*modification.files, *modification.before["files"]])
-
-
-def names_in(files: list[str]) -> list[str]:
-    return [normalised(path.strip()) for path in files if path.strip()]
+        yield modification.plan_id, modification, normalised_names([*modification.files, *modification.before["files"]])
 
 
 def _reached(rules: list[ProtectedPath], names: list[str], root: str) -> dict[ProtectedPath, list[str]]:

@@ -104,6 +104,10 @@ class Patterns:
         return "." if "." in self._literal and not outside else None
 
 
+def normalised_names(files: Iterable[str]) -> list[str]:
+    return [normalised(path.strip()) for path in files if path.strip()]
+
+
 def is_glob(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern or "{" in pattern
 
