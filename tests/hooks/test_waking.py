@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.hooks.test_waiting import waiting_plan
+from tests.support.checkouts import git
 from tests.support.hooks import context, notice, refusal
 from tests.support.server import eventually
 from tidepool.hooks import memory
@@ -51,6 +52,16 @@ def test_a_stop_shows_the_link_and_only_the_newest_waiter_wakes(hook, live_revie
     hook.send("UserPromptSubmit-rewake")
     assert "No." in refusal(hook.before("write"))
     assert status_of(hook.waiter()) == 0  # not twice for the same words
+
+
+def test_a_waiter_tells_of_a_branch_that_was_checked_out_while_it_waited(hook, live_reviewer):
+    plan = hook.agent.submit(session=hook.session)
+    hook.send("Stop-first")
+    waiter = started_waiter(hook)
+    git(hook.project, "checkout", "-b", "meanwhile")
+    live_reviewer.decide(plan, "approve").ok()
+    assert status_of(waiter) == 2
+    assert [row["branch"] for row in live_reviewer.get(f"plans/{plan}")["sessions"]] == ["meanwhile"]
 
 
 def test_a_waiter_follows_a_clear_and_ends_with_its_terminal(hook, live_reviewer):

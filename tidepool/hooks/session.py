@@ -98,7 +98,6 @@ class Session:
             "cwd": cwd,
             "client": event.client.name,
             "machine": _socket.gethostname(),
-            "branch": repositories.branch_of(self.root),
             "program": places.own_program(),
         }
         if event.in_powershell:
@@ -189,7 +188,8 @@ class Session:
 
     def post(self, endpoint: str, body: dict[str, Any]) -> dict[str, Any]:
         seconds = ANSWER_SECONDS_IN_OUTAGE if self.memory["outage"] else ANSWER_SECONDS
-        request = {"session": self.key, **self._origin, "links": self._links, **body}
+        branch = repositories.branch_of(self.root)  # read each time, since a hook may wait for hours
+        request = {"session": self.key, **self._origin, "branch": branch, "links": self._links, **body}
         for _ in range(_MOST_ROUNDS):
             try:
                 return server.post(self.url, self.token, endpoint, request, seconds + body.get("wait", 0))

@@ -78,6 +78,7 @@ def _place(origin: Origin, session: Session) -> dict[str, str]:
 def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentActor], None]:
     """Change the session in memory. Returns what stores that."""
     is_new, is_back = session.seen_at is None, session.state == Session.State.CONTINUED
+    has_switched = _tells_of_another_branch(origin, session)
     for name, value in _place(origin, session).items():
         setattr(session, name, value)
     session.state, session.seen_at = Session.State.OPEN, timezone.now()
@@ -116,8 +117,33 @@ def _update(agent: Agent, session: Session, origin: Origin) -> Callable[[AgentAc
         plan = session.plan
         if plan and plan.is_open and (place := _follow(plan, session, moving=plan.status == statuses.EXECUTING)):
             record(actor, "plan.updated", plan, **place)
+        if has_switched:
+            _switch_branch(actor, origin)
 
     return store
+
+
+def note_branch(actor: AgentActor, origin: Origin) -> None:
+    """For a hook that only waits. That is no sign of the session's life, but a person may switch branches meanwhile."""
+    session = find(actor.agent, origin.session)
+    is_there = session.pk and session.state == Session.State.OPEN and session.root == origin.checkout
+    if is_there and _tells_of_another_branch(origin, session):
+        database.note(actor.agent.pk, lambda: _switch_branch(actor, origin))
+
+
+def _tells_of_another_branch(origin: Origin, session: Session) -> bool:
+    return bool(origin.client and origin.root) and (origin.branch, origin.checkout) != (session.branch, session.root)
+
+
+def _switch_branch(actor: AgentActor, origin: Origin) -> None:
+    """A branch is the checkout's, so it changes for each conversation there, and for their open plans."""
+    here = actor.agent.sessions.filter(machine=origin.machine, root=origin.checkout, state=Session.State.OPEN)
+    still_there = here.filter(Q(seen_at__gt=timezone.now() - GONE_AFTER) | Q(key=origin.session))
+    for session in still_there.exclude(branch=origin.branch):
+        session.branch = origin.branch
+        updates.save_session(actor, actor.agent, session)
+        if (plan := session.plan) and plan.is_open and (place := _follow(plan, session, moving=False)):
+            record(actor, "plan.updated", plan, **place)
 
 
 def _could_have_been_cleared(session: Session, origin: Origin) -> list[Session]:

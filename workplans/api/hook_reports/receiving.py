@@ -57,6 +57,8 @@ class HookAnswer(StandingObject):
 def receive(actor: AgentActor, report: Report) -> HookAnswer | Wait:
     actor = replace(actor, sends_receipts=report.receipts)
     expiry.pause_those_of(actor.agent)
+    if report.event in _LOOKING:
+        tracking.note_branch(actor, report)
     respond = _LOOKING.get(report.event, _answer)
     answer = respond(actor, report)
     if not report.wait:
