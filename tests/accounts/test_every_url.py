@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 
 import pytest
 from django.contrib import admin
@@ -9,12 +10,17 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve, reverse
 
+from tests.sso.conftest import provider, variables  # noqa: F401
 from tests.support.callers import PASSWORD, PLAN
 from tests.support.cast import new_agent
 from tests.support.states import everything_stored
 from tests.support.visitors import Visitor
+from tidepool import urls
+from workplans.accounts import people
 from workplans.api.tools import TOOLS
+from workplans.events.actors import SystemActor
 from workplans.models import Plan
+from workplans.sso import invitations
 
 PRIVATE = "kelp-forest"  # in the goal, the todo and the agent's name: only the project may see it
 ROLES = ("nobody", "foreign agent", "agent", "outsider", "viewer", "reviewer")
@@ -53,6 +59,8 @@ TOOL_CALLS = {
 ROWS = [
     ("/healthz", None, OPEN),
     ("/login/", None, OPEN),
+    ("/login/", {"username": "mallory", "password": "a guess"}, OPEN),
+    ("PUT /login/", {}, OPEN),
     ("/logout/", {}, (302,) * 6),
     ("/setup/0123/", None, (404,) * 6),
     ("/setup/0123/", {"username": "mallory", "password": PASSWORD}, (404,) * 6),
@@ -120,6 +128,16 @@ ROWS = [
     ("/api/v1/events", None, PERSON_API),
     ("/api/v1/no-such-thing", None, (404,) * 6),
 ]
+# These exist only with single sign-on. An invitation's link is open to whoever has it.
+SSO_ROWS = [
+    ("/sso/start/", None, (302,) * 6),
+    ("/sso/callback/?code=made-up&state=made-up", None, (400,) * 6),
+    ("/sso/link/", {"password": PASSWORD}, PAGE),
+    ("/sso/link/", {"password": "a guess"}, (302, 302, 302, 400, 400, 400)),
+    ("/sso/setup/0123/", {}, (404,) * 6),
+    *(("/sso/invitation/{invited}/{invitation}/", body, OPEN) for body in (None, {})),
+    *(("/sso/invitation/{reviewer}/{invitation}/", body, (404,) * 6) for body in (None, {})),
+]
 
 
 @pytest.fixture
@@ -139,6 +157,7 @@ def world(reviewer, viewer, outsider):
         "comment": reviewer.post(f"plans/{plan}/comments", {"text": PRIVATE})["id"],
         "outsiders": foreign.submit(),
         "deviation": modified["plan"]["modifications"][0]["id"],
+        "reviewer": reviewer.user.pk,
         "reviewers_token": reviewer.user.tokens.get().pk,
     }
     return names, dict(zip(ROLES, (None, foreign, agent, outsider, viewer, reviewer), strict=True))
@@ -154,14 +173,19 @@ def filled(text, names):
     return re.sub(r"\{(\w+)\}", lambda found: str(names.get(found[1], 1)), text)
 
 
-def visit(caller, path, body):
-    """The response, and whether anything stored changed. The change is undone."""
-    method, _, path = path.rpartition(" ")
-    client, is_api = Client(), path.startswith("/api/v1/")
-    if caller and (is_api or not hasattr(caller, "user")):
+def client_of(caller, path):
+    client = Client()
+    if caller and (path.startswith("/api/v1/") or not hasattr(caller, "user")):
         client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {caller.token}"
     elif caller:
         client.force_login(caller.user)
+    return client
+
+
+def visit(caller, path, body):
+    """The response, and whether anything stored changed. The change is undone."""
+    method, _, path = path.rpartition(" ")
+    client, is_api = client_of(caller, path), path.startswith("/api/v1/")
     with transaction.atomic():
         before = everything_stored()
         if body is None:
@@ -174,15 +198,51 @@ def visit(caller, path, body):
     return response, changed
 
 
+def route_of(path):
+    return resolve(filled(path.split()[-1], {}).partition("?")[0]).route
+
+
+@pytest.mark.usefixtures("provider")
 def test_every_address_has_a_row():
-    walked = {resolve(filled(path.split()[-1], {}).partition("?")[0]).route for path, _, _ in ROWS}
-    assert {route for route in routes(get_resolver().url_patterns) if not route.startswith("admin/")} == walked
+    with_sso = runpy.run_path(urls.__file__)["urlpatterns"]
+    walked = {route_of(path) for path, _, _ in ROWS + SSO_ROWS}
+    assert {route for route in routes(with_sso) if not route.startswith("admin/")} == walked
     assert TOOL_CALLS.keys() == TOOLS.keys()
+
+
+@pytest.mark.usefixtures("provider")
+def test_every_method_has_a_row(world):
+    """Any other is refused, even to the callers whom that address is for."""
+    names, callers = world
+    untried = {}
+    for path, body, statuses in ROWS + SSO_ROWS:
+        method, _, path = path.rpartition(" ")
+        caller = callers["agent" if statuses[2] == 200 else "reviewer"]
+        _, _, methods = untried.setdefault(route_of(path), (path, caller, {"GET", "POST", "PUT", "PATCH", "DELETE"}))
+        methods.discard(method or ("GET" if body is None else "POST"))
+    answered = []
+    for path, caller, methods in untried.values():
+        client = client_of(caller, path)
+        statuses = {method: client.generic(method, filled(path, names)).status_code for method in sorted(methods)}
+        answered += [(method, path, status) for method, status in statuses.items() if status not in (404, 405)]
+    assert answered == []
 
 
 @pytest.mark.parametrize(("path", "body", "statuses"), ROWS, ids=[row[0] for row in ROWS])
 def test_each_caller_gets_only_what_is_theirs(path, body, statuses, world):
+    check_row(path, body, statuses, *world)
+
+
+@pytest.mark.parametrize(("path", "body", "statuses"), SSO_ROWS, ids=[row[0] for row in SSO_ROWS])
+def test_so_it_is_with_single_sign_on(path, body, statuses, world, provider):  # noqa: F811
     names, callers = world
+    invited = people.add_person(SystemActor("cli"), "invited", None)
+    link = invitations.invite(SystemActor("cli"), invited)
+    names |= {"invited": invited.pk, "invitation": link.split("/")[-2]}
+    check_row(path, body, statuses, names, callers, provider.issuer)
+
+
+def check_row(path, body, statuses, names, callers, issuer="/login/"):
     path, body = filled(path, names), json.loads(filled(json.dumps(body), names))
     seen = {role: visit(caller, path, body) for role, caller in callers.items()}
     assert {role: response.status_code for role, (response, _) in seen.items()} == dict(
@@ -195,7 +255,7 @@ def test_each_caller_gets_only_what_is_theirs(path, body, statuses, world):
         if role in ("nobody", "foreign agent", "outsider") and PRIVATE not in path:
             assert PRIVATE not in response.text, role
         if role in ("nobody", "foreign agent", "agent") and response.status_code == 302:
-            assert response["Location"].startswith("/login/"), role
+            assert response["Location"].startswith(("/login/", issuer)), role
 
 
 def test_only_an_admin_gets_into_any_address_of_admin(world):
@@ -225,7 +285,8 @@ def test_mcp_is_for_agents_only(server, live_agent, live_reviewer):
     """The router serves it, so it is the one address that Django doesn't know."""
     call = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "todo_read"}})
     statuses = [
-        Visitor(server.url).open("POST", "/mcp", call, {"Authorization": f"Bearer {token}"}).status
+        Visitor(server.url).open("POST", path, call, {"Authorization": f"Bearer {token}"}).status
+        for path in ("/mcp", "/mcp/")
         for token in ("", live_reviewer.token, live_agent.token)
     ]
-    assert statuses == [401, 403, 200]
+    assert statuses == [401, 403, 200] * 2
