@@ -205,3 +205,26 @@ def test_a_wide_window_has_the_plan_beside_the_code(page, key):
     steps.get_by_role("link", name="Document it").click()
     expect(steps.locator("[aria-current]")).to_contain_text("Document it")
     expect(page.locator(".file")).to_have_count(0)
+
+
+def test_results_that_pile_up_leave_what_is_running_on_a_phones_screen(page, live_agent, live_reviewer):
+    def finish(number):
+        key = live_agent.submit(goal=f"Result {number}", session="one")
+        live_reviewer.decide(key, "approve").ok()
+        changed(live_agent, {"api/app.py": (None, f"x = {number}\n")}, session="one")
+        live_agent.call("plan_complete", summary="Done.", session="one").ok()
+
+    for number in range(8):
+        finish(number)
+    live_agent.call("plan_enter", goal="Still at work", session="other").ok()
+    page.set_viewport_size({"width": 390, "height": 750})
+    visit(page, "/")
+    expect(page.get_by_role("link", name="Still at work")).to_be_in_viewport()
+    page.get_by_role("link", name="Result 5").focus()
+    page.keyboard.press("j")
+    expect(page.get_by_role("link", name="Still at work")).to_be_focused()
+
+    page.get_by_text("5 older").click()
+    finish(8)
+    expect(page.get_by_role("link", name="9 to review")).to_be_visible()
+    expect(page.locator("#ready .row:visible")).to_have_count(9)

@@ -5,7 +5,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.todos.test_lists import item, write
-from workplans.models import Plan, Question
+from workplans.audit.chains import Verification
+from workplans.models import Plan, Question, Session
 
 HTMX = {"HX-Request": "true"}
 
@@ -126,3 +127,42 @@ def test_a_running_plan_whose_terminal_was_closed_says_so(agent, reviewer, brows
     assert "No conversation" not in browser.get("/").text and "Running" in browser.get(f"/plans/{key}/").text
     agent.post("hook", {"event": "end", "session": "one"}).ok()
     assert "No conversation" in browser.get("/").text and "Running" not in browser.get(f"/plans/{key}/").text
+
+
+def test_a_switch_of_branch_shows_on_every_conversation_in_that_checkout(agent, browser):
+    for session in ("planner", "asker", "switcher"):
+        arrive(agent, session, branch="old-branch")
+    arrive(agent, "elsewhere", branch="own-branch", root="/work/tree")
+    agent.submit(session="planner")
+    ask(agent, session="asker")
+    ask(agent, session="elsewhere")
+    arrive(agent, "switcher", branch="new-branch")
+    page = browser.get("/").text
+    assert [page.count(name) for name in ("old-branch", "new-branch", "own-branch")] == [0, 2, 1]
+    assert list(Verification().problems()) == []
+
+
+def test_a_switch_of_branch_shows_while_the_conversation_only_waits(agent, browser):
+    arrive(agent, "one", branch="old-branch")
+    agent.submit(session="one")
+    heard_at = Session.objects.get(key="one").seen_at
+    arrive(agent, "one", event="wake", branch="new-branch")
+    page = browser.get("/").text
+    assert ("old-branch" in page, "new-branch" in page) == (False, True)
+    assert Session.objects.get(key="one").seen_at == heard_at
+
+
+def test_a_plan_that_no_conversation_has_keeps_the_branch_of_its_work(agent, browser):
+    arrive(agent, "one", branch="old-branch")
+    agent.submit(session="one")
+    agent.post("hook", {"event": "end", "session": "one"}).ok()
+    arrive(agent, "two", branch="new-branch")
+    assert "old-branch" in browser.get("/").text
+
+
+def test_the_demo_is_offered_only_until_there_is_a_history(agent, reviewer, outsider, browser, browser_of):
+    assert "Try the demo" in browser.get("/").text
+    reviewer.decide(agent.submit(), "cancel").ok()
+    page = browser.get("/").text
+    assert ("Nothing waits" in page, "connect claude" in page, "Try the demo" in page) == (True, True, False)
+    assert "Try the demo" in browser_of(outsider).get("/").text

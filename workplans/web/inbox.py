@@ -74,7 +74,8 @@ def _notice(about: Plan | Question, place: list[str], asks: str, body: str) -> d
 
 def _queue(request: HtmxRequest, actor: PersonActor) -> dict[str, Any]:
     found = queue.of(actor, questions_to_keep(request))
-    return {"queue": found, "waiting_count": found.mine.count}
+    has_history = access.plans_for(actor).exists  # the template calls it only if the inbox is empty
+    return {"queue": found, "waiting_count": found.mine.count, "has_history": has_history}
 
 
 def _todo_lists(actor: PersonActor) -> dict[str, Any]:

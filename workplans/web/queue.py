@@ -17,6 +17,7 @@ from workplans.protection.quorum import Quorum
 MOST_WAITING = 200
 MOST_WORKING = 50
 MOST_READY = 50
+_READY_AT_A_GLANCE = 3
 
 
 @dataclass
@@ -66,6 +67,15 @@ class Queue:
     working_count: int
     ready: list[Result]
     ready_count: int
+
+    @property
+    def newest_ready(self) -> list[Result]:
+        return self.ready[:_READY_AT_A_GLANCE]
+
+    @property
+    def older_ready(self) -> list[Result]:
+        """These are folded away. Results pile up, and would push what is running off the screen."""
+        return self.ready[_READY_AT_A_GLANCE:]
 
 
 def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:

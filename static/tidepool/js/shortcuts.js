@@ -36,7 +36,7 @@ function leave(field) {
 }
 
 function move(direction) {
-  const stops = [...document.querySelectorAll("[data-stop]")];
+  const stops = [...document.querySelectorAll("[data-stop]:not(details:not([open]) *)")];
   const here = stops.indexOf(document.activeElement.closest("[data-stop]"));
   const firstInView = () => stops.find((stop) => stop.getBoundingClientRect().top >= 0) ?? stops.at(-1);
   const stop = here < 0 ? firstInView() : stops[here + direction];
