@@ -15,7 +15,6 @@ from workplans.plans import search
 from workplans.support.database import snapshot
 
 _START = (0, "")
-_LOOKED_UP_AT_ONCE = 500
 
 
 class Verification:
@@ -91,7 +90,7 @@ class Verification:
     def _against(self, earlier: Iterator[Exported]) -> Iterator[str]:
         """Only a chain's first loss is spelled out, since all that follows a cut is lost too."""
         losses: dict[int | None, int] = {}
-        while batch := list(islice(earlier, _LOOKED_UP_AT_ONCE)):
+        while batch := list(islice(earlier, CHUNK)):
             stored = dict(Event.objects.filter(pk__in=[event.id for event in batch]).values_list("pk", "hash"))
             for event in batch:
                 if stored.get(event.id) != event.hash:

@@ -33,6 +33,7 @@ CONTENT_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}
 
 # Also after a semicolon, where spreadsheets in much of Europe start a new cell, quoted or not.
 _BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@＝＋－＠]|\t)")
+_ASCII_FORMULA = re.compile(r"; *[=+\-@]")
 
 
 def lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
@@ -48,15 +49,22 @@ def as_read(event_id: int, format: str) -> dict[str, Any]:
 
 
 def _lines(events: QuerySet[Event], format: str) -> Generator[bytes, None, None]:
+    csv_line = csv.writer(_Encoder()).writerow
     if format == "csv":
-        yield _csv_line(COLUMNS)
+        yield csv_line(COLUMNS)
     rows: Any = events.order_by("pk").values_list(*COLUMNS.values()).iterator(CHUNK)
     with closing(rows):
         for row in rows:
             event = dict(zip(COLUMNS, row, strict=True))
-            with suppress(OverflowError, ValueError):  # a damaged event is exported as it is
-                event["at"] = hashed_time(read_time(event["at"]))
-            yield _csv_line(event.values()) if format == "csv" else _json_line(event)
+            event["at"] = _time(event["at"])
+            yield csv_line(_cells(event)) if format == "csv" else _json_line(event)
+
+
+def _time(stored: str) -> str:
+    try:
+        return hashed_time(read_time(stored))
+    except (OverflowError, ValueError):  # a damaged event is exported as it is
+        return stored
 
 
 def _json_line(event: dict[str, Any]) -> bytes:
@@ -70,15 +78,16 @@ def _json_line(event: dict[str, Any]) -> bytes:
     return line + b"\n"
 
 
-def _csv_line(values: Iterable[object]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, values))
-    return line.getvalue().encode()
+class _Encoder:
+    """A file for `csv.writer`, whose `writerow` returns whatever `write` does."""
+
+    write = staticmethod(str.encode)
 
 
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    if not (value.isascii() and value.isprintable()):
-        value = visible(value)
-    return _BEFORE_FORMULA.sub("'", value) if ";" in value or _BEFORE_FORMULA.match(value) else value
+def _cells(event: dict[str, Any]) -> Iterable[object]:
+    """Most events need no change, and one look at all their cells is quicker than a look at each."""
+    texts = [value for value in event.values() if isinstance(value, str)]
+    joined = ";".join(["", *texts])
+    if joined.isascii() and joined.isprintable() and not _ASCII_FORMULA.search(joined):
+        return event.values()
+    return [_BEFORE_FORMULA.sub("'", visible(value)) if isinstance(value, str) else value for value in event.values()]

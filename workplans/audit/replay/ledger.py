@@ -1,6 +1,7 @@
 """The rows that the events call for. They are kept in a temporary file, so that memory doesn't grow with the record."""
 
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import count, takewhile
@@ -13,6 +14,8 @@ from workplans.audit.replay.tables import TABLES
 
 Fields = dict[str, Any]
 
+_LAST_CHARACTER = chr(sys.maxunicode)
+
 UNKNOWN: Any = object()
 """In place of a value that the event doesn't give. Such a field is not compared."""
 LENGTH = "length"
@@ -24,7 +27,7 @@ MAY_BE_GONE = "may_be_gone"
 class Row(Fields):
     """Its fields as JSON values, with times as Unix times."""
 
-    place: tuple[bytes, int]
+    place: tuple[str, int]
 
 
 class Ledger:
@@ -34,7 +37,9 @@ class Ledger:
         # With no name, SQLite makes a file that only this process can read, and that goes when it is closed.
         self._file = sqlite3.connect("")
         self._file.execute("PRAGMA journal_mode = OFF")
-        self._file.execute("CREATE TABLE rows (key BLOB, serial INT, fields BLOB, PRIMARY KEY (key, serial))")
+        self._file.execute(
+            "CREATE TABLE rows (key TEXT, serial INT, fields BLOB, PRIMARY KEY (key, serial)) WITHOUT ROWID"
+        )
         self._serials = count(1)
         self.unreadable_plans: set[int] = set()
         """Those with a revision that was altered. Nothing can be said of their steps and files."""
@@ -54,7 +59,7 @@ class Ledger:
         """Finish reading them before changing any."""
         start = _key(model, where)
         query = "SELECT key, serial, fields FROM rows WHERE key >= ? AND key < ? ORDER BY key, serial"
-        with closing(self._file.execute(query, (start, start + b"\xff"))) as found:
+        with closing(self._file.execute(query, (start, start + _LAST_CHARACTER))) as found:
             for key, serial, fields in found:
                 row = Row(orjson.loads(fields))
                 if where.items() <= row.items():
@@ -89,11 +94,13 @@ class Ledger:
         self._file.execute("REPLACE INTO rows VALUES (?, ?, ?)", (_key(model, fields), serial, _packed(fields)))
 
 
-def _key(model: type[Model], fields: Fields) -> bytes:
-    """As much of the key as is given. JSON has no bare line break, so one can end each part."""
-    parts = [model.__name__, *(fields[name] for name in takewhile(fields.__contains__, TABLES[model].key_fields))]
-    return b"".join([orjson.dumps(part, default=repr) + b"\n" for part in parts])
+def _key(model: type[Model], fields: Fields) -> str:
+    """As much of the key as is given, as a JSON array that is left open, so that the whole key starts with it."""
+    parts = map(fields.get, takewhile(fields.__contains__, TABLES[model].key_fields))
+    return orjson.dumps([model.__name__, *parts], default=repr)[:-1].decode() + ","
 
 
 def _packed(fields: Fields) -> bytes:
-    return orjson.dumps({name: value for name, value in fields.items() if value is not UNKNOWN})
+    if UNKNOWN in fields.values():
+        fields = {name: value for name, value in fields.items() if value is not UNKNOWN}
+    return orjson.dumps(fields)
