@@ -270,3 +270,16 @@ def test_asking_decides_nothing_and_the_reply_appears(page, live_agent):
     expect(page.locator(".comment")).not_to_contain_text("Delivered")
     live_agent.call("plan_reply", comment_id=plan["comments"][0]["id"], text="It allows bursts.").ok()
     expect(page.locator(".comment .reply")).to_contain_text("It allows bursts.")
+
+
+def test_a_comments_buttons_are_clear_of_the_decision_bar_on_a_phone(page, live_agent, live_reviewer):
+    key = live_agent.submit()
+    live_reviewer.decide(key, "request_changes", note="Less.").ok()
+    live_agent.call("plan_exit", markdown="# Less\n\n" + "Words.\n\n" * 30 + "1. One\n2. Two\n").ok()
+    page.set_viewport_size({"width": 390, "height": 700})
+    visit(page, f"/plans/{key}/")
+    page.get_by_role("button", name="Comment on step 2").dispatch_event("click")
+    page.keyboard.type("Why?")
+    expect(page.locator("#unsent")).to_contain_text("1 unsent comment")
+    save = page.locator("#step-2").get_by_role("button", name="Save comment").bounding_box()
+    assert 0 < save["y"] < save["y"] + save["height"] <= page.locator("#decision").bounding_box()["y"]

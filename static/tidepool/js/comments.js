@@ -1,5 +1,6 @@
 // Commenting on a plan: starting a comment on a step or a passage, and showing each beside what it is about.
 
+import { scrollClearOfBar } from "./controls.js";
 import { anchors, compose, restoreDrafts } from "./drafts.js";
 import { Text, findQuote, highlight, threadAfter } from "./passages.js";
 
@@ -78,10 +79,9 @@ function endOfChanges(range) {
   return end;
 }
 
-// Focus alone would leave the box under the decision bar.
 function writeIn(box) {
   box.querySelector("textarea").focus({ preventScroll: true });
-  box.scrollIntoView({ block: "nearest" });
+  scrollClearOfBar(box);
 }
 
 function selectedPassage() {

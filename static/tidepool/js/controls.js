@@ -24,6 +24,12 @@ document.addEventListener("pointerover", ({ target }) => {
   target.title = new Date(target.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
 });
 
+// Focus alone would leave a comment box under the decision bar, whose height varies, and grows once there is a draft.
+export function scrollClearOfBar(box) {
+  box.style.scrollMarginBottom = `calc(${document.querySelector(".decision")?.offsetHeight ?? 0}px + 2.5rem)`;
+  box.scrollIntoView({ block: "nearest" });
+}
+
 // navigator.clipboard exists only on https and localhost.
 function copy(button) {
   getSelection().selectAllChildren(button.previousElementSibling);

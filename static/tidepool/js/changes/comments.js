@@ -1,5 +1,6 @@
 // Comments on lines: writing them, and showing each beside its line. One whose line is not shown heads its file.
 
+import { scrollClearOfBar } from "../controls.js";
 import { onChangeElsewhere } from "../storage.js";
 import { countDrafts, draftId, drafts, keepDraft } from "./drafts.js";
 import { linesLike, page, placeOf } from "./files.js";
@@ -42,7 +43,7 @@ function commentOn(line) {
   const box = line.querySelector(".composer") ?? compose(`${Date.now()}-${Math.random().toString(36).slice(2, 6)}`, about);
   place(box);
   textOf(box).focus({ preventScroll: true });
-  box.scrollIntoView({ block: "nearest" });
+  scrollClearOfBar(box);
 }
 
 function selectedLine() {
