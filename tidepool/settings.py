@@ -110,7 +110,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["workplans.web.filters", "workplans.web.diff.filters"],
+            "builtins": ["workplans.web.filters", "workplans.web.rows", "workplans.web.diff.filters"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -159,3 +159,15 @@ def test_a_sentence_names_the_files_that_it_changes(form, sentence, changed):
 def test_risks_and_open_questions(markdown, risks, questions):
     plan = read_plan(markdown)
     assert (plan.risks, plan.questions) == (risks, questions)
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_a_skim_finds_the_same_steps_and_concerns(name):
+    def for_the_page(read):
+        return (
+            [(step.description, step.label, step.line, step.last_line) for step in read.steps],
+            read.risks,
+            read.questions,
+        )
+
+    assert for_the_page(read_plan(PLANS[name], skim=True)) == for_the_page(read_plan(PLANS[name]))

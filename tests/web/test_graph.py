@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workplans.web.plan.graph import layout
+from workplans.web.plan.graph import RADIUS, layout
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_every_step_has_room_and_every_edge_runs_left_to_right(depends_on):
     nodes = {node.id: node for node in graph.nodes}
     assert nodes.keys() == depends_on.keys()
     for node in graph.nodes:
-        assert graph.radius <= node.x <= graph.width - graph.radius
-        assert graph.radius <= node.y <= graph.height - graph.radius
-    assert all(a.x != b.x or abs(a.y - b.y) > 2 * graph.radius for a, b in combinations(graph.nodes, 2))
+        assert RADIUS <= node.x <= graph.width - RADIUS
+        assert RADIUS <= node.y <= graph.height - RADIUS
+    assert all(a.x != b.x or abs(a.y - b.y) > 2 * RADIUS for a, b in combinations(graph.nodes, 2))
     assert all(nodes[edge.source].x < nodes[edge.target].x for edge in graph.edges)
     assert all(edge.source in depends_on[edge.target] for edge in graph.edges)
 

@@ -1,8 +1,11 @@
 """Who needs me: questions, terminals, and what is only mine to view."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from tests.todos.test_lists import item, write
 from workplans.audit.chains import Verification
@@ -118,6 +121,28 @@ def test_more_rows_make_no_more_queries(agent, browser, path):
             assert browser.get(path).status_code == 200
         counts.append(len(captured))
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("path", ["/", "/history/", "/agents/builder/"])
+def test_stalled_and_decided_plans_make_no_more_queries(agent, reviewer, browser, path):
+    agent.call("plan_enter", goal="Quiet, but it has asked", session="asker").ok()
+    ask(agent, session="asker")
+    counts = []
+    for sessions in ("a", "bcd"):
+        for session in sessions:
+            arrive(agent, session)
+            reviewer.decide(agent.submit(session=session), "approve").ok()
+        Plan.objects.update(active_at=timezone.now() - timedelta(hours=1))
+        with CaptureQueriesContext(connection) as captured:
+            page = browser.get(path).text
+        counts.append(len(captured))
+    assert (counts[0], page.count("Stalled")) == (counts[1], 4)
+
+
+def test_a_role_that_is_taken_away_counts_at_the_next_page(browser, reviewer, key):
+    assert browser.get(f"/plans/{key}/").status_code == 200
+    reviewer.user.memberships.all().delete()
+    assert browser.get(f"/plans/{key}/").status_code == 404
 
 
 def test_a_running_plan_whose_terminal_was_closed_says_so(agent, reviewer, browser):

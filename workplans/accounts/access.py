@@ -53,8 +53,8 @@ def get_project(actor: PersonActor | AgentActor, name: str) -> Project:
 
 
 def can_review(user: User, project_id: int) -> bool:
-    reviewing = user.memberships.filter(project_id=project_id, role=Membership.Role.REVIEWER)
-    return user.is_superuser or reviewing.exists()
+    reviewed = project_ids(user, Membership.Role.REVIEWER)
+    return reviewed is None or project_id in reviewed
 
 
 def require_reviewer(actor: PersonActor, project_id: int) -> None:

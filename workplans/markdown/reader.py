@@ -52,8 +52,11 @@ class ReadPlan:
         return shortened(self.title.strip() or self.summary.strip() or untitled)
 
 
-def read_plan(markdown: str) -> ReadPlan:
-    """Nothing is read out of a plan past the budget, and no steps out of one that has too many."""
+def read_plan(markdown: str, *, skim: bool = False) -> ReadPlan:
+    """Nothing is read out of a plan past the budget, and no steps out of one that has too many.
+
+    A `skim` does not look for files and checks, which is half of the work.
+    """
     try:
         root = outline(markdown)
     except OverBudget:
@@ -64,7 +67,7 @@ def read_plan(markdown: str) -> ReadPlan:
     if len(steps) > MAX_STEPS:
         steps = []
     root.children[:0] = front.todos
-    mentions = find_files(root, title, steps)
+    mentions = [] if skim else find_files(root, title, steps)
     paths = list(dict.fromkeys([*(mention.path for mention in mentions), *front.files]))[:MAX_FILES]
     created = {mention.path for mention in mentions if mention.created}
     files_of: dict[Node | None, dict[str, None]] = defaultdict(dict)
@@ -79,7 +82,7 @@ def read_plan(markdown: str) -> ReadPlan:
             ReadStep(
                 description(step),
                 list(files_of[step])[:MAX_STEP_FILES],
-                find_verification(step),
+                "" if skim else find_verification(step),
                 label=step.text,
                 line=step.line,
                 last_line=_last_line(step, lines),
@@ -89,7 +92,7 @@ def read_plan(markdown: str) -> ReadPlan:
         files_to_create=[path for path in paths if path in created and not is_test(path)],
         files_to_modify=[path for path in paths if path not in created and not is_test(path)],
         tests_to_write=[path for path in paths if is_test(path)],
-        checks=find_checks(root, title),
+        checks=[] if skim else find_checks(root, title),
         risks=concerns["risks"],
         questions=concerns["questions"],
         headings={node.line: node.text for node in root.walk() if node.kind == "heading"},

@@ -12,21 +12,27 @@ from tidepool.protocol.hidden import visible
 ModelT = TypeVar("ModelT", bound=models.Model)
 
 
-def project_ids(user: User) -> list[int] | None:
-    """The projects that a person sees. None stands for all of them."""
-    return None if user.is_superuser else list(user.memberships.values_list("project_id", flat=True))
+def project_ids(user: User, role: str = "") -> list[int] | None:
+    """The projects that a person sees, or has that role in. None stands for all of them.
+
+    It filters in Python, so that a page which has prefetched the memberships makes no further query.
+    """
+    if user.is_superuser:
+        return None
+    return [each.project_id for each in user.memberships.all() if role in ("", each.role)]
 
 
 class InProjects(models.QuerySet[ModelT]):
     """Rows that belong to a project."""
 
     def visible_to(self, user: User) -> Self:
-        projects = project_ids(user)
-        return self if projects is None else self.filter(project_id__in=projects)
+        return self._within(project_ids(user))
 
     def reviewable_by(self, user: User) -> Self:
-        reviewing = user.memberships.filter(role=Membership.Role.REVIEWER).values("project_id")
-        return self if user.is_superuser else self.filter(project_id__in=reviewing)
+        return self._within(project_ids(user, Membership.Role.REVIEWER))
+
+    def _within(self, projects: list[int] | None) -> Self:
+        return self if projects is None else self.filter(project_id__in=projects)
 
 
 class Project(models.Model):

@@ -106,9 +106,13 @@ class Plan(InTerminal):
     @property
     def is_stalled(self) -> bool:
         """It is the agent's turn, and the agent has gone quiet."""
-        quiet_seconds = (timezone.now() - self.active_at).total_seconds()
-        is_quiet = self.is_open and self.waiting_since is None and quiet_seconds > limits.STALLED_AFTER_SECONDS
-        return is_quiet and not self.questions.open().exists()
+        return self.is_quiet and not self.questions.open().exists()
+
+    @property
+    def is_quiet(self) -> bool:
+        if not self.is_open or self.waiting_since:
+            return False
+        return (timezone.now() - self.active_at).total_seconds() > limits.STALLED_AFTER_SECONDS
 
 
 class PlanRevision(models.Model):

@@ -80,7 +80,7 @@ def detail(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
 @for_people("GET")
 def todos_of_plan(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
     plan = access.get_plan(actor, key)
-    return render(request, "plan/todos.html", {"plan": plan, "lists": todo_lists.of_plan(plan)})
+    return render(request, "plan/todos.html", {"plan": plan, "lists": todo_lists.of_plan(plan, plan.sessions.all())})
 
 
 @for_people("POST")
@@ -109,7 +109,7 @@ def _page(request: HtmxRequest, actor: PersonActor, name: str) -> HttpResponse:
         "agents/detail.html",
         agent=agent,
         lists=todo_lists.of([agent], limits.TODOS),
-        plans=agent.plans.prefetch_related("project").order_by("-pk")[:_MOST_PLANS],
+        plans=agent.plans.select_related("decision").prefetch_related("project").order_by("-pk")[:_MOST_PLANS],
         sessions=sessions.of_agent(agent),
         refused_calls=refused_calls.of(agent),
         protected_changes=refused_calls.protected_changes_of(agent),

@@ -1,15 +1,17 @@
 """The templates' filters and tags. Pass users' text through `prose`, `literal` or `plain` to mark hidden characters."""
 
 import re
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Container, Mapping, Sequence
+from datetime import datetime, timedelta
 from functools import cache
-from html import unescape
+from html import escape, unescape
 
 from django import template
 from django.conf import settings
 from django.forms.utils import flatatt
+from django.template.base import Parser, TextNode, Token
 from django.template.defaultfilters import pluralize
+from django.template.library import SimpleNode
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -111,6 +113,11 @@ def at(values: Mapping[int, object] | str, key: int) -> object:
 
 
 @register.filter
+def has(values: Container[object], value: object) -> bool:
+    return value in values
+
+
+@register.filter
 def lines(texts: Sequence[str]) -> str:
     return "\n".join(texts)
 
@@ -166,10 +173,11 @@ register.filter(file_id)
 
 @register.filter
 def ago(moment: datetime) -> SafeString:
-    if (timezone.now() - moment).days >= _DATED_AFTER_DAYS:
+    age = timezone.now() - moment
+    if age.days >= _DATED_AFTER_DAYS:
         day = timezone.localdate(moment)
         return _time(moment, f"{day.day} {day:%b %Y}")
-    span = _span(moment)
+    span = _span(age)
     return _time(moment, f"{span} ago" if span else "just now")
 
 
@@ -180,10 +188,19 @@ def last_heard(moment: datetime | None) -> str:
 
 @register.filter
 def elapsed(moment: datetime) -> SafeString:
-    return _time(moment, _span(moment) or "<1 min")
+    return _time(moment, _span(timezone.now() - moment) or "<1 min")
 
 
-@register.simple_tag
+@register.tag("icon")
+def icon_tag(parser: Parser, token: Token) -> template.Node:
+    """An icon that is named in quotes is plain text in the compiled template, which spares each row a call."""
+    _, argument = token.split_contents()
+    name = parser.compile_filter(argument)
+    if isinstance(name.var, str) and not name.filters:
+        return TextNode(icon(name.var))
+    return SimpleNode(icon, False, [name], {}, None)
+
+
 @cache
 def icon(name: str) -> SafeString:
     """One of the symbols in `parts/icons.html`."""
@@ -220,14 +237,14 @@ def _one_line(text: str, most: int) -> str:
     return shortened(text, most).replace("\r\n", " ").replace("\n", " ")
 
 
-def _span(moment: datetime) -> str:
-    seconds = int((timezone.now() - moment).total_seconds())
+def _span(age: timedelta) -> str:
+    seconds = int(age.total_seconds())
     return next((f"{seconds // size} {unit}" for unit, size in _UNITS if seconds >= size), "")
 
 
 def _time(moment: datetime, words: str) -> SafeString:
     exact = f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
-    return format_html('<time datetime="{}" title="{}">{}</time>', timestamp(moment), exact, words)
+    return SafeString(f'<time datetime="{timestamp(moment)}" title="{exact}">{escape(words)}</time>')
 
 
 @register.simple_tag

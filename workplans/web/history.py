@@ -21,7 +21,10 @@ _PAGE = 25
 _FILES_OF_A_PLAN = 2
 _CHANGES_IN_NO_PLAN = 10
 _MOST_CHARACTERS = 500
-_NOT_SHOWN = ("prompt", "outcome", "scope", "checks", "struck_files", "decision__note", "decision__collected_at")
+_NOT_SHOWN = (
+    *("prompt", "outcome", "scope", "checks", "struck_files", "open_calls"),
+    *("decision__note", "decision__at", "decision__collected_at"),
+)
 
 
 class StatusField(forms.ChoiceField):
@@ -46,7 +49,7 @@ def history(request: HtmxRequest, actor: PersonActor) -> HttpResponse:
     found, planless = [], None
     if filters.is_valid():
         wanted = dict(filters.cleaned_data)
-        plans = access.plans_for(actor).select_related("agent", "decision").prefetch_related("project")
+        plans = access.plans_for(actor).select_related("decision").prefetch_related("agent", "project")
         found = list(search.find(plans.defer(*_NOT_SHOWN), text=wanted.pop("q"), **wanted)[: _PAGE + 1])
         planless = _in_no_plan(actor.user, filters.cleaned_data)
     typed = filters.cleaned_data.get("file")

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -46,6 +47,8 @@ def for_people(*methods: str, may_write: bool = False) -> Callable[[View], View]
             if isinstance(request.user, User):
                 reading = nullcontext() if may_write or request.method == "POST" else snapshot()
                 with reading, timezone.override(_zone_of(request)):
+                    if request.method != "POST" and not request.user.is_superuser:
+                        prefetch_related_objects([request.user], "memberships")  # most queries ask for them
                     return view(request, PersonActor(request.user, "web"), **path)
             if request.htmx:
                 raise Unauthenticated("You have been signed out. Reload the page and sign in; your drafts are kept.")

@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 from tidepool.protocol import statuses
 from workplans.events.actors import PersonActor
 from workplans.models import Deviation, FileChange, Membership, Plan, PlanFile, ProtectedPath, Question, Session
+from workplans.models.accounts import project_ids
 from workplans.models.plans import PlanQuerySet
 from workplans.models.questions import QuestionQuerySet
 from workplans.protection import quorum
@@ -86,7 +87,7 @@ def of(actor: PersonActor, keep: Collection[int] = ()) -> Queue:
     questions = list(
         Question.objects.visible_to(user).open_or(keep).values_list("pk", "project_id", "plan_id", "closed_at")
     )
-    viewed = set() if user.is_superuser else _only_viewed(actor)
+    viewed = set(project_ids(user, Membership.Role.VIEWER) or ())
     protected = _protected(visible)
     beyond = {plan.pk: plan for plan in _beyond(actor, protected) if plan.project_id not in viewed}
     # Someone has to learn of a plan that can't get its yeses.
@@ -151,10 +152,6 @@ def _protected(plans: PlanQuerySet) -> dict[Plan, list[Quorum]]:
 def _beyond(actor: PersonActor, protected: dict[Plan, list[Quorum]]) -> list[Plan]:
     """Those to which this person can give no yes that still counts."""
     return [plan for plan, quorums in protected.items() if not any(each.wants(actor.name) for each in quorums)]
-
-
-def _only_viewed(actor: PersonActor) -> set[int]:
-    return set(actor.user.memberships.filter(role=Membership.Role.VIEWER).values_list("project_id", flat=True))
 
 
 def _with_place(plans: QuerySet[Plan]) -> QuerySet[Plan]:

@@ -46,7 +46,9 @@ def protected_changes_of(agent: Agent) -> list[Event]:
 
 def _refused(latest_first: QuerySet[Event], project: Project) -> list[RefusedCall]:
     events = list(latest_first.filter(action="gate.refused")[:_MOST])
-    bypasses = list(latest_first.filter(action="gate.bypassed")[:_MOST]) if events else []
+    if not events:
+        return []
+    bypasses = list(latest_first.filter(action="gate.bypassed")[:_MOST])
     texts = call_texts.of(events + bypasses)
     offers = {event: texts[event.pk].pattern if event.pk in texts else _offer(event) for event in events}
     allowed = set(project.allowed.filter(pattern__in=set(offers.values())).values_list("pattern", flat=True))

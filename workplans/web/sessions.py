@@ -38,15 +38,18 @@ class OfPlan:
     plan: Plan
 
     @cached_property
+    def all(self) -> list[Session]:
+        return list(self.plan.sessions.order_by("-pk"))
+
+    @cached_property
     def rows(self) -> list[Row]:
         """Newest first, less those that a later one continues."""
-        sessions = self.plan.sessions.exclude(key="").exclude(state=Session.State.CONTINUED)
-        return [Row(session) for session in sessions.order_by("-pk")[:_MOST]]
+        return [Row(each) for each in self.all if each.key and each.state != Session.State.CONTINUED][:_MOST]
 
     @cached_property
     def is_unattended(self) -> bool:
         """Every conversation that had the plan has ended, left it, or handed it over."""
-        return self.plan.is_open and not self.plan.sessions.filter(state=Session.State.OPEN).exists()
+        return self.plan.is_open and not any(session.state == Session.State.OPEN for session in self.all)
 
     @cached_property
     def possible_successors(self) -> list[Row]:

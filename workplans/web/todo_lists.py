@@ -1,11 +1,11 @@
 """Todo lists, one for each session, cut to the part that is being worked on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from zlib import crc32
 
-from workplans.models import Agent, Plan
+from workplans.models import Agent, Plan, Session
 from workplans.todos import owners, store
 from workplans.todos.items import Todo
 from workplans.todos.owners import Owner, Presence
@@ -80,8 +80,8 @@ def of(agents: Sequence[Agent], most: int = GLANCE) -> list[TodoList]:
     return found
 
 
-def of_plan(plan: Plan) -> list[TodoList]:
-    keys = set(plan.sessions.values_list("key", flat=True))
+def of_plan(plan: Plan, its_sessions: Iterable[Session]) -> list[TodoList]:
+    keys = {session.key for session in its_sessions}
     return [each for each in of([plan.agent]) if each.owner.writer.session in keys]
 
 

@@ -9,8 +9,9 @@ from django.core.paginator import Page, Paginator
 from django.http import QueryDict
 
 from workplans.accounts import access
-from workplans.delivery import diff, report, weakened_tests
+from workplans.delivery import diff, weakened_tests
 from workplans.delivery.diff import File
+from workplans.delivery.report import Delivery
 from workplans.delivery.weakened_tests import Weakening
 from workplans.events.actors import PersonActor
 from workplans.models import Comment, Decision, FileChange, Plan, PlanStep
@@ -18,6 +19,7 @@ from workplans.support.errors import NotFound
 from workplans.web import queue
 from workplans.web.changes.lines import PART_LINES, Part, file_id, fingerprint
 from workplans.web.plan import findings
+from workplans.web.plan.steps import failing
 
 FILES_A_PAGE = 150
 FIRST_SCREEN_LINES = 80
@@ -176,7 +178,15 @@ class ChangesPage:
 
     @cached_property
     def alarms(self) -> list[findings.Shown]:
-        return findings.alarms(report.of(self.plan))
+        return findings.alarms(self._delivery)
+
+    @cached_property
+    def failing_steps(self) -> set[int]:
+        return failing(self._delivery)
+
+    @cached_property
+    def _delivery(self) -> Delivery:
+        return Delivery(self.plan, self.all_steps, list(self.plan.deviations.all()), list(self.plan.decisions.all()))
 
     # The files
 

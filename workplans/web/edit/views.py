@@ -72,7 +72,8 @@ def edit(request: HtmxRequest, actor: PersonActor, key: str) -> HttpResponse:
             context["refusal"], status = refusal, refusal.status
     latest = _revision(plan, None)
     try:
-        context["preview"] = Preview.of(latest, draft)
+        if request.method == "POST" or latest != base:  # otherwise nothing differs yet
+            context["preview"] = Preview.of(latest, draft)
     except Invalid as problem:
         context["problem"] = problem.message
     return show(request, actor, "edit/page.html", status, plan=plan, latest=latest, **context)

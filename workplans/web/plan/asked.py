@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from workplans.models import Plan, Question
 
 
@@ -14,7 +16,8 @@ class Asked:
 
 def of(plan: Plan, keep: Collection[int]) -> Asked:
     """A terminal's dialogs that were closed there are left out: there may be hundreds."""
-    found = list((plan.questions.open_or(keep) | plan.questions.exclude(answered_by="")).with_place())
+    wanted = plan.questions.filter(Q(closed_at=None) | Q(pk__in=keep) | ~Q(answered_by=""))
+    found = list(wanted.prefetch_related("agent", "project", "session"))  # most plans have none, and joins cost more
     return Asked(
         [each for each in found if each.closed_at is None or each.pk in keep],
         [each for each in found if each.answered_by],

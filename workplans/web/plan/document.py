@@ -35,7 +35,7 @@ class PlanDocument:
 
     @property
     def read(self) -> ReadPlan:
-        return _read_cached(self.written["markdown"])
+        return _read_cached(self.written["markdown"], skim=True)
 
     @cached_property
     def contents(self) -> list[Heading]:

@@ -38,7 +38,6 @@ class Graph:
     height: int
     nodes: list[Node]
     edges: list[Edge]
-    radius: int = RADIUS
 
 
 @dataclass(eq=False, slots=True)

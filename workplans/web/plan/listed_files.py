@@ -20,9 +20,8 @@ def named(content: Content) -> dict[str, str]:
     return {path: kind.value for path, kind in named_files(content).items() if path not in sentences}
 
 
-def as_listed(content: Content) -> list[tuple[str, str]]:
-    """Like `named`, but spelled as in the plan, so that a folder keeps its trailing slash."""
-    kinds = named(content)
+def as_listed(content: Content, kinds: dict[str, str]) -> list[tuple[str, str]]:
+    """What `named` gave, but spelled as in the plan, so that a folder keeps its trailing slash."""
     return [(path, kinds[plain]) for path in listed_files(content) if (plain := normalised(path)) in kinds]
 
 

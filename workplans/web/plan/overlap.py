@@ -31,6 +31,8 @@ def of(plan: Plan, paths: Sequence[str]) -> list[Overlap]:
     for plan_id, path in named[: limits.PLAN_FILES]:
         if ours.meets(path):
             shared[plan_id].append(path)
+    if not shared:
+        return []
     plans = Plan.objects.select_related("agent").filter(pk__in=shared).order_by("pk")
     return [Overlap(other, shared[other.pk]) for other in plans]
 

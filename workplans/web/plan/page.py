@@ -2,10 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from urllib.parse import urlencode
-
-from django.db.models import Q
 
 from tidepool.protocol import statuses
 from workplans.accounts import access
@@ -19,11 +18,12 @@ from workplans.web import queue, refused_calls, todo_lists
 from workplans.web.plan import asked, discussion, findings, graph, listed_files, overlap, seen, steps, timeline
 from workplans.web.plan.discussion import Changes, Discussion
 from workplans.web.plan.document import PlanDocument
+from workplans.web.plan.drawing import Drawing
 from workplans.web.plan.findings import Shown
 from workplans.web.plan.reading import Reading
 from workplans.web.plan.seen import Seen
 from workplans.web.plan.sign_off import SignOff
-from workplans.web.plan.steps import Drawing, Row
+from workplans.web.plan.steps import Row
 from workplans.web.plan.timeline import Timeline
 from workplans.web.refused_calls import RefusedCall
 from workplans.web.sessions import OfPlan
@@ -124,14 +124,20 @@ class PlanPage:
         return urlencode({name: value for name, value in state.items() if value is not None}, doseq=True)
 
     @cached_property
+    def waiting(self) -> list[tuple[datetime, int]]:
+        """Each plan in this person's queue, as when it began to wait and its id."""
+        found = queue.waiting_for(self.actor).values_list("waiting_since", "pk")
+        return [(since, pk) for since, pk in found if since]
+
+    @cached_property
     def next_waiting(self) -> Plan | None:
         """The one behind this in the queue, or else the first. A plan that was just decided keeps its place."""
-        others = queue.waiting_for(self.actor).exclude(pk=self.plan.pk)
+        others = [(since, pk) for since, pk in self.waiting if pk != self.plan.pk]
         place = self.plan.waiting_since
         if not place and self.is_decided_since_opened and self.revision:
             place = self.revision.created_at
-        behind = Q(waiting_since__gt=place) | Q(waiting_since=place, pk__gt=self.plan.pk) if place else Q()
-        return others.filter(behind).first() or others.first()
+        behind = [other for other in others if place and other > (place, self.plan.pk)]
+        return Plan.objects.get(pk=(behind or others)[0][1]) if others else None
 
     # The revision
 
@@ -238,7 +244,7 @@ class PlanPage:
     @cached_property
     def graph(self) -> Drawing | None:
         layout = graph.layout({step.number: step.depends_on for step in self.steps})
-        return steps.drawn(layout, self.step_rows) if layout else None
+        return Drawing(layout, self.step_rows, self.rows_on_screen) if layout else None
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -246,7 +252,7 @@ class PlanPage:
 
     @property
     def file_rows(self) -> list[listed_files.TreeRow]:
-        return listed_files.file_tree(listed_files.as_listed(self.content))
+        return listed_files.file_tree(listed_files.as_listed(self.content, self.files))
 
     @cached_property
     def sweeping_paths(self) -> list[str]:
@@ -350,4 +356,4 @@ class PlanPage:
 
     @property
     def todos(self) -> list[TodoList]:
-        return todo_lists.of_plan(self.plan)
+        return todo_lists.of_plan(self.plan, self.sessions.all)

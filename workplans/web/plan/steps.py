@@ -8,7 +8,6 @@ from workplans.delivery.report import Delivery
 from workplans.models import Comment, PlanStep
 from workplans.plans import wording
 from workplans.plans.content import Content
-from workplans.web.plan.graph import Graph, Node
 
 _RUN = 25
 
@@ -23,17 +22,17 @@ class Row:
     """For a step that is shown in a Markdown plan's text: that text, from the step before."""
 
     @property
+    def needs(self) -> str:
+        """As in "steps 1, 2"."""
+        numbers = self.step.depends_on
+        return f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+
+    @property
     def evidence(self) -> str:
         """The step's evidence as it stands now, since a later run of its check can overturn what was reported."""
         if self.state == "failed":
             return "failed"
         return "observed" if self.step.evidence == "failed" else self.step.evidence
-
-
-@dataclass(frozen=True)
-class Drawing:
-    layout: Graph
-    nodes: list[tuple[Node, Row]]
 
 
 def as_written(content: Content) -> list[PlanStep]:
@@ -51,21 +50,27 @@ def rows(
 ) -> list[Row]:
     open_steps = {step.number: step.depends_on for step in steps if step.status == PlanStep.Status.PENDING}
     upcoming = wording.next_step(open_steps, asking) if running else None
-    failing = {
-        step.number
-        for check in (delivery.checks if delivery else ())
-        for step in check.steps
-        if check.failure and (not check.is_in_doubt or step.evidence == PlanStep.Evidence.FAILED)
-    }
+    failed = failing(delivery) if delivery else set()
 
     def state(step: PlanStep) -> str:
-        if step.number in failing and step.status == PlanStep.Status.COMPLETED:
+        if step.number in failed:
             return "failed"
         if delivery and step.number in delivery.unreported:
             return "unreported"
         return "asking" if step.number in asking else "next" if step.number == upcoming else str(step.status)
 
     return [Row(step, comments.get(step.number, ()), state(step)) for step in steps]
+
+
+def failing(delivery: Delivery) -> set[int]:
+    """The numbers of the completed steps whose check failed the last time that it ran."""
+    return {
+        step.number
+        for check in delivery.checks
+        for step in check.steps
+        if check.failure and step.status == PlanStep.Status.COMPLETED
+        if not check.is_in_doubt or step.evidence == PlanStep.Evidence.FAILED
+    }
 
 
 def checksums(step_rows: Sequence[Row], *, can_comment: bool) -> str:
@@ -78,11 +83,6 @@ def unchanged(step_rows: Sequence[Row], current_sums: str, seen_sums: str) -> se
     """Numbers of the steps that need not be sent again. A step with comments is always sent, since those change."""
     runs = zip(_runs(step_rows), current_sums.split("-"), seen_sums.split("-"), strict=False)
     return {row.step.number for run, current, seen in runs if current == seen for row in run if not row.comments}
-
-
-def drawn(layout: Graph, step_rows: Sequence[Row]) -> Drawing:
-    by_number = {row.step.number: row for row in step_rows}
-    return Drawing(layout, [(node, by_number[node.id]) for node in layout.nodes])
 
 
 def _runs(step_rows: Sequence[Row]) -> list[Sequence[Row]]:

@@ -25,6 +25,7 @@ from workplans.plans.arguments import (
 from workplans.support import database
 from workplans.support.database import snapshot
 from workplans.support.errors import Invalid, StaleRevision, WrongState
+from workplans.web import queue
 from workplans.web.changes import line_comments
 from workplans.web.pages import HtmxRequest, for_people, number, questions_to_keep, show, typed, without_link
 from workplans.web.plan import seen
@@ -154,6 +155,8 @@ def _page(request: HtmxRequest, actor: PersonActor, key: str, status: int = 200,
         found = access.get_plan(actor, key)
         reading = Reading.of(found, request.GET, is_update=bool(request.htmx))
         page = PlanPage(actor, found, reading, questions_to_keep(request))
+        if not request.htmx:
+            context["waiting_count"] = len(page.waiting) + queue.questions_for(actor).count()
         response = show(request, actor, "plan/page.html", status, plan=found, page=page, **context)
         is_newly_seen = page.seen.last < page.reading.revision and not page.is_unseen
     if is_newly_seen:
