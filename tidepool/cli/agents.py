@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tidepool.cli.serverside import Failure, database, say
+from tidepool.cli.serverside import PROJECT_OR_NEW, Failure, database, say
 from tidepool.cli.terminal import print_table
 from tidepool.protocol import policies
 
@@ -35,7 +35,7 @@ def agent() -> None:
 
 @agent.command()
 @click.argument("name")
-@click.option("--project", default="default", show_default=True, help="Created if it is new.")
+@PROJECT_OR_NEW
 @_policy_options
 def add(name: str, project: str, **options: Any) -> None:
     """Add an agent and print its token, which is shown only once."""

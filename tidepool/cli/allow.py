@@ -2,7 +2,7 @@
 
 import click
 
-from tidepool.cli.serverside import PROJECT, database, find_project, say
+from tidepool.cli.serverside import PROJECT, PROJECT_OR_ALL, database, find_project, say
 from tidepool.cli.terminal import print_table
 
 
@@ -27,8 +27,8 @@ def add(pattern: str, project: str | None) -> None:
 
 
 @allow.command("list")
-@click.option("--project", help="Only this project's.")
-def list_(project: str | None) -> None:
+@PROJECT_OR_ALL
+def list_patterns(project: str | None) -> None:
     """List the patterns."""
     with database():
         from workplans.models import AllowedPattern
@@ -39,7 +39,7 @@ def list_(project: str | None) -> None:
             for each in found.select_related("project").order_by("project__name", "pattern")
         ]
     if rows:
-        print_table(["Project", "Kind", "Pattern"], rows)
+        print_table(["PROJECT", "KIND", "PATTERN"], rows)
     else:
         say("Nothing has been allowed. Add a pattern with `tidepool allow add`.")
 

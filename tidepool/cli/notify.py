@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tidepool.cli.serverside import Failure, database, read_secret, say
+from tidepool.cli.serverside import PROJECT_OR_NEW, Failure, database, read_secret, say
 from tidepool.cli.terminal import print_table
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def notify() -> None:
 
 @notify.command()
 @click.argument("url")
-@click.option("--project", default="default", show_default=True, help="Created if it is new.")
+@PROJECT_OR_NEW
 @click.option("--label", default="", help="What to call it, since its URL is never shown again.")
 def add(url: str, project: str, label: str) -> None:
     """Send a project's alerts to an Apprise URL. Give - to read it from stdin, out of the shell's history."""

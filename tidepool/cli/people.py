@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tidepool.cli.serverside import Failure, database, read_secret, say
+from tidepool.cli.serverside import PROJECT_OR_NEW, Failure, database, read_secret, say
 from tidepool.cli.terminal import print_table
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import User
 
 _ROLES = ["viewer", "reviewer"]
-_project_option = click.option("--project", default="default", show_default=True, help="Created if it is new.")
 _stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from the first line of stdin.")
 
 
@@ -24,7 +23,7 @@ def user() -> None:
 @user.command()
 @click.argument("name")
 @click.option("--admin", is_flag=True, help="Sees and manages every project.")
-@_project_option
+@PROJECT_OR_NEW
 @click.option("--role", type=click.Choice(_ROLES, case_sensitive=False), default="reviewer", show_default=True)
 @_stdin_option
 def add(name: str, admin: bool, project: str, role: str, password_stdin: bool) -> None:
@@ -122,7 +121,7 @@ def unlink(name: str) -> None:
 @user.command("role")
 @click.argument("name")
 @click.argument("role", type=click.Choice([*_ROLES, "none"], case_sensitive=False))
-@_project_option
+@PROJECT_OR_NEW
 def set_role(name: str, role: str, project: str) -> None:
     """Set a person's role in a project; `none` takes them out of it."""
     with database() as operator:

@@ -5,8 +5,7 @@ import click
 
 from tidepool.cli import diff_text, plan_text, terminal
 from tidepool.client.api import Client, Json
-
-_LARGEST_PAGE = 200
+from tidepool.protocol import limits
 
 
 @click.command()
@@ -45,7 +44,7 @@ def plans(
         plan = client.get(address)
         return plan_text.show_plan(terminal.console(), plan, client.get(f"{address}/report")["exceptions"])
     filters = {name: value for name, value in {"status": status, "agent": agent, "q": search}.items() if value}
-    query = urlencode({**filters, "limit": min(limit + 1, _LARGEST_PAGE)}, errors="replace")
+    query = urlencode({**filters, "limit": min(limit + 1, limits.PAGE_ITEMS)}, errors="replace")
     found = list(islice(client.each("plans", query), limit + 1))
     if not found:
         return click.echo("No plans match." if filters else "No plans yet. `tidepool demo` makes one.")

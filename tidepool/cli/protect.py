@@ -2,7 +2,7 @@
 
 import click
 
-from tidepool.cli.serverside import PROJECT, database, find_project, say
+from tidepool.cli.serverside import PROJECT, PROJECT_OR_ALL, database, find_project, say
 from tidepool.cli.terminal import print_table
 
 
@@ -13,9 +13,11 @@ def protect() -> None:
 
 @protect.command()
 @click.argument("glob")
-@click.option("--approvers", type=int, default=1, metavar="N", help="How many different people must approve. [1]")
 @click.option(
-    "--from", "names", multiple=True, metavar="NAME", help="Count only this person's yes. Repeat it for more."
+    "--approvers", type=int, default=1, show_default=True, metavar="N", help="How many different people must approve."
+)
+@click.option(
+    "--from", "names", multiple=True, metavar="NAME", help="Count only this person's approval. Repeat it for more."
 )
 @PROJECT
 def add(glob: str, approvers: int, names: tuple[str, ...], project: str | None) -> None:
@@ -36,8 +38,8 @@ def add(glob: str, approvers: int, names: tuple[str, ...], project: str | None) 
 
 
 @protect.command("list")
-@click.option("--project", help="Only this project's.")
-def list_(project: str | None) -> None:
+@PROJECT_OR_ALL
+def list_paths(project: str | None) -> None:
     """List the protected paths, and say where approvals expire."""
     with database():
         from workplans.models import Project
@@ -53,7 +55,7 @@ def list_(project: str | None) -> None:
         remarks = [f"{rule.pattern}: {obstacle}" for rule in found if (obstacle := quorum.obstacle(rule))]
         remarks += [expiry.described(each) for each in projects if each.approval_minutes]
     if rows:
-        print_table(["Project", "Path", "Approvers", "From"], rows)
+        print_table(["PROJECT", "PATH", "APPROVERS", "FROM"], rows)
     else:
         say("No path is protected. Add one with `tidepool protect add`.")
     for remark in remarks:

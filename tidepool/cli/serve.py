@@ -25,9 +25,9 @@ def serve(bind: str, workers: int) -> None:
     listener = _listen(host, port)
     address, port = listener.getsockname()[:2]
     everywhere = ipaddress.ip_address(address).is_unspecified
+    own_address = ("::1" if ":" in address else "127.0.0.1") if everywhere else address
     if not os.environ.get("TIDEPOOL_URL", "").strip():
-        reachable = ("::1" if ":" in address else "127.0.0.1") if everywhere else host
-        os.environ["TIDEPOOL_URL"] = f"http://{_joined(reachable, port)}"
+        os.environ["TIDEPOOL_URL"] = f"http://{_joined(own_address if everywhere else host, port)}"
         if everywhere:
             say("To open the pages from other machines, set TIDEPOOL_URL to the address that they will use.")
     with database():
@@ -41,7 +41,6 @@ def serve(bind: str, workers: int) -> None:
         say("If other servers share this database, give them all one TIDEPOOL_SECRET_KEY.")
     greeting = _greeting(url, _joined(address, port), link)
     proxies = _trusted_proxies(url, port)
-    own_address = ("::1" if ":" in address else "127.0.0.1") if everywhere else address
     arguments = ["--bind", _joined(host, port), "--workers", str(workers)]
     with suppress(OSError):  # a full disk must not keep the server down
         local_server.remember(str(settings.TIDEPOOL_DATA), own_address, port, arguments)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from workplans.models import Project
 
 PROJECT = click.option("--project", help="Needed if there are several.")
+PROJECT_OR_NEW = click.option("--project", default="default", show_default=True, help="Created if it is new.")
+PROJECT_OR_ALL = click.option("--project", help="Only this project's.")
 
 
 class Failure(click.ClickException):

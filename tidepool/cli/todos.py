@@ -13,6 +13,7 @@ from rich.style import Style
 from tidepool.cli import terminal
 from tidepool.cli.box import show_box, todo_box
 from tidepool.client.api import Client, Json
+from tidepool.protocol import limits
 from tidepool.protocol.failures import ClientError, Refused
 
 Lists = dict[str, list[Json]]
@@ -53,7 +54,7 @@ class _Source:
                 if refusal.code != "agent_required":
                     raise
                 self._is_person = True
-        agents = sorted(self._client.each("agents", "limit=200"), key=lambda agent: agent["name"])
+        agents = sorted(self._client.each("agents", f"limit={limits.PAGE_ITEMS}"), key=lambda agent: agent["name"])
         if self._agent is None:
             shown = [agent for agent in agents if agent["todos"] and not agent["revoked"]]
         elif not (shown := [agent for agent in agents if agent["name"] == self._agent]):

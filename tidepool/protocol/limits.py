@@ -13,6 +13,7 @@ DIALOG_CHARACTERS = 4000
 LABEL_CHARACTERS = 200
 PROMPT_CHARACTERS = 2000
 PLAN_FILES = 20_000
+PAGE_ITEMS = 200
 # A plan's diff. Past these, files are left out or are listed with no patch, and the diff says so.
 CHANGED_FILES = 100_000
 PATCH_BYTES = 1024 * 1024

@@ -121,8 +121,8 @@ def set_active(actor: Actor, user: User, active: bool) -> None:
 @contextmanager
 def _changing_standing(actor: Actor, user: User, *, keeps_access: bool) -> Iterator[None]:
     access.require_admin(actor)
-    if not keeps_access and _is_self(actor, user):
-        raise Forbidden("You can't take away your own access. Ask another admin to do it.")
+    if not keeps_access:
+        require_someone_else(actor, user)
     with writing(None):
         user.refresh_from_db()
         yield
@@ -190,8 +190,7 @@ def unlock(actor: Actor, failures: AccessAttempt) -> None:
 def create_token(actor: Actor, user: User, label: str = "", ticket: Ticket | None = None) -> str:
     _require_self_or_admin(actor, user)
     label = names.label(label)
-    if not user.is_active:
-        raise WrongState(f"{user} is disabled. Run `tidepool user enable {user}` first.")
+    require_enabled(user)
     token = tokens.new_token(tokens.PERSON_PREFIX, ticket, user.username)
     with writing(None):
         if made := user.tokens.filter(digest=tokens.digest(token)).first():
@@ -224,6 +223,16 @@ def revoke_tokens(actor: Actor, user: User) -> int:
         for token_id in working:
             revoke_token(actor, user, token_id)
     return len(working)
+
+
+def require_enabled(user: User) -> None:
+    if not user.is_active:
+        raise WrongState(f"{user} is disabled. Run `tidepool user enable {user}` first.")
+
+
+def require_someone_else(actor: Actor, user: User) -> None:
+    if _is_self(actor, user):
+        raise Forbidden("You can't take away your own access. Ask another admin to do it.")
 
 
 def _require_self_or_admin(actor: Actor, user: User) -> None:

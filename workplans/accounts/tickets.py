@@ -8,7 +8,6 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from django.db.models import Max
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -33,7 +32,7 @@ class Ticket:
 
 def new() -> str:
     """For a form's hidden field `ticket`."""
-    return f"{Event.objects.aggregate(last=Max('pk'))['last'] or 0}-{secrets.token_hex(16)}"
+    return f"{Event.objects.newest_id()}-{secrets.token_hex(16)}"
 
 
 def of(request: HttpRequest) -> Ticket | None:

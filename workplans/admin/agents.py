@@ -36,11 +36,7 @@ class AgentAdmin(BaseAdmin):
     actions = ["rotate", "revoke"]
     change_list_template = "admin/agents.html"
     change_form_template = "admin/agent.html"
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-    has_change_permission = has_add_permission
+    can_add = can_change = True
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return ["name", "project", *policies.HELP, *(["created_at", "last_seen_at", "revoked_at"] if obj else [])]
@@ -112,11 +108,7 @@ class AllowedPatternAdmin(RecordAdmin):
     list_filter = ["project", "kind"]
     search_fields = ["pattern"]
     add_fields = ["project", "pattern"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
-
-    has_delete_permission = has_add_permission
+    can_add = can_delete = True
 
     def save_model(self, request: HttpRequest, obj: AllowedPattern, form: Any, change: bool) -> None:
         obj.pk = allowing.add(actor_of(request), obj.project, obj.pattern).pk

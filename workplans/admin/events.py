@@ -36,19 +36,13 @@ class ActionFilter(admin.SimpleListFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(action, action) for action in _actions()]
 
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Event]) -> QuerySet[Event]:
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         action = self.value()
-        return _with_action(queryset, action) if action else queryset
+        return queryset.with_action(action) if action else queryset
 
 
 def _actions() -> list[str]:
     return sorted([COMMONEST_ACTION, *(name for (name,) in database.rows(_ACTIONS))])
-
-
-def _with_action(events: QuerySet[Event], action: str) -> QuerySet[Event]:
-    """SQLite uses a partial index only if the query repeats its condition."""
-    events = events.filter(action=action)
-    return events if action == COMMONEST_ACTION else events.exclude(action=COMMONEST_ACTION)
 
 
 class PersonFilter(admin.SimpleListFilter):
@@ -88,9 +82,9 @@ class EventAdmin(OfPlanAdmin):
         """Within one agent's chain these are the same order, and only `sequence` is indexed."""
         return ["-sequence" if "agent__id__exact" in request.GET else "-pk"]
 
-    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> tuple[Any, bool]:
+    def get_search_results(self, request: HttpRequest, queryset: Any, term: str) -> tuple[Any, bool]:
         if term and term.strip() in _actions():
-            return _with_action(queryset, term.strip()), False
+            return queryset.with_action(term.strip()), False
         if term and (agent := Agent.objects.filter(name=term.strip()).first()):
             return queryset.filter(agent=agent).order_by("-sequence"), False
         return super().get_search_results(request, queryset, term)

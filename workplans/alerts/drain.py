@@ -11,7 +11,6 @@ from django.db import connection
 from workplans.alerts import delivery, outbox
 from workplans.models import Alert
 from workplans.support import database, locks
-from workplans.support.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +18,6 @@ _POLL_SECONDS = 0.5
 _STALL_CHECK_SECONDS = 30
 _FINISH_SECONDS = 2
 _MOST_SENDERS = 8
-_TRANSIENT = (Unavailable, *database.OUTAGES)
 
 
 @contextmanager
@@ -87,7 +85,7 @@ def _note(alert: Alert, error: str | None, stopping: threading.Event) -> None:
     while True:
         try:
             return outbox.note_attempt(alert, error)
-        except _TRANSIENT:
+        except database.TRANSIENT:
             connection.close_if_unusable_or_obsolete()
             if stopping.wait(_POLL_SECONDS):
                 raise
@@ -97,7 +95,7 @@ def _note(alert: Alert, error: str | None, stopping: threading.Event) -> None:
 def _ignoring_outages() -> Iterator[None]:
     """Requests and /healthz report an outage; the drain only waits for its end."""
     try:
-        with suppress(*_TRANSIENT):
+        with suppress(*database.TRANSIENT):
             connection.close_if_unusable_or_obsolete()
             yield
     except Exception:

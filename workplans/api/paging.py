@@ -11,6 +11,7 @@ from pydantic import Field
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
+from tidepool.protocol import limits
 from workplans.api import schemas
 from workplans.support.arguments import Arguments
 from workplans.support.text import storable
@@ -37,7 +38,7 @@ class Query(Arguments):
 
 
 class PageQuery(Query):
-    limit: Annotated[int, Field(ge=1, le=200)] = Field(50, description="How many to list.")
+    limit: Annotated[int, Field(ge=1, le=limits.PAGE_ITEMS)] = Field(50, description="How many to list.")
     before: Annotated[int, Field(ge=0, lt=2**63)] | None = Field(None, description="Set by `next`.")
 
 

@@ -17,7 +17,6 @@ from workplans.audit.approvals import WITH_CONTENT
 from workplans.audit.stored import CHUNK
 from workplans.gate import protected_changes
 from workplans.models import Event, Plan
-from workplans.models.events import COMMONEST_ACTION
 from workplans.plans import edits, revisions, search, trails
 from workplans.plans.content import named_files
 from workplans.plans.search.files import TypedPath
@@ -96,9 +95,8 @@ def in_every_plan(typed: str) -> Iterator[Found]:
 def in_no_plan(events: QuerySet[Event], typed: str) -> Iterator[Row]:
     """The changes to protected files that these events tell of and that no plan covers, newest first."""
     wanted = TypedPath(typed)
-    # SQLite uses the partial index only if the query repeats its condition. Asked about a project too, it would walk
-    # all of that project's events, so `events` is consulted only for a match.
-    flagged = Event.objects.filter(action=protected_changes.ACTION, plan=None).exclude(action=COMMONEST_ACTION)
+    # Filtered by project too, SQLite would walk all of that project's events. So `events` is asked only about a match.
+    flagged = Event.objects.with_action(protected_changes.ACTION).filter(plan=None)
     for event in filter(trails.is_readable, flagged.order_by("-pk").iterator(CHUNK)):
         how = f"A protected file, changed with no plan while {event.actor} ran a command"
         paths = wanted.among(event.data.get("files", ()))

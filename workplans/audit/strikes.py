@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from workplans.audit.stored import CHUNK
 from workplans.events.log import HASHED_FIELDS
 from workplans.models import Event
-from workplans.models.events import COMMONEST_ACTION, SALT
+from workplans.models.events import SALT
 
 STRUCK = "secret.struck"
 # It means nothing to a shell, a glob or Markdown.
@@ -26,9 +26,7 @@ def marker(strike: int, line: int | None = None) -> str:
 
 
 def events() -> QuerySet[Event]:
-    """Oldest first. SQLite uses the partial index only if the query repeats its condition."""
-    found = Event.objects.filter(action=STRUCK).exclude(action=COMMONEST_ACTION)
-    return found.exclude(actor_kind=Event.ActorKind.AGENT).order_by("pk")
+    return Event.objects.with_action(STRUCK).exclude(actor_kind=Event.ActorKind.AGENT).order_by("pk")
 
 
 class Vouchers:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tidepool.protocol.secrets import mask_secrets
 from workplans.evidence import commands
 from workplans.evidence.commands import Command, Seen, Stash
-from workplans.markdown.reader import read_plan
+from workplans.markdown.reader import ReadPlan, read_plan
 from workplans.models import CommandRun, Plan, PlanRevision, PlanStep
 from workplans.support.database import BATCH
 from workplans.support.paths import is_outside, path_key
@@ -74,9 +74,11 @@ def own(plan: Plan) -> list[str]:
 @lru_cache(maxsize=256)
 def _read_from_stored(revision_id: int, digest: str) -> list[str]:
     """For a plan that was submitted before its checks were kept with it. A strike changes the digest."""
-    return [
-        mask_secrets(check) for check in read_plan(PlanRevision.objects.get(pk=revision_id).content["markdown"]).checks
-    ]
+    return as_stored(read_plan(PlanRevision.objects.get(pk=revision_id).content["markdown"]))
+
+
+def as_stored(read: ReadPlan) -> list[str]:
+    return [mask_secrets(check) for check in read.checks]
 
 
 def label(plan: Plan, step: PlanStep) -> str:

@@ -35,7 +35,7 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Sequence:
+class Series:
     place: Place  # Where it starts.
     nodes: list[Node]
 
@@ -131,7 +131,7 @@ def _task_id(item: Node) -> str:
     return found["id"] if found else ""
 
 
-def _rank_run(run: Sequence) -> Rank:
+def _rank_run(run: Series) -> Rank:
     over, first = run.place.role, numbered(run.nodes[0].text)
     if not first or over in (Role.ASIDE, Role.CHECKS) or words.NOT_A_STEP.fullmatch(first.name):
         return Rank.NONE
@@ -146,7 +146,7 @@ def _rank_run(run: Sequence) -> Rank:
     return Rank.POSSIBLE if _are_instructions(run.nodes) else Rank.NONE
 
 
-def _rank_list(found: Sequence, *, short: bool) -> Rank:
+def _rank_list(found: Series, *, short: bool) -> Rank:
     place, first = found.place, found.nodes[0]
     ordered = first.marker.isdecimal() or first.checkbox or first.kind == "row"
     heading = "" if place.at_top else place.section.text[-40:]
@@ -166,7 +166,7 @@ def _rank_list(found: Sequence, *, short: bool) -> Rank:
     return Rank.GUESS if ordered and (foreign or _are_instructions(found.nodes)) else Rank.NONE
 
 
-def _rank_subheadings(found: Sequence) -> Rank:
+def _rank_subheadings(found: Series) -> Rank:
     if len(found.nodes) == 1 or found.place.role not in _WORK or _are_chapters(found):
         return Rank.NONE
     if found.place.role is Role.STEPS:
@@ -174,7 +174,7 @@ def _rank_subheadings(found: Sequence) -> Rank:
     return Rank.POSSIBLE if _describe_work(found.nodes) else Rank.NONE
 
 
-def _are_chapters(headings: Sequence) -> bool:
+def _are_chapters(headings: Series) -> bool:
     """Whether these are a document's own parts, as in "1. Overview", "2. Risks"."""
     nodes = headings.nodes
     chapters = [node for node in nodes if role(node) in _CHAPTERS and not _is_instruction(node)]
@@ -232,27 +232,27 @@ def _setting(section: Node, outer: Place | None) -> tuple[Role, bool, bool]:
     return own, True, False
 
 
-def _numbered_runs(places: list[Place]) -> list[Sequence]:
+def _numbered_runs(places: list[Place]) -> list[Series]:
     """Headings of one level with the same word and a rising number, even across their parents."""
-    runs: list[Sequence] = []
-    latest: dict[tuple[int, str], tuple[Sequence, list[tuple[int, ...]]]] = {}
+    runs: list[Series] = []
+    latest: dict[tuple[int, str], tuple[Series, list[tuple[int, ...]]]] = {}
     for place in places:
         if place.node.kind not in ("heading", "label") or not (found := numbered(place.node.text)):
             continue
         key = place.node.level, found.name
         run, numbers = latest.get(key, (None, []))
         if not run or found.number < numbers[-1] or found.number == numbers[0]:
-            run, numbers = latest[key] = Sequence(place, []), []
+            run, numbers = latest[key] = Series(place, []), []
             runs.append(run)
         run.nodes.append(place.node)
         numbers.append(found.number)
     return runs
 
 
-def _lists(places: list[Place]) -> list[Sequence]:
+def _lists(places: list[Place]) -> list[Series]:
     """The plan's lists. One that is interrupted is joined up again if its numbers or checkboxes continue."""
-    found: list[Sequence] = []
-    latest: dict[str, Sequence] = {}
+    found: list[Series] = []
+    latest: dict[str, Series] = {}
     for place in places:
         if not (items := _items(place.node)):
             continue
@@ -260,18 +260,18 @@ def _lists(places: list[Place]) -> list[Sequence]:
         if form in latest and _continues(latest[form], place, items[0]):
             latest[form].nodes.extend(items)
         else:
-            latest[form] = Sequence(place, list(items))
+            latest[form] = Series(place, list(items))
             found.append(latest[form])
     return found
 
 
-def _subheadings(places: list[Place]) -> list[Sequence]:
+def _subheadings(places: list[Place]) -> list[Series]:
     """The headings straight under each heading that has a role, except those over background or asides."""
-    found: dict[Node, Sequence] = {}
+    found: dict[Node, Series] = {}
     for place in places:
         node = place.node
         if node.kind == "heading" and place.direct and role(node) not in (Role.ASIDE, Role.BACKGROUND):
-            found.setdefault(place.section, Sequence(place, [])).nodes.append(node)
+            found.setdefault(place.section, Series(place, [])).nodes.append(node)
     return list(found.values())
 
 
@@ -292,7 +292,7 @@ def _task_rows(table: Node) -> list[Node]:
     return table.children
 
 
-def _continues(earlier: Sequence, place: Place, item: Node) -> bool:
+def _continues(earlier: Series, place: Place, item: Node) -> bool:
     if item.marker.isdecimal():
         return int(item.marker) == int(earlier.nodes[-1].marker) + 1
     same_part = place.section is earlier.place.section or not (place.direct or earlier.place.direct)

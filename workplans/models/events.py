@@ -23,6 +23,14 @@ class EventQuerySet(InProjects["Event"]):
         theirs = self.of_projects(Project.objects.filter(memberships__user=user))
         return theirs.filter(models.Q(agent__isnull=False) | models.Q(action=_ROLE_CHANGED))
 
+    def with_action(self, action: str) -> Self:
+        """SQLite uses the partial index of actions only if the query repeats that index's condition."""
+        found = self.filter(action=action)
+        return found if action == COMMONEST_ACTION else found.exclude(action=COMMONEST_ACTION)
+
+    def newest_id(self) -> int:
+        return self.order_by("pk").values_list("pk", flat=True).last() or 0
+
     def of_projects(self, projects: Iterable[Project]) -> Self:
         """Version 0.1.0 named the project of a role or a setting only in the detail, and no event can be changed."""
         projects = list(projects)

@@ -115,16 +115,16 @@ class PlanAnswer(TypedDict):
 
 
 def hand_to_agent(actor: AgentActor, plan: Plan, *, detail: Detail = "brief", outcome: bool = False) -> PlanAnswer:
-    return hand_over(actor, Mailbox(plan), detail=detail, outcome=outcome)
+    return deliver(actor, Mailbox(plan), detail=detail, outcome=outcome)
 
 
-def hand_over(actor: AgentActor, mail: Mailbox, *, detail: Detail = "brief", outcome: bool = False) -> PlanAnswer:
+def deliver(actor: AgentActor, mail: Mailbox, *, detail: Detail = "brief", outcome: bool = False) -> PlanAnswer:
     """An answer for the model, which delivers what people have said.
 
     Only a tool that asks for the `outcome` ends the hold of a plan that a person stopped, so that a stray retry of
     another tool can't.
     """
-    receipt = mailbox.hand_over(actor, mail.undelivered)
+    receipt = mailbox.deliver(actor, mail.undelivered)
     if outcome and mail.plan:
         status.release(actor, mail.plan)
     described = answer(actor, mail, detail=detail)

@@ -3,7 +3,7 @@
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
 from workplans.models import Deviation, Plan
-from workplans.plans import comments
+from workplans.plans import comments, revisions
 from workplans.plans.arguments import CommentDraft
 from workplans.protection import quorum
 from workplans.support.errors import PersonRequired
@@ -44,5 +44,4 @@ def _store(actor: PersonActor, plan: Plan, modification: Deviation | None, note:
     if modification:
         record(actor, "modification.approval_given", plan, id=modification.pk, step_id=step, **detail)
     else:
-        digest = plan.revisions.values_list("digest", flat=True).get(number=plan.revision)
-        record(actor, "plan.approval_given", plan, content_hash=digest, **detail)
+        record(actor, "plan.approval_given", plan, content_hash=revisions.current_digest(plan), **detail)

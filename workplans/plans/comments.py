@@ -1,5 +1,7 @@
 """A reviewer's comments on a plan."""
 
+from typing import Any
+
 from django.db.models import Q
 
 from workplans.accounts import access
@@ -7,10 +9,15 @@ from workplans.events import updates
 from workplans.events.actors import PersonActor
 from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
-from workplans.models import Comment, Plan
-from workplans.plans import places, results
+from workplans.models import Comment, FileChange, Plan
+from workplans.plans import places
 from workplans.plans.arguments import CommentDraft, CommentText
+from workplans.support import patches
 from workplans.support.errors import Forbidden, Invalid, NotFound, WrongState
+from workplans.support.paths import Workspace, path_key
+from workplans.support.text import shortened
+
+_LONGEST_LINE = 1000
 
 
 def add(actor: PersonActor, plan_key: str, draft: CommentDraft) -> Comment:
@@ -34,7 +41,7 @@ def attach(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
         "occurrence": draft.occurrence,
         "text": draft.text,
         "by": actor.name,
-        **results.place_of(plan, draft),
+        **_place_in_code(plan, draft),
     }
     # Saved twice. Once a decision has followed its delivery, the same words are a new comment.
     since_the_decision = Q(collected_at=None) | Q(at__gt=plan.decision.at) if plan.decision else Q()
@@ -53,6 +60,28 @@ def attach(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
     }
     record(actor, "comment.added", plan, id=comment.pk, **said, **place, anchor=anchor)
     return comment
+
+
+def _place_in_code(plan: Plan, draft: CommentDraft) -> dict[str, Any]:
+    """A comment's fields that say which file and line it is on. A line's text is its quote."""
+    if not draft.path:
+        if draft.line is not None:
+            raise Invalid.at({"path": "Required with `line`: the file that the line is in."})
+        return {}
+    path = Workspace(plan.root).locate(draft.path)
+    versions = plan.file_changes.filter(path_key=path_key(path)) or plan.file_changes.filter(old_path=path)
+    file = max(versions, key=lambda row: (row.until is None, bool(row.status), row.pk), default=None)
+    if file is None and draft.quote and draft.line is None:  # it was put back while the comment was written
+        return {"path": path}
+    if file is None:
+        raise Invalid.at({"path": "That file is not among the plan's changes."})
+    if draft.line is None:
+        return {"path": path, "version": file.version}
+    side = draft.side or (Comment.Side.OLD if file.status == FileChange.Status.DELETED else Comment.Side.NEW)
+    # A reader of one step's changes sees other line numbers than the whole diff has, and so sends the text.
+    text = draft.quote or patches.line_text(file.patch, draft.line, old=side == Comment.Side.OLD) or ""
+    quote = shortened(text, _LONGEST_LINE)
+    return {"path": path, "version": file.version, "line": draft.line, "side": side, "quote": quote}
 
 
 def edit(actor: PersonActor, plan_key: str, comment_id: int, change: CommentText) -> Comment:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tidepool.protocol import limits
 from tidepool.protocol.secrets import mask_secrets
+from workplans.evidence import checks
 from workplans.markdown.reader import ReadPlan, read_plan
 from workplans.models import PlanFile
 from workplans.plans.arguments import PlanDraft, WholePlan
@@ -39,9 +40,7 @@ def submitted(arguments: WholePlan) -> Submission:
         return Submission(_structured(arguments.plan))
     if has_markdown:
         read = read_plan(arguments.markdown)
-        return Submission(
-            _read_out_of(arguments.markdown, read), read.goal(), [mask_secrets(check) for check in read.checks]
-        )
+        return Submission(_read_out_of(arguments.markdown, read), read.goal(), checks.as_stored(read))
     raise Invalid.at({"plan": "Required: an object with summary, approach and steps. Or send `markdown`."})
 
 

@@ -8,7 +8,7 @@ from workplans.alerts import outbox
 from workplans.events.actors import Actor, PersonActor
 from workplans.events.log import record
 from workplans.models import Alert, Decision, Plan
-from workplans.plans import approvals, comments, results, status, wording
+from workplans.plans import approvals, comments, results, revisions, status, wording
 from workplans.plans.arguments import DecisionArguments
 from workplans.support.errors import Invalid, StaleRevision, WrongState
 
@@ -78,7 +78,7 @@ def apply(
     detail = {"id": plan.decision.pk, **said(note, user_said, approvers)}
     if kind == Decision.Kind.APPROVE:
         plan.approved_at = plan.decision.at
-        detail["content_hash"] = plan.revisions.values_list("digest", flat=True).get(number=plan.revision)
+        detail["content_hash"] = revisions.current_digest(plan)
     elif kind == Decision.Kind.ACCEPT:
         plan.review, detail["digest"] = Plan.Review.ACCEPTED, digest
     elif kind == Decision.Kind.SEND_BACK:

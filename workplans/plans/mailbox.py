@@ -158,7 +158,7 @@ def receipt_for(items: Iterable[Item]) -> list[str]:
     ]
 
 
-def hand_over(actor: AgentActor, items: Iterable[Item]) -> list[str]:
+def deliver(actor: AgentActor, items: Iterable[Item]) -> list[str]:
     """These items are in an answer. Returns their receipt, if the caller will send it back once the model has them."""
     receipt = receipt_for(items)
     if actor.sends_receipts:

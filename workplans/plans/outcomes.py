@@ -24,7 +24,7 @@ def status(actor: AgentActor, arguments: StatusArguments) -> PlanAnswer:
     # A program that waits in a loop shows the model only its last answer.
     is_polling = arguments.wait and actor.via != "mcp" and mail.awaits_a_person and not mail.calls_for_the_agent
     if not (arguments.peek or is_polling):
-        return answers.hand_over(actor, mail, detail=detail, outcome=True)
+        return answers.deliver(actor, mail, detail=detail, outcome=True)
     answer = answers.answer(actor, mail, detail=detail)
     if arguments.peek and (plan := mail.plan):  # `submit` must know whether the plan is someone else's
         answer["in_force"] = plan.in_force

@@ -108,8 +108,6 @@ def _is_repeat(plan: Plan, whole: content.Content) -> bool:
     if plan.status == statuses.PLANNING and not wording.changes_requested(plan):
         return False
     # A retry of the agent's own last text must not undo a reviewer's edit of it.
-    own = plan.revisions.filter(author="", number__lte=plan.submitted_revision).order_by("number")
-    latest = plan.revisions.filter(
-        number__in=[plan.submitted_revision, plan.revision, *own.values_list("number", flat=True).reverse()[:1]]
-    )
+    own = revisions.submitted_by_the_agent(plan).values_list("number", flat=True)[:1]
+    latest = plan.revisions.filter(number__in=[plan.submitted_revision, plan.revision, *own])
     return latest.filter(digest=revisions.digest(revisions.as_text(whole))).exists()

@@ -42,7 +42,7 @@ def ask(actor: AgentActor, arguments: AskArguments) -> PlanAnswer:
             detail = {"id": question.pk, "question": question.text, "options": question.options, "session": session.key}
             record(actor, "question.asked", question.plan or agent, **detail)
             outbox.add_question(question)
-        return answers.hand_over(actor, Mailbox(plan, session))
+        return answers.deliver(actor, Mailbox(plan, session))
 
 
 def answer(actor: PersonActor, question_id: int, given: CommentText) -> Question:

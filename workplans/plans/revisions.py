@@ -3,6 +3,7 @@
 import hashlib
 
 import orjson
+from django.db.models import QuerySet
 
 from workplans.events.fingerprints import fingerprint
 from workplans.models import Plan, PlanFile, PlanRevision, PlanStep
@@ -11,6 +12,15 @@ from workplans.plans.content import Content, Submission, named_files
 
 def current(plan: Plan) -> PlanRevision | None:
     return plan.revisions.filter(number=plan.revision).first() if plan.revision else None
+
+
+def current_digest(plan: Plan) -> str:
+    return plan.revisions.values_list("digest", flat=True).get(number=plan.revision)
+
+
+def submitted_by_the_agent(plan: Plan) -> QuerySet[PlanRevision]:
+    """Newest first, without those that a reviewer's edit or a modification made."""
+    return plan.revisions.filter(author="", number__lte=plan.submitted_revision).order_by("-number")
 
 
 def digest(text: str) -> str:

@@ -48,7 +48,7 @@ def watch(publish: Publish, wanted: threading.Event) -> None:
 
 def _poll(publish: Publish, wanted: threading.Event, pause: threading.Event) -> None:
     """SQLite has one writer at a time, so ids commit in order."""
-    newest = Event.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+    newest = Event.objects.newest_id()
     publish([ANYTHING])
     while wanted.is_set():
         pause.wait(_POLL_SECONDS)

@@ -87,8 +87,7 @@ def link(user: User, claims: Claims) -> User:
 def unlink(actor: Actor, user: User) -> bool:
     """Also ends their sessions, and takes back what groups gave. False if they were not linked."""
     access.require_admin(actor)
-    if isinstance(actor, PersonActor) and actor.user == user:
-        raise Forbidden("You can't take away your own access. Ask another admin to do it.")
+    people.require_someone_else(actor, user)
     with writing(None):
         identity = Identity.objects.filter(user=user).first()
         if identity is None:

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 
-from workplans.accounts import access
+from workplans.accounts import access, people
 from workplans.events.actors import Actor
 from workplans.events.log import record
 from workplans.models import Identity
@@ -24,8 +24,7 @@ def invite(actor: Actor, user: User) -> str:
     access.require_admin(actor)
     with writing(None):
         user.refresh_from_db()
-        if not user.is_active:
-            raise WrongState(f"{user} is disabled. Run `tidepool user enable {user}` first.")
+        people.require_enabled(user)
         if is_linked(user):
             raise WrongState(f"{user} is already linked. Run `tidepool user unlink {user}` first.")
         record(actor, "person.invited", None, person=user.username)

@@ -4,7 +4,6 @@ from django.db import connection
 
 from workplans.plans import search
 from workplans.support import database
-from workplans.support.errors import Unavailable
 
 
 def clear() -> bool:
@@ -19,6 +18,6 @@ def clear() -> bool:
             database.execute(f"INSERT INTO {search.TABLE} ({search.TABLE}) VALUES ('optimize')")
             database.execute("VACUUM")  # drops the free pages, and what is left in the unused parts of the others
             [(is_busy, *_)] = database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-    except (Unavailable, *database.OUTAGES):
+    except database.TRANSIENT:
         return False
     return not is_busy

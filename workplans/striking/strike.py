@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 from django.db.models import Model, Q
 
-from tidepool.protocol.secrets import mask_eagerly, mask_secrets
+from tidepool.protocol.secrets import mask_eagerly
 from workplans.accounts import access
 from workplans.audit import strikes
 from workplans.audit.stored import CHUNK
@@ -53,7 +53,7 @@ def preview(actor: Actor, text: str) -> Found:
 
 def strike(actor: Actor, text: str, why: str, **who: str) -> Struck:
     """With nothing left to strike it records nothing, and only clears the database's leftovers again."""
-    newest = Event.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+    newest = Event.objects.newest_id()
     seen = preview(actor, text)  # reads the whole record, so it comes before the locks
     why = storable(why).strip()
     with _everything_locked():
@@ -155,7 +155,7 @@ def _struck_from_hunk(secret: Secret, line: str) -> str:
 
 
 def _checks_in(content: dict[str, Any]) -> list[str]:
-    return [mask_secrets(check) for check in read_plan(content["markdown"]).checks] if content["markdown"] else []
+    return checks.as_stored(read_plan(content["markdown"])) if content["markdown"] else []
 
 
 def _strike_events(secret: Secret, found: Found, digests: dict[str, str]) -> Vouched:

@@ -17,6 +17,8 @@ from workplans.support.errors import Refusal, Unavailable
 
 # Locked, full, restarting or out of reach: what trying again may cure.
 OUTAGES = (OperationalError, InterfaceError)
+# Those, or a wait for the turn to write that took too long.
+TRANSIENT = (Unavailable, *OUTAGES)
 
 _NOTE_SECONDS = 1
 BATCH = 500
@@ -65,7 +67,7 @@ def note(agent_id: int, write: Callable[[], object]) -> bool:
     try:
         with writing(agent_id, _NOTE_SECONDS):
             write()
-    except (Unavailable, *OUTAGES):
+    except TRANSIENT:
         return False
     return True
 

@@ -97,9 +97,7 @@ class TooLarge(Refusal):
     status, code = 413, "too_large"
 
     def __init__(self) -> None:
-        super().__init__(
-            f"The body is past the limit of {limits.BODY_BYTES // 2**20} MiB ({limits.BODY_BYTES} bytes). Send less."
-        )
+        super().__init__(f"The body is past the limit of {limits.BODY_SIZE} ({limits.BODY_BYTES} bytes). Send less.")
 
 
 class RateLimited(Refusal):

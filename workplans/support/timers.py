@@ -7,8 +7,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import connection
 
-from workplans.support.database import OUTAGES
-from workplans.support.errors import Unavailable
+from workplans.support.database import TRANSIENT
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +22,7 @@ def repeating(job: Callable[[], None], *, first: float, every: float) -> Iterato
         while not stopping.wait(seconds):
             seconds = every
             try:
-                with suppress(Unavailable, *OUTAGES):  # requests and /healthz report an outage
+                with suppress(*TRANSIENT):  # requests and /healthz report an outage
                     job()
             except Exception:
                 logger.exception("%s failed, and will be tried again in %d seconds.", job.__name__, every)

@@ -24,7 +24,7 @@ _OF_THE_REPOSITORY = ("logs/refs/stash", "config", "info/exclude", "info/attribu
 
 class Repository:
     def __init__(self, git: Git, root: str) -> None:
-        self.git, self.facts, self._root = git, git.facts, root
+        self.git, self.facts = git, git.facts
         self._scope = os.path.relpath(root, git.top) if len(root) > len(git.top) else "."
         self._snapshot = Snapshot(git, self._scope)
         self._plans: dict[str, dict[str, Any]] = git.facts.setdefault("plans", {})

@@ -76,7 +76,7 @@ def revision_with(plan: Plan, markdown: str) -> int:
 
 def _standing_texts(plan: Plan) -> dict[int, str]:
     """By revision: the plan's Markdown, and the agent's own last text if a reviewer has edited that since."""
-    own = plan.revisions.filter(author="", number__lte=plan.submitted_revision).order_by("number").last()
+    own = revisions.submitted_by_the_agent(plan).first()
     found = (revision for revision in (own, revisions.current(plan)) if revision)
     return {revision.number: text for revision in found if (text := revision.content["markdown"])}
 

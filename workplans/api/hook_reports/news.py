@@ -101,7 +101,7 @@ def situation(actor: AgentActor, mail: Mailbox, instead_of_next: str = "") -> Ne
     for place, item in sorted(items, key=lambda each: each[1].collected_at is not None):
         if (size := len((line := _worded(item)).encode()) + 1) <= room:
             room, lines[place] = room - size, line
-    receipt = mailbox.hand_over(actor, [item for place, item in items if place in lines])
+    receipt = mailbox.deliver(actor, [item for place, item in items if place in lines])
     said = [lines[place] for place in sorted(lines)] + [_CUT_SHORT] * (len(lines) < len(items))
     heading = [_heading(mail.plan)] if mail.plan else []
     return News("\n".join([*heading, *said, instead_of_next or wording.next_for(actor.agent, mail)]), receipt)
