@@ -22,15 +22,6 @@ class ToolCall:
     id: str = field(default_factory=lambda: f"call_{uuid.uuid4().hex[:16]}")
 
 
-@dataclass(frozen=True)
-class ToolResult:
-    """What the model was told about one call."""
-
-    call: ToolCall
-    text: str
-    is_error: bool | None  # None where the wire format has no error flag
-
-
 def text_of(content: Any) -> str:
     """Flatten a string, a content block or a list of blocks to text."""
     if isinstance(content, str):

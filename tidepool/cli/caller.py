@@ -8,7 +8,7 @@ from tidepool.protocol.clients import NAMES, describe
 
 
 def conversation() -> str:
-    """Empty in a plain terminal, and wherever it could be either of two."""
+    """The session's id. It is empty in a plain terminal, and if several conversations could be running the command."""
     clients = [describe(name) for name in NAMES]
     told = {client.name: key for client in clients if (key := os.environ.get(client.session_variable, "").strip())}
     # A subagent's commands may carry the subagent's own id.

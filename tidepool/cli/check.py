@@ -26,7 +26,7 @@ _MOST_PLANS = 200
 
 
 class CannotCheck(click.ClickException):
-    """Apart from 1, so that a script can tell a broken set-up from a file that nobody accepted."""
+    """Its exit status is not 1, so that a script can tell a broken set-up from a file that nobody accepted."""
 
     exit_code = 3
 

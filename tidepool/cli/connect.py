@@ -134,7 +134,7 @@ def _default_url(token: str | None) -> str:
 
 
 def _sharing(saved: Json, access: Json, choice: bool | None, *, is_new: bool) -> Json:
-    """A no holds for every server, and a yes only for the one that it was given for. `is_new`: just registered."""
+    """--no-share-code is remembered for every server, but --share-code only for the one that it was given for."""
     is_same_server = saved.get("url") == access["url"]
     if choice is None and saved.get("share_chosen") and (is_same_server or not saved["share_code"]):
         choice = saved["share_code"]
@@ -143,7 +143,7 @@ def _sharing(saved: Json, access: Json, choice: bool | None, *, is_new: bool) ->
     is_same_agent = is_same_server and saved.get("token") == access["token"]
     if is_same_agent and "share_code" in saved:
         return {"share_code": saved["share_code"]}
-    # The token has been replaced, or was saved by version 0.1.0. An address shows nothing: a tunnel is local too.
+    # The token has been replaced, or was saved by version 0.1.0. A local address could be a tunnel to elsewhere.
     may_be_here = is_same_server and saved.get("share_code", True)
     return {"share_code": is_new or (may_be_here and is_registered_here(access["token"]))}
 

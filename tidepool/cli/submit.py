@@ -60,7 +60,7 @@ def _read_markdown(path: str, encoding: str | None) -> str:
 
 
 def _session_in_a_terminal(client: Client, path: str, title: str) -> str:
-    """Empty, which is the agent's sessionless plan, unless that is someone else's. Then one that is this file's own."""
+    """No session, unless the agent's sessionless plan is someone else's. The file then gets a session of its own."""
     source = f"{caller.checkout()} {title}" if path == "-" else os.path.realpath(path)
     own = f"submit-{memory.checksum(f'{socket.gethostname()} {source}')}"
     has_its_own = client.call("plan_status", session=own, peek=True).get("in_force")

@@ -283,7 +283,7 @@ class _Replay:
         self._rows[-1].approvals, self._keeps_row = all_who_approved(event, self._record.trail.events), True
 
     def _begin(self, how: str, event: Event | None) -> None:
-        """An approval, a rejection and a change before an approval stay on show. Anything else is overtaken."""
+        """Rewrites the last row, unless it tells of an approval, a rejection or a change before approval."""
         if self._keeps_row:
             self._rows.append(Row(self._path, how, event))
         else:

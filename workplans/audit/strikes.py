@@ -30,7 +30,7 @@ def events() -> QuerySet[Event]:
 
 
 class Vouchers:
-    """Takes the strikes' events at their word: each is checked in its turn, like any other event."""
+    """The hashes that strikes list for struck events. The strikes' own events are checked like any others."""
 
     def hash_of(self, event_id: int, own: str) -> str:
         """What the event must hash to."""

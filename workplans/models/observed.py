@@ -141,7 +141,7 @@ class FileChange(models.Model):
         return self.path
 
     def precedence(self) -> tuple[bool, int]:
-        """Of several checkouts' versions the newest counts, and a bare name last."""
+        """Among several checkouts' versions the newest wins, but one with only a name loses to any other."""
         return bool(self.status), self.pk
 
     @property

@@ -77,7 +77,7 @@ class Question(models.Model):
 
     @property
     def at(self) -> datetime:
-        """Its place among what people have said."""
+        """The time by which it is sorted among the comments."""
         return self.closed_at or self.asked_at
 
     @property

@@ -89,7 +89,7 @@ class Comment(models.Model):
 
     @property
     def can_change(self) -> bool:
-        """By its author, until the agent has it."""
+        """Whether its author may still edit or delete it."""
         return self.kind != self.Kind.EDIT and not self.collected_at and not self.replies.all()
 
 

@@ -47,5 +47,5 @@ class Session(InTerminal):
 
     @property
     def has_guessed_its_plan(self) -> bool:
-        """It began with a clear that was only taken to be of this plan's session."""
+        """Whether Tidepool only guessed that this session continues the one that had its plan."""
         return self.plan_id in self.possible_plans

@@ -134,7 +134,7 @@ def deliver(actor: AgentActor, mail: Mailbox, *, detail: Detail = "brief", outco
 
 
 def answer(actor: AgentActor, mail: Mailbox, *, detail: Detail = "brief") -> PlanAnswer:
-    """This one delivers nothing."""
+    """The answer alone, without marking anything in it as delivered."""
     plan = mail.plan
     elsewhere = "" if plan and plan.in_force else wording.sent_back_elsewhere(actor.agent.pk)
     return {

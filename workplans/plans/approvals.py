@@ -12,7 +12,7 @@ from workplans.support.errors import PersonRequired
 def give(actor: Actor, plan: Plan, modification: Deviation | None, note: str) -> list[str] | None:
     """Inside a transaction. None if more are needed, and then this one has been stored.
 
-    Otherwise the caller goes on to approve. It gets all who said yes, or nobody if no rule had a say.
+    Otherwise the caller goes on to approve. It gets the names of all who approved, or none if no rule applied.
     """
     before = quorum.of(plan, modification)
     if not isinstance(actor, PersonActor):

@@ -1,7 +1,7 @@
 """Whether an approved plan may change a protected file.
 
-Naming the file is not enough. The plan or modification that brought it in must have had the yeses that its rules ask
-for today. That also catches a rule added after the approval, and a name that leads to the file through a link.
+Naming the file is not enough. The plan or modification that brought it in must have had the approvals that its rules
+ask for today. That also catches a rule added after the approval, and a name that leads to the file through a link.
 """
 
 from collections.abc import Callable, Iterable
@@ -30,7 +30,7 @@ class Clearance:
         return self.names(located) and self.had_yeses(located, rule)
 
     def had_yeses(self, located: str, rule: ProtectedPath) -> bool:
-        """Also if a later modification has taken the file out of its step."""
+        """This stays true even if a later modification has taken the file out of its step."""
         return any(
             patterns.covers(located) and sum(map(rule.accepts, people)) >= rule.approvers
             for patterns, people in self._grants

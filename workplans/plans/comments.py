@@ -43,13 +43,13 @@ def attach(actor: PersonActor, plan: Plan, draft: CommentDraft) -> Comment:
         "by": actor.name,
         **_place_in_code(plan, draft),
     }
-    # Saved twice. Once a decision has followed its delivery, the same words are a new comment.
+    # The same comment sent twice is stored once. If it was delivered before the last decision, it counts as new.
     since_the_decision = Q(collected_at=None) | Q(at__gt=plan.decision.at) if plan.decision else Q()
     if same := plan.comments.filter(since_the_decision, **{"path": "", "line": None, **fields}).first():
         return same
     in_words = read.describe(draft.step_id, draft.quote, draft.occurrence) if read and not draft.path else {}
     comment = plan.comments.create(**fields, **in_words)
-    # A line of code stays out of the record, which could never let go of it.
+    # A line of code stays out of the record, because code must expire and events never do.
     place = {"path": comment.path, "line": comment.line, "side": comment.side} if comment.path else {}
     quote = "" if comment.path else comment.quote
     said = {"step_id": draft.step_id, "quote": quote, "text": draft.text, "ask": draft.ask}

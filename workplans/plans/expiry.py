@@ -1,6 +1,6 @@
 """Approvals that expire: a running plan that is idle for too long is paused until a person resumes it.
 
-A timer does this, but nothing depends on the timer: whatever would count as a sign of life looks here first.
+A timer does this, but nothing depends on the timer: whatever would reset a plan's idle time first checks it here.
 """
 
 import re
@@ -70,13 +70,13 @@ def pause_everywhere() -> None:
 
 
 def pause_those_of(agent: Agent) -> None:
-    """Before an agent's call. It costs no query where approvals don't expire."""
+    """Call this before each of an agent's calls. It costs no query where approvals don't expire."""
     if agent.approval_minutes:
         _pause(Plan.objects.filter(agent=agent), agent.approval_minutes)
 
 
 def pause_if_due(plan: Plan) -> None:
-    """Before a person does something that would count as a sign of life."""
+    """Call this before a person's action that would reset the plan's idle time."""
     if _is_due(plan, minutes := plan.project.approval_minutes):
         _pause(Plan.objects.filter(pk=plan.pk), minutes)
         plan.refresh_from_db()

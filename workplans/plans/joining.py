@@ -62,16 +62,16 @@ def must_join(agent: Agent, arguments: PlanArguments, plan: Plan) -> bool:
     session = find(agent, arguments.session)
     if session.plan == plan or not may_leave(session):
         return False
-    # Looking at a finished plan must not shake off an open one, or one that may hold the session.
+    # Naming a finished plan must not take the session off an open plan, or off one that may hold it.
     return plan.is_open or not ((session.plan and session.plan.in_force) or session.possible_plans)
 
 
 def may_leave(session: Session) -> bool:
-    """A person who clears a conversation may have moved on to other work. But no hold is ever left behind."""
+    """A session may leave a running plan that it only inherited, but never a plan that holds its writes."""
     plan = session.plan
     if plan is None or not plan.in_force:
         return True
-    # For all that the session knows, a plan that was sent back unheard is finished.
+    # A session that has not yet heard that its result was sent back takes the plan to be finished.
     return plan.status == statuses.EXECUTING and (session.inherited or bool(results.unheard_send_back(plan)))
 
 

@@ -35,7 +35,7 @@ _TAKING_UP = ("plan.entered", "plan.joined", "plan.continued")
 
 
 class Mailbox:
-    """Of a plan, of a session that has none, or of both. Each part is read once, when it is first needed."""
+    """What people have said on a plan, to a session without one, or both. Each part is read only when needed."""
 
     def __init__(self, plan: Plan | None, session: Session | None = None) -> None:
         self.plan, self._session = plan, session

@@ -22,7 +22,7 @@ def require_reviewable(plan: Plan, digest: str) -> None:
 
 
 def require_words(plan: Plan, note: str) -> None:
-    """An agent can do nothing with a bare Send back."""
+    """Send back needs a note or a comment, or the agent would not know what to change."""
     if not (note.strip() or plan.comments.filter(collected_at=None) or plan.comments.filter(at__gte=plan.ended_at)):
         raise Invalid.at({"note": "Say what the agent should change, here or in a comment."})
 

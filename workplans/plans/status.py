@@ -36,7 +36,7 @@ def release(actor: Actor, plan: Plan) -> None:
 
 
 def withdraw_questions(actor: Actor, questions: QuestionQuerySet) -> None:
-    """Nobody is left to hear their answers."""
+    """Closes the open ones, since no conversation is left to take their answers."""
     for question in questions.open():
         question.closed_at = timezone.now()
         question.save(update_fields=["closed_at"])

@@ -51,7 +51,7 @@ def decided(decision: Decision, most: int | None = None) -> str:
 
 
 def how_to_wait(sessions: QuerySet[Session]) -> str:
-    """One instruction. A hook waits for the model, at no cost; without one, the model has to ask."""
+    """With a hook, the model ends its turn and the hook waits for it. Without one, the model has to poll."""
     return END_TURN if sessions.filter(state=Session.State.OPEN).exclude(client="").exists() else _POLL
 
 
@@ -144,7 +144,7 @@ def changes_requested(plan: Plan) -> bool:
 
 
 def sent_back_elsewhere(agent_id: int, *, unattended: bool = True) -> str:
-    """Results that were sent back unheard, after their conversation ended or went on to another plan.
+    """Names the results that were sent back after their conversation had ended or gone on to another plan.
 
     Without `unattended` it also names those whose conversation is only silent, as one is that was killed.
     """

@@ -59,7 +59,7 @@ class Quorum:
 
     @property
     def approvers(self) -> list[str]:
-        """A yes lapses if its giver is disabled or loses the role before the last one is in."""
+        """An approval stops counting if its giver is disabled or loses the role while the plan still waits."""
         return [name for name in self.said_yes if name in self.reviewers]
 
     @property
@@ -82,7 +82,7 @@ class Quorum:
         return self if name in self.said_yes else replace(self, said_yes=[*self.said_yes, name])
 
     def wants(self, name: str) -> bool:
-        """Whether this reviewer's yes would help. If a rule was eased, the yeses may do, and anyone can say so."""
+        """Whether this reviewer's approval would help. If an eased rule is already met, anyone can confirm that."""
         return self.is_met or any(need.missing and name in need.candidates for need in self.needs)
 
     @property

@@ -102,7 +102,7 @@ def unlink(actor: Actor, user: User) -> bool:
 
 
 def signed_in_with_password(user: User) -> None:
-    """It shows nothing about their groups, so it must not be a way to keep the roles of one that they have left."""
+    """Takes back the roles that groups gave, because a password doesn't show that they are still in those groups."""
     groups.apply(_SYSTEM, user, [])
 
 

@@ -139,7 +139,7 @@ def _strike_row(secret: Secret, model: type[Model], name: str, pk: int) -> dict[
         pairs.append((listed := _checks_in(old), list(map(secret.struck, listed))))
         new = revisions.as_text(new)
         before, after = revisions.digest(stored), revisions.digest(new)
-        row.filter(digest=before).update(digest=after)  # one that had been altered goes on showing it
+        row.filter(digest=before).update(digest=after)  # an altered revision must still fail `verify`
         digests[before] = after
     elif len(new) > (getattr(model._meta.get_field(name), "max_length", None) or len(new)):
         raise WrongState(f"Nothing was struck: the marker would not fit in a {name}. Add the text around the secret.")
@@ -174,7 +174,7 @@ def _strike_events(secret: Secret, found: Found, digests: dict[str, str]) -> Vou
             detail = with_texts(places.decoded(Event, "detail", event.detail), struck)
             event.detail = orjson.dumps({**detail, SALT: new_salt()}).decode() if isinstance(detail, dict) else detail
             event.save(update_fields=["detail"])
-            if was_intact:  # or a strike would cover up an edit
+            if was_intact:  # vouching for an altered event would hide the alteration
                 vouched[event.plan_id, None if event.plan_id else event.agent_id].append((event.pk, _hash_of(event)))
     return vouched
 

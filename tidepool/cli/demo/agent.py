@@ -163,7 +163,7 @@ class ScriptedAgent:
         return verdict
 
     def _write_todos(self, own: list[Json]) -> list[Json]:
-        """It is shown what a reviewer has added, and leaves that where it is."""
+        """The first write is refused if a reviewer has added a todo. The next one goes through, and keeps that todo."""
         while True:
             try:
                 return list(self._call("todo_write", todos=own)["todos"])

@@ -35,7 +35,7 @@ class Narrator:
         say(self._out, Text.assemble("  ", mark, " "), line)
 
     def ask(self, request: str, plan: Json, page: str = "") -> None:
-        """Once, however often the wait is renewed."""
+        """Prints a request only once, however often the wait is renewed."""
         if request != self._asked:
             self._asked = request
             self._out.line()

@@ -143,6 +143,6 @@ def _agent_revoked(ledger: Ledger, event: Fact) -> None:
 
 @replays("agent.policies_changed")
 def _policies_changed(ledger: Ledger, event: Fact) -> None:
-    """Only what it changed. It also repeats the other policies, as they were stored, and those may be altered."""
+    """Replays only the policies that changed. The event copies the others from the row, which may have been altered."""
     now, before = event.given(*policies.HELP), event.detail["before"]
     ledger.update(Agent, {"id": event.agent_id}, **{name: now[name] for name in now if now[name] != before[name]})

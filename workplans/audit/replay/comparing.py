@@ -107,7 +107,7 @@ class _Comparison:
                 match = row
         if match is not None:
             self.ledger.remove(match)
-        elif self.table.model is Session:  # one that has only been heard of needs no event
+        elif self.table.model is Session:  # a session with nothing but a name is stored without an event
             return self.table.defaults | key
         return match
 

@@ -75,7 +75,7 @@ class Ledger:
         return row
 
     def change(self, row: Row, /, **fields: Any) -> None:
-        """Not for the fields of its key."""
+        """Don't use this to change the fields of a row's key."""
         row.update(fields)
         self._file.execute("UPDATE rows SET fields = ? WHERE key = ? AND serial = ?", (_packed(row), *row.place))
 

@@ -56,7 +56,7 @@ def forget_globs(plan_id: int) -> None:
 
 
 def holds(plan_id: int, entry: Entry) -> bool:
-    """Whatever the order of its parts, which depends on the order in which the database gave the plan's rows."""
+    """Whether the index has this entry. The order of its parts is ignored, since the database may give rows in any."""
     stored = database.rows(f"SELECT words, files, tags FROM {TABLE} WHERE rowid = %s", [plan_id])
     if len(stored) != 1 or not all(isinstance(text, str) for text in stored[0]):
         return False
@@ -96,7 +96,7 @@ def matching(plans: QuerySet[Plan], wanted: Q) -> QuerySet[Plan]:
     if connection.vendor == "sqlite":
         where, params = f"{TABLE} MATCH %s", [_as_match(wanted)]
     else:
-        # PostgreSQL keeps no statistics of long texts, so its own choice of a way is a guess. A sample decides.
+        # PostgreSQL keeps no statistics of long texts, and can only guess whether the index helps. So a sample decides.
         like = _as_like(wanted, params)
         where = f"CASE WHEN {like} THEN TRUE ELSE FALSE END"  # no index serves this, so it reads newest first
         if not _is_common(where, params):

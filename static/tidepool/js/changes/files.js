@@ -4,7 +4,7 @@ export const page = document.getElementById("changes");
 export const files = () => [...document.querySelectorAll("#changes .file")];
 export const linesOf = (file) => [...file.querySelectorAll(".ln")];
 export const isFolded = (file) => file.querySelector("[data-folds]").getAttribute("aria-expanded") === "false";
-export const sideOf = (line) => (line.classList.contains("removed") ? "old" : "new");
+const sideOf = (line) => (line.classList.contains("removed") ? "old" : "new");
 
 // The lines on one side of a file that have the text with this fingerprint, the nearest to that number first.
 export function linesLike(file, { print, side, line }) {
