@@ -144,7 +144,7 @@ if env.str("DATABASE_URL", ""):
             "DATABASE_URL must be postgres://USER:PASSWORD@HOST:PORT/NAME, with any punctuation in the password "
             "percent-encoded. Unset it to use SQLite."
         ) from None
-    _database["CONN_HEALTH_CHECKS"] = True
+    _database |= {"ENGINE": "workplans.support.postgresql", "CONN_HEALTH_CHECKS": True}
     _database["OPTIONS"] = {
         "connect_timeout": limits.DATABASE_WAIT_SECONDS,
         # A database host that vanishes sends no reset, and the system would wait a quarter of an hour or more.

@@ -2,10 +2,8 @@
 
 import hashlib
 import secrets
-from datetime import UTC, datetime
 
 from django.contrib.auth.models import User
-from django.db import DEFAULT_DB_ALIAS
 
 from workplans.accounts.tickets import Ticket
 from workplans.events.actors import AgentActor, PersonActor
@@ -20,13 +18,12 @@ _UNKNOWN = (
     "`tidepool agent rotate NAME`, or for a person `tidepool user token NAME`."
 )
 
-_AGENT_COLUMNS = [field.attname for field in Agent._meta.concrete_fields]
-_AGENT_WITH = f"""
-    SELECT {", ".join(_AGENT_COLUMNS)},
-        (SELECT approval_minutes FROM workplans_project WHERE id = agent.project_id),
-        EXISTS (SELECT 1 FROM workplans_protectedpath WHERE project_id = agent.project_id)
-    FROM workplans_agent agent WHERE token_digest = %s AND revoked_at IS NULL
-"""
+_OF_ITS_PROJECT = {
+    "approval_minutes": "(SELECT approval_minutes FROM workplans_project WHERE id = workplans_agent.project_id)",
+    "has_protected_paths": (
+        "EXISTS (SELECT 1 FROM workplans_protectedpath WHERE project_id = workplans_agent.project_id)"
+    ),
+}
 
 
 def new_token(prefix: str, ticket: Ticket | None = None, holder: str = "") -> str:
@@ -52,10 +49,9 @@ def authenticate(authorization: str, via: str) -> AgentActor | PersonActor:
 
 
 def agent_with(token_digest: str) -> Agent:
-    # Plain SQL, because even a raw QuerySet would take longer than all the rest of a `todo_read`.
-    for *row, approval_minutes, has_protected_paths in database.rows(_AGENT_WITH, [token_digest]):
-        values = [value.replace(tzinfo=UTC) if isinstance(value, datetime) else value for value in row]
-        agent = Agent.from_db(DEFAULT_DB_ALIAS, _AGENT_COLUMNS, values)
-        agent.approval_minutes, agent.has_protected_paths = approval_minutes, bool(has_protected_paths)
+    # Plain SQL, because a QuerySet would take longer than all the rest of a `todo_read`.
+    for agent in database.instances(
+        Agent, "token_digest = %s AND revoked_at IS NULL", [token_digest], **_OF_ITS_PROJECT
+    ):
         return agent
     raise Unauthenticated(_UNKNOWN)

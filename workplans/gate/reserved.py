@@ -10,6 +10,7 @@ from workplans.models import Agent, Plan
 from workplans.plans import wording
 from workplans.sessions.origins import Origin
 from workplans.sessions.standing import Standing
+from workplans.support import database
 from workplans.support.paths import Patterns, Workspace, folders_of, is_catch_all, is_glob
 from workplans.support.text import shortened
 
@@ -29,7 +30,7 @@ def objection(standing: Standing, call: Call) -> tuple[str, Plan] | None:
 def _is_any_waiting(agent: Agent) -> bool:
     """Most edits find none. It is plain SQL, because building the QuerySet would take a quarter of the gate's time."""
     query = "SELECT id FROM workplans_plan WHERE project_id = %s AND status IN (%s, %s) LIMIT 1"
-    return bool(Plan.objects.raw(query, [agent.project_id, *statuses.WAITING]))
+    return bool(database.rows(query, [agent.project_id, *statuses.WAITING]))
 
 
 def waiting_in(agent: Agent, origin: Origin, paths: Iterable[str] = ()) -> list[Plan]:

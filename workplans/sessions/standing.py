@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from workplans.models import Agent, Plan, ProtectedPath, Session
 from workplans.protection import rules
 from workplans.sessions.tracking import own_plan
+from workplans.support import database
 from workplans.support.paths import expanded
 
 
@@ -39,8 +40,7 @@ class Standing:
         own = self.session.plan
         if self.session.key:
             return [own] if own and own.in_force else []
-        query = "SELECT * FROM workplans_plan WHERE agent_id = %s AND in_force"  # plain SQL, as in `find`
-        plans = Plan.objects.raw(query, [self.agent.pk])
+        plans = database.instances(Plan, "agent_id = %s AND in_force", [self.agent.pk])  # plain SQL, as in `find`
         return sorted(plans, key=lambda plan: (not plan.holds_writes, plan != own, -plan.pk))
 
     @property

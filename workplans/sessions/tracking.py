@@ -28,10 +28,9 @@ def find(agent: Agent, key: str) -> Session:
 
     It is plain SQL, because building a QuerySet would take a third of the gate's time.
     """
-    query = 'SELECT * FROM workplans_session WHERE agent_id = %s AND "key" = %s'
-    for session in Session.objects.raw(query, [agent.pk, key]):
+    for session in database.instances(Session, 'agent_id = %s AND "key" = %s', [agent.pk, key]):
         if session.plan_id:
-            [session.plan] = Plan.objects.raw("SELECT * FROM workplans_plan WHERE id = %s", [session.plan_id])
+            [session.plan] = database.instances(Plan, "id = %s", [session.plan_id])
         return session
     return Session(agent=agent, key=key)
 

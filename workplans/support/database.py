@@ -4,13 +4,13 @@ import fcntl
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connections, transaction
-from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.backends.signals import connection_created
-from django.dispatch import receiver
+from django.db.backends.utils import CursorWrapper
+from django.db.models import Model
 
 from tidepool.protocol import limits
 from workplans.support.errors import Refusal, Unavailable
@@ -24,20 +24,9 @@ _NOTE_SECONDS = 1
 BATCH = 500
 
 Item = TypeVar("Item")
+ModelT = TypeVar("ModelT", bound=Model)
 
 _sqlite_writer = threading.Lock()
-
-
-@receiver(connection_created)
-def limit_lock_waits(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """Set after connecting, because PgBouncer refuses startup `options`. A value given in DATABASE_URL is kept."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT set_config(name, %s, false) FROM pg_settings"
-                " WHERE name = 'lock_timeout' AND source <> 'client'",
-                [f"{limits.DATABASE_WAIT_SECONDS}s"],
-            )
 
 
 @contextmanager
@@ -108,8 +97,7 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def execute(sql: str, params: Sequence[Any] = ()) -> None:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, params)
+    _executed(sql, params)
 
 
 def execute_many(sql: str, param_rows: Sequence[Sequence[Any]]) -> None:
@@ -121,10 +109,45 @@ def execute_many(sql: str, param_rows: Sequence[Sequence[Any]]) -> None:
 
 
 def rows(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, params)
-        found: list[tuple[Any, ...]] = cursor.fetchall()
+    found: list[tuple[Any, ...]] = _executed(sql, params).fetchall()
     return found
+
+
+def instances(model: type[ModelT], where: str, params: Sequence[Any], **extras: str) -> list[ModelT]:
+    """As a raw QuerySet, in a fifth of its time. Each of `extras` is an attribute, and the SQL that gives its value."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    names, columns, converters = _columns_of(model)
+    selected = ", ".join([columns, *extras.values()])
+    found = []
+    for row in rows(f"SELECT {selected} FROM {model._meta.db_table} WHERE {where}", params):
+        values = list(row[: len(names)])
+        for place, convert, column in converters:
+            values[place] = convert(values[place], column, connection)
+        found.append(model.from_db(DEFAULT_DB_ALIAS, names, values))
+        vars(found[-1]).update(zip(extras, row[len(names) :], strict=True))
+    return found
+
+
+@cache
+def _columns_of(model: type[Model]) -> tuple[list[str], str, list[tuple[int, Callable[..., Any], Any]]]:
+    """The fields' names, their columns as SQL, and what turns a stored value into Python's, by its place in the row."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    fields: Any = model._meta.concrete_fields
+    converters = [
+        (place, convert, field.cached_col)
+        for place, field in enumerate(fields)
+        for convert in connection.ops.get_db_converters(field.cached_col) + field.get_db_converters(connection)
+    ]
+    return [field.attname for field in fields], ", ".join(f'"{field.column}"' for field in fields), converters
+
+
+def _executed(sql: str, params: Sequence[Any]) -> CursorWrapper:
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    # SQLite keeps its statements prepared unasked.
+    prepared = params and connection.vendor == "postgresql"
+    cursor: CursorWrapper = connection.prepared_cursor(sql) if prepared else connection.cursor()
+    cursor.execute(sql, params)
+    return cursor
 
 
 def stored_time(moment: Any) -> Any:
