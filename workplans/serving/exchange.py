@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, MutableMapp
 from contextlib import contextmanager
 from typing import Any
 
+import orjson
 from django.http import HttpResponse
 
 from tidepool.protocol import limits
@@ -15,6 +16,7 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 _BODY_SECONDS = 60
+_JSON_HEADERS = ((b"Content-Type", b"application/json"), (b"X-Content-Type-Options", b"nosniff"))
 
 
 class Gone(Exception):
@@ -80,6 +82,12 @@ class Exchange:
         response["Content-Length"], response["X-Content-Type-Options"] = len(response.content), "nosniff"
         await self.start(response.status_code, response.items())
         await self.send({"type": "http.response.body", "body": response.content})
+
+    async def reply_json(self, answer: object, status: int = 200) -> None:
+        body = orjson.dumps(answer)
+        headers = [*_JSON_HEADERS, (b"Content-Length", b"%d" % len(body))]
+        await self.send({"type": "http.response.start", "status": status, "headers": headers})
+        await self.send({"type": "http.response.body", "body": body})
 
     async def start(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
         encoded = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]

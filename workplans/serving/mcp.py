@@ -15,7 +15,6 @@ from tidepool.protocol.addresses import is_loopback
 from workplans.accounts import tokens
 from workplans.api import tools
 from workplans.api.errors import as_refusal
-from workplans.api.views import json_response
 from workplans.api.waits import Wait
 from workplans.events.actors import AgentActor
 from workplans.serving import threads
@@ -36,11 +35,11 @@ async def serve(exchange: Exchange) -> None:
     except Invalid as unreadable:
         await threads.API.run(lambda: _caller(exchange))
         error = {"code": types.PARSE_ERROR, "message": unreadable.message}
-        return await exchange.reply(json_response({"jsonrpc": "2.0", "id": None, "error": error}, 400))
+        return await exchange.reply_json({"jsonrpc": "2.0", "id": None, "error": error}, 400)
     if _is_plain_call(exchange, message):
         # The SDK builds a transport and a session for each request, which takes longer than most tools do.
         result = await _call(exchange, message["params"]["name"], message["params"].get("arguments"))
-        return await exchange.reply(json_response({"jsonrpc": "2.0", "id": message["id"], "result": result}))
+        return await exchange.reply_json({"jsonrpc": "2.0", "id": message["id"], "result": result})
     await threads.API.run(lambda: _caller(exchange))
     exchange.scope[_EXCHANGE] = exchange
     exchange.body = storable_json(exchange.body)
