@@ -13,29 +13,36 @@ from workplans.support import database
 from workplans.support.errors import RateLimited
 
 _WINDOW_SECONDS = 60
+# Plain SQL, because every todo write pays for it. The conditions spare reading the agent again.
+_COUNT = """
+UPDATE workplans_agent SET window_start = %s, window_calls = %s, last_seen_at = %s
+WHERE token_digest = %s AND revoked_at IS NULL
+  AND window_start = %s AND window_calls = %s AND project_id = %s AND todos_stamp = %s
+"""
 
 
 @contextmanager
 def changing_call(actor: AgentActor) -> Iterator[Agent]:
-    """The transaction of a call that counts towards the rate limit. Yields the agent as it is now."""
-    with database.writing(actor.agent.pk):
-        agent = tokens.agent_with(actor.agent.token_digest)  # it may have been revoked while this queued
-        _count_call(agent)
+    """The transaction of a call that counts towards the rate limit. Yields the agent, with its todos' current stamp."""
+    agent = actor.agent
+    with database.writing(agent.pk):
+        while not _count_call(agent):
+            agent = tokens.agent_with(agent.token_digest)
         yield agent
 
 
-def _count_call(agent: Agent) -> None:
+def _count_call(agent: Agent) -> bool:
+    """False if the agent was changed or revoked while this call queued."""
     now = timezone.now()
     second, allowed = int(now.timestamp()), settings.TIDEPOOL_RATE_LIMIT
-    if not 0 <= second - agent.window_start < _WINDOW_SECONDS:
-        agent.window_start, agent.window_calls = second, 0
-    if allowed and agent.window_calls >= allowed:
-        pause = agent.window_start + _WINDOW_SECONDS - second
+    start, calls = agent.window_start, agent.window_calls
+    if not 0 <= second - start < _WINDOW_SECONDS:
+        start, calls = second, 0
+    if allowed and calls >= allowed:
+        pause = start + _WINDOW_SECONDS - second
         raise RateLimited(
             f"This agent may make {allowed} changing calls a minute. Try again in {pause} seconds.",
             retry_after=pause,
         )
-    database.execute(  # plain SQL, because every todo write pays for it
-        "UPDATE workplans_agent SET window_start = %s, window_calls = %s, last_seen_at = %s WHERE id = %s",
-        [agent.window_start, agent.window_calls + 1, database.stored_time(now), agent.pk],
-    )
+    as_read = [agent.token_digest, agent.window_start, agent.window_calls, agent.project_id, agent.todos_stamp]
+    return bool(database.execute(_COUNT, [start, calls + 1, database.stored_time(now), *as_read]))

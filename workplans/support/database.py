@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -21,8 +23,10 @@ OUTAGES = (OperationalError, InterfaceError)
 TRANSIENT = (Unavailable, *OUTAGES)
 
 _NOTE_SECONDS = 1
+_JOINED_WRITES = 3
 BATCH = 500
 
+Write = tuple[str, Sequence[Any]]  # plain SQL, and its parameters
 Item = TypeVar("Item")
 ModelT = TypeVar("ModelT", bound=Model)
 
@@ -96,16 +100,23 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     return (listed[start : start + BATCH] for start in range(0, len(listed), BATCH))
 
 
-def execute(sql: str, params: Sequence[Any] = ()) -> None:
-    _executed(sql, params)
+def execute(sql: str, params: Sequence[Any] = ()) -> int:
+    """Returns how many rows it changed."""
+    changed: int = _executed(sql, params).rowcount
+    return changed
 
 
-def execute_many(sql: str, param_rows: Sequence[Sequence[Any]]) -> None:
-    if len(param_rows) == 1:
-        execute(sql, param_rows[0])  # psycopg's pipeline costs more than it saves for one row
-    elif param_rows:
-        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            cursor.executemany(sql, param_rows)
+def execute_all(writes: Sequence[Write]) -> None:
+    """Writes of which no two touch the same row, so that their order doesn't matter."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor == "postgresql" and 1 < len(writes) <= _JOINED_WRITES:  # in one round trip
+        *first, (last, _) = writes
+        named = ", ".join(f"write_{number} AS ({sql})" for number, (sql, _) in enumerate(first))
+        execute(f"WITH {named} {last}", [param for _, params in writes for param in params])
+        return
+    for sql, alike in groupby(writes, itemgetter(0)):
+        with connection.cursor() as cursor:
+            cursor.executemany(sql, [params for _, params in alike])
 
 
 def rows(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:

@@ -102,6 +102,7 @@ def save(
     `taken` says whose each item was that it has taken over, and under which id. Those keep their places.
     """
     parts = dict(before.parts)
+    writes: list[database.Write] = []
     for owner, todos in lists.items():
         others = (part for other, part in before.parts.items() if other != owner)
         end_of_others = max((max(part.positions.values()) for part in others), default=0)
@@ -109,16 +110,21 @@ def save(
         if taken and owner == writer:
             places = {key: before.parts[earlier].positions[its_id] for key, (earlier, its_id) in taken.items()}
             part = replace(part, positions=part.positions | places)
-        parts[owner] = _save_part(agent.pk, owner, part, todos, end_of_others, now)
+        parts[owner], its_writes = _changed_part(agent.pk, owner, part, todos, end_of_others, now)
+        writes += its_writes
     if all(parts[owner] is before.of(owner) for owner in lists):
         return before
     after = StoredList(secrets.token_hex(12), {owner: part for owner, part in parts.items() if part.todos})
-    database.execute("UPDATE workplans_agent SET todos_stamp = %s WHERE id = %s", [after.stamp, agent.pk])
+    database.execute_all(
+        [*writes, ("UPDATE workplans_agent SET todos_stamp = %s WHERE id = %s", [after.stamp, agent.pk])]
+    )
     return _remember(agent.pk, after)
 
 
-def _save_part(agent_id: int, owner: Writer, before: Part, todos: list[Todo], start: int, now: float | None) -> Part:
-    """New items go after `start`."""
+def _changed_part(
+    agent_id: int, owner: Writer, before: Part, todos: list[Todo], start: int, now: float | None
+) -> tuple[Part, list[database.Write]]:
+    """With the writes that store it. New items go after `start`."""
     positions, changed, moved = {}, [], []
     position = 0
     for todo in todos:
@@ -132,7 +138,7 @@ def _save_part(agent_id: int, owner: Writer, before: Part, todos: list[Todo], st
             moved.append((position, key))
     removed = before.todos.keys() - positions.keys()
     if not (changed or moved or removed):
-        return before
+        return before, []
 
     written_at = before.written_at.copy()
     for key in removed:
@@ -140,15 +146,14 @@ def _save_part(agent_id: int, owner: Writer, before: Part, todos: list[Todo], st
     if now:
         written_at.update((todo["id"], now) for todo in changed)
     whose, params = (_A_PERSONS, [agent_id]) if owner == PERSON else (_A_WRITERS, [agent_id, *owner])
-    database.execute_many(f"DELETE FROM workplans_todoitem WHERE {whose}", [(key, *params) for key in removed])
-    database.execute_many(
-        f"UPDATE workplans_todoitem SET position = %s WHERE {whose}", [(*row, *params) for row in moved]
-    )
-    database.execute_many(
-        _UPSERT,
-        [(agent_id, *owner, positions[todo["id"]], written_at[todo["id"]], *todo.values()) for todo in changed],
-    )
-    return Part({todo["id"]: todo for todo in todos}, positions, written_at)
+    return Part({todo["id"]: todo for todo in todos}, positions, written_at), [
+        *((f"DELETE FROM workplans_todoitem WHERE {whose}", (key, *params)) for key in removed),
+        *((f"UPDATE workplans_todoitem SET position = %s WHERE {whose}", (*row, *params)) for row in moved),
+        *(
+            (_UPSERT, (agent_id, *owner, positions[todo["id"]], written_at[todo["id"]], *todo.values()))
+            for todo in changed
+        ),
+    ]
 
 
 _A_WRITERS = "key = %s AND agent_id = %s AND session = %s AND subagent = %s"

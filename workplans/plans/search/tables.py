@@ -44,11 +44,12 @@ def store(plan_id: int, entry: Entry) -> None:
         [plan_id, entry.words, entry.files, " ".join(entry.tags)],
     )
     # A glob is kept under the first plan that named it, and goes only if it is struck out of that plan.
-    database.execute_many(
+    add_glob = (
         f"INSERT INTO {_GLOBS} (folder_key, pattern_key, pattern, plan_id) VALUES (%s, %s, %s, %s)"
-        " ON CONFLICT DO NOTHING",
-        [(*_glob_row(glob), plan_id) for glob in sorted(entry.globs)],
+        " ON CONFLICT DO NOTHING"
     )
+    with connection.cursor() as cursor:
+        cursor.executemany(add_glob, [(*_glob_row(glob), plan_id) for glob in sorted(entry.globs)])
 
 
 def forget_globs(plan_id: int) -> None:

@@ -1,6 +1,7 @@
 """Django's PostgreSQL backend, with fewer and cheaper round trips for the statements that every call makes."""
 
 import select
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Self
 
@@ -40,7 +41,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """For running this statement, which is then parsed and planned once for the connection. Don't close it."""
         self.close_if_health_check_failed()
         self.ensure_connection()
-        return self._prepare_cursor(self._cursor_for(sql))
+        wrapped: Callable[[Any], CursorWrapper] = self.make_debug_cursor if self.queries_logged else self.make_cursor
+        return wrapped(self._cursor_for(sql))
 
     def is_usable(self) -> bool:
         """Django asks before each request, with a query. That is needed only after an error or a word from the socket.
