@@ -1,15 +1,18 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from tests.support.states import everything_stored
-from workplans.events.actors import PersonActor
-from workplans.models import Event, TodoItem
-from workplans.support.errors import Forbidden
+from workplans.events.actors import AgentActor, PersonActor
+from workplans.models import Agent, Event, TodoItem
+from workplans.support.errors import Forbidden, Unauthenticated
 from workplans.todos import lists, store
+from workplans.todos.items import WriteArguments
 
 # Writes, and the reads that Triggerfish (triggerfishblogs/triggerfish, adfaa9f) gave after them.
 TRACES = json.loads(Path(__file__).with_name("traces.json").read_text())
@@ -134,7 +137,34 @@ def test_a_write_touches_only_what_changed(agent):
             write(agent, item(0, "completed"), *map(item, range(1, size)))
         queries.append([query["sql"] for query in captured])
     assert len(queries[0]) == len(queries[1])
-    assert [sql.split()[0] for sql in queries[1] if "todoitem" in sql] == ["INSERT"]  # several would be "2 times: …"
+    [written] = [sql for sql in queries[1] if "todoitem" in sql]
+    assert written.count("INSERT INTO") == written.count("todoitem") == 1
+    assert not re.match(r"([2-9]|\d\d+) times", written)
     events = Event.objects.count()
     write(agent, item(0, "completed"), *map(item, range(1, 1000)))
     assert Event.objects.count() == events
+
+
+def test_a_write_that_queued_behind_another_builds_on_it(agent):
+    queued = AgentActor(Agent.objects.get(), "api")
+    write(agent, item(1))
+    lists.write(queued, WriteArguments.read({"todos": [item(2)]}))
+    assert set(stored(agent, "id", "dropped")) == {("1", True), ("2", False)}
+    assert Agent.objects.get().window_calls == 2
+
+
+@pytest.mark.parametrize("change", [{"revoked_at": timezone.now()}, {"token_digest": "replaced"}])
+def test_a_write_is_refused_if_its_token_was_withdrawn_while_it_queued(agent, change):
+    queued = AgentActor(Agent.objects.get(), "api")
+    Agent.objects.update(**change)
+    with pytest.raises(Unauthenticated):
+        lists.write(queued, WriteArguments.read({"todos": [item(1)]}))
+    assert not TodoItem.objects.exists()
+
+
+@pytest.mark.parametrize("after", [[2, 1], [3], [1, 3], [3, 2, 4], []])
+def test_a_few_rows_that_are_removed_moved_and_added_together_are_all_stored(agent, after):
+    write(agent, item(1, "completed"), item(2, "completed"))
+    answered = write(agent, *(item(key, "completed") for key in after))["todos"]
+    assert stored(agent, "id") == [(todo["id"],) for todo in answered]
+    assert [todo["id"] for todo in answered if int(todo["id"]) in after] == list(map(str, after))

@@ -1,7 +1,6 @@
 """Django's PostgreSQL backend, with fewer and cheaper round trips for the statements that every call makes."""
 
 import select
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Self
 
@@ -39,10 +38,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def prepared_cursor(self, sql: str) -> CursorWrapper:
         """For running this statement, which is then parsed and planned once for the connection. Don't close it."""
+        if self.queries_logged:  # Django's log can't get at the text of a prepared statement
+            return self.cursor()
         self.close_if_health_check_failed()
         self.ensure_connection()
-        wrapped: Callable[[Any], CursorWrapper] = self.make_debug_cursor if self.queries_logged else self.make_cursor
-        return wrapped(self._cursor_for(sql))
+        cursor: Any = self._cursor_for(sql)
+        return self.make_cursor(cursor)
 
     def is_usable(self) -> bool:
         """Django asks before each request, with a query. That is needed only after an error or a word from the socket.
