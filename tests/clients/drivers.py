@@ -98,6 +98,12 @@ class Codex(Driver):
         wait = '// @exec: {"yield_time_ms": 600000}'  # or a slow call answers "still running"
         return ToolCall("exec", f"{wait}\ntext(await tools.{tool}({json.dumps(argument)}));")
 
+    def together(self, *calls):
+        """Codex runs them in parallel, or in any order."""
+        promises = [call.arguments.partition("text(await ")[2].removesuffix(");") for call in calls]
+        wait = calls[0].arguments.partition("\n")[0]
+        return ToolCall("exec", f"{wait}\ntext(await Promise.all([{', '.join(promises)}]));")
+
     def write(self, name, text):
         lines = "".join(f"+{line}\n" for line in text.splitlines())
         return self.call("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n{lines}*** End Patch\n")

@@ -56,3 +56,30 @@ def test_from_edits_through_send_back_to_accept(stage):
         press(page, "Accept")
         expect(page.locator("#decision")).to_contain_text("Accepted by ana")
     assert stage.plan()["review"] == "accepted"
+
+
+@pytest.mark.parametrize("client", ["codex"])
+def test_work_that_is_sent_together_with_a_completion_or_after_the_last(stage):
+    do = stage.driver
+    steps = [{"description": "Write it", "files": [name]} for name in ("one.py", "two.py", "three.py", "four.py")]
+
+    def done(number):
+        return do.tidepool("plan_step_complete", step_id=number, verification_result="Written.")
+
+    def script():
+        yield do.tidepool("plan_enter", goal="Write four files")
+        yield from until_decided(stage, do.tidepool("plan_exit", plan=PLAN | {"steps": steps}), "approve", "Go on.")
+        yield do.together(do.shell("sleep 1; echo 1 > one.py"), done(1))
+        yield do.together(done(2), do.write("two.py", "2\n"))
+        yield do.together(done(3), do.write("four.py", "4\n"))
+        yield do.together(done(4), do.write("five.py", "5\n"))
+        yield do.tidepool("plan_complete", summary="Wrote them.")
+        yield do.shell("echo 6 > six.py")
+
+    stage.play(script())
+    key = stage.plan()["id"]
+    found = {file["path"]: file["steps"] for file in stage.reviewer.get(f"plans/{key}/changes")["files"]}
+    # Codex may also run the edit for step 4 before it completes step 3.
+    assert found.pop("four.py") in ([3], [4])
+    assert found == {"one.py": [1], "two.py": [2], "five.py": [4], "six.py": []}
+    assert stage.server.run("audit", "verify").returncode == 0

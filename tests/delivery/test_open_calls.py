@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.delivering import ROOT, Work, edit, plan_of
+from workplans.delivery import diff
 from workplans.models import Plan
 
 
@@ -66,3 +67,22 @@ def test_a_completion_that_is_refused_after_its_wait_is_refused_in_json(agent, r
     agent.post("gate", {"tool": "write_file", "input": {"path": "api/app.py"}, "call": "a call"}).ok()
     assert Plan.objects.get().open_calls
     assert agent.call("plan_step_complete", step_id=2, verification_result="Done.").code == "wrong_state"
+
+
+@pytest.mark.parametrize(
+    ("path", "with_step", "step"), [("a.py", 1, 1), ("a.py", None, 2), ("a.py", 2, 2), ("b.py", 1, 2), ("c.py", 1, 2)]
+)
+def test_a_change_that_a_completion_overtook_goes_to_the_step_that_names_it(agent, reviewer, path, with_step, step):
+    work = Work(agent, reviewer, plan_of(("a.py", "pytest"), ("b.py", "pytest")))
+    work.step(1)
+    work.change(edit(path), with_step=with_step)
+    assert [file.steps for file in diff.of(work.plan).files] == [[step]]
+
+
+def test_it_replaces_that_steps_own_version_but_never_overtakes_a_later_one(work):
+    work.step(1)
+    work.change(edit("a.py", "limit = 3"), with_step=1)
+    work.change(edit("a.py", "limit = 4"))
+    work.change(edit("a.py", "limit = 5"), with_step=1)
+    assert ["limit = 3" in file.patch for file in diff.of(work.plan, step=1).files] == [True]
+    assert work.plan.file_changes.count() == 2

@@ -118,7 +118,7 @@ def _read(client: str, path: str) -> tuple[bytes, Event | None]:
 
 def _note_end(event: Event) -> None:
     try:
-        if (session := Session.of(event, follows=False)) and session.executing and not event.plan_files:
+        if (session := Session.of(event, follows=False)) and session.tracked and not event.plan_files:
             tracking.end_call(session, event)
     except Exception:
         pass  # `_report` meets the same fault, and tells of it

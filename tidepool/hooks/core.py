@@ -169,8 +169,8 @@ def _before_tool(session: Session, event: Event) -> Answer:
 
             return reporting.report_todos(session, event)
         if closes_work(event) and not session.evident_writes:  # otherwise its own changes are still to come
-            tracking.settle(session, all_reported=not event.overtakes_reports)
-        if session.executing and not event.client.only_reads(event.tool, event.input):
+            tracking.before_completing(session, event)
+        if session.tracked and not event.client.only_reads(event.tool, event.input):
             watching.before_writing(session)
             is_watched = tracking.before_call(session, event)
             if event.paths_written and not is_watched:  # makes earlier runs out of date, even if no result follows

@@ -52,6 +52,7 @@ class Event:
     may_go_on = False  # at a stop: the turn may not be over, so don't remind it of unfinished steps
     plan_mode = False  # the client's own plan mode is on, for sure
     call_id = ""  # the same before and after a tool call, in clients that give one
+    batch = ""  # before a tool call: the same for calls that were sent together, if the client runs those in any order
     ended_at = 0.0  # after a tool call that is reported in the background: when it ended
     overtakes_reports = False  # earlier calls should have been reported first, and could not be
     noted_at = 0.0  # after a tool call under a plan: when its end was noted for the next look

@@ -141,6 +141,11 @@ class Session:
         """The id of the plan that is being carried out, if any."""
         return self.memory["executing"]
 
+    @property
+    def tracked(self) -> str:
+        """The id of the plan whose diff gets the conversation's changes: that one, or one that is in review."""
+        return self.executing or self.memory["in_review"]
+
     def gate(self, event: Event, name: str = "") -> str:
         """Why the call may not run; empty if it may. If it has a `name`, the server will expect a report of it."""
         self._links.update(controls.links(event, self._origin["cwd"]))
@@ -222,6 +227,7 @@ class Session:
         self.memory["held"] = "yes" if held else ""
         self.memory["executing"] = str(plan.get("id")) if plan.get("status") == statuses.EXECUTING else ""
         self.memory["paused"] = str(plan.get("id")) if plan.get("status") == statuses.PAUSED else ""
+        self.memory["in_review"] = str(answer.get("in_review", ""))
         self.memory["expires_at"] = str(time.time() + answer["expires_in"]) if "expires_in" in answer else ""
         self.memory["outage"], self.memory["heard"] = "", "yes"
         if "revision" in answer:

@@ -16,13 +16,13 @@ from workplans.events.actors import AgentActor
 from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
 from workplans.gate import protected_changes
-from workplans.models import Checkout, FileChange, Plan
-from workplans.plans import coverage
+from workplans.models import Checkout, FileChange, Plan, PlanStep
+from workplans.plans import coverage, wording
 from workplans.sessions.origins import Origin
 from workplans.support import patches
 from workplans.support.arguments import Arguments, FilePath, Number
 from workplans.support.database import BATCH, batches, writing
-from workplans.support.paths import Workspace, is_outside, path_key
+from workplans.support.paths import Workspace, is_outside, normalised_names, path_key
 
 BlobId = Annotated[str, Field(pattern="^[0-9a-f]*$", max_length=64)]
 Mode = Annotated[str, Field(pattern="^[0-7]*$", max_length=6)]
@@ -77,6 +77,9 @@ class Delta(Arguments):
     subfolder: FilePath = Field("", description="changed: where the root is in the repository, if not at its top.")
     settled: bool = Field(True, description="changed: false if more of this report follows.")
     reset: bool = Field(False, description="changed: this replaces all that the checkout has reported.")
+    with_step: Number | None = Field(
+        None, description="changed: the calls that did this were sent in parallel with the completion of this step."
+    )
 
 
 def note(actor: AgentActor, plan: Plan, origin: Origin, delta: Delta, source: str = Checkout.Source.GIT) -> None:
@@ -84,7 +87,7 @@ def note(actor: AgentActor, plan: Plan, origin: Origin, delta: Delta, source: st
     coverage.follow_links(actor, plan, origin, [path for row in rows.values() if row for path in row.paths])
     with writing(plan.agent_id):
         plan.refresh_from_db()
-        if plan.is_open:  # it may have ended while the patches were read
+        if plan.takes_changes:  # it may have ended while the patches were read
             store(actor, plan, origin, rows, delta, source)
 
 
@@ -171,8 +174,9 @@ def store(
         known = {row.path: row for row in current_rows(plan, rows) if row.checkout_id == checkout.pk}
     repeated = {path for path, row in rows.items() if row and path in known and known[path].version == row.version}
     gone = [row for path, row in known.items() if path not in repeated]
-    _retire(plan, checkout, gone)
-    new = _add(plan, checkout, [row for path, row in rows.items() if row and path not in repeated])
+    moment = plan.moment - _is_late_work(plan, delta.with_step, list(rows))
+    _retire(checkout, gone, moment)
+    new = _add(checkout, [row for path, row in rows.items() if row and path not in repeated], moment)
 
     seen = checkout.missing, checkout.settled
     sight = (list(dict.fromkeys(delta.missing)), delta.settled) if source == Checkout.Source.GIT else seen
@@ -197,9 +201,27 @@ def store(
     changed = {row.path for row in new}
     restored = sorted({row.path for row in gone} - changed)
     detail = {**place, "files_state": plan.files_state, "versions": [_described(row) for row in new]}
+    detail |= {"moment": moment} if moment != plan.moment else {}
     record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing, **detail)
     coverage.note_changed(actor, plan, new, gone, source)
     protected_changes.note_under_plan(actor, plan, origin, [path for row in new for path in row.paths])
+
+
+def _is_late_work(plan: Plan, step_number: int | None, paths: list[str]) -> bool:
+    """Whether these changes belong to the step that has just ended, whose completion overtook them.
+
+    They could also be the start of the next step. If there is one, the files that the two steps name decide.
+    """
+    step = step_number is not None and plan.steps.filter(number=step_number, moment=plan.moment - 1).first()
+    if not step or plan.file_changes.during(plan.moment).exists():
+        return False
+    pending = plan.steps.filter(status=PlanStep.Status.PENDING)
+    following = wording.next_step(dict(pending.values_list("number", "depends_on")), ())
+
+    def names_any(step: PlanStep) -> bool:
+        return any(map(Workspace(plan.root).patterns(normalised_names(step.files)).covers, paths))
+
+    return following is None or (names_any(step) and not names_any(pending.get(number=following)))
 
 
 def _described(row: FileChange) -> dict[str, Any]:
@@ -213,21 +235,21 @@ def current_rows(plan: Plan, paths: Iterable[str]) -> list[FileChange]:
     return [row for keys in batches(map(path_key, paths)) for row in rows.filter(path_key__in=keys)]
 
 
-def _retire(plan: Plan, checkout: Checkout, rows: list[FileChange]) -> None:
-    """A version is kept only if a step or a review ended while it stood."""
+def _retire(checkout: Checkout, rows: list[FileChange], moment: int) -> None:
+    """A version is kept only if a step, the plan or a review ended while it stood."""
     checkout.file_count -= len(rows)
-    checkout.patch_bytes -= sum(row.patch_bytes for row in rows if row.since == plan.moment)
+    checkout.patch_bytes -= sum(row.patch_bytes for row in rows if row.since == moment)
     for some in batches(rows):
-        FileChange.objects.filter(pk__in=[row.pk for row in some if row.since == plan.moment]).delete()
-        FileChange.objects.filter(pk__in=[row.pk for row in some if row.since != plan.moment]).update(until=plan.moment)
+        FileChange.objects.filter(pk__in=[row.pk for row in some if row.since == moment]).delete()
+        FileChange.objects.filter(pk__in=[row.pk for row in some if row.since != moment]).update(until=moment)
 
 
-def _add(plan: Plan, checkout: Checkout, rows: list[FileChange]) -> list[FileChange]:
+def _add(checkout: Checkout, rows: list[FileChange], moment: int) -> list[FileChange]:
     room = max(limits.CHANGED_FILES - checkout.file_count, 0)
     checkout.overflowed |= len(rows) > room
     rows = rows[:room]
     for row in rows:
-        row.checkout, row.since = checkout, plan.moment
+        row.checkout, row.since = checkout, moment
         if row.patch and checkout.patch_bytes + row.patch_bytes > limits.PLAN_PATCH_BYTES:
             row.patch, row.patch_bytes, row.withheld = "", 0, Withheld.TOO_LARGE
         checkout.patch_bytes += row.patch_bytes

@@ -64,11 +64,12 @@ def _complete(actor: AgentActor, plan: Plan, arguments: CompleteArguments, diges
     )
     if plan.checkout_watched:
         coverage.withdraw_asked(actor, plan)
-    plan.outcome = arguments.summary
+    ended_moment = plan.moment
+    plan.outcome, plan.moment = arguments.summary, plan.moment + 1
     if plan.review or plan.file_changes.current().exists():
         plan.review = Plan.Review.PENDING
     status.move(actor, plan, statuses.COMPLETED)
-    detail = {"digest": digest, "review": plan.review, "open_calls": len(plan.open_calls)}
+    detail = {"digest": digest, "review": plan.review, "open_calls": len(plan.open_calls), "moment": ended_moment}
     record(actor, "plan.completed", plan, summary=plan.outcome, skipped=skipped, deviations=reported, **detail)
     outbox.add(Alert.Kind.COMPLETED, plan)
 

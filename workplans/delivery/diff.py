@@ -1,10 +1,10 @@
 """A plan's diff, as pages, the API and the report read it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tidepool.protocol import limits
+from tidepool.protocol import limits, statuses
 from workplans.models import Checkout, Decision, FileChange, Plan, PlanStep
 from workplans.plans import coverage, wording
 from workplans.support import patches
@@ -93,6 +93,14 @@ def load(files: Iterable[File]) -> None:
 
 def last_review(plan: Plan) -> Decision | None:
     return plan.decisions.filter(kind=Decision.Kind.SEND_BACK).last()
+
+
+def changed_after_completion(plan: Plan) -> list[str]:
+    """Completing a plan ends a moment, except in version 0.1.0. A change that was undone again does not count."""
+    if plan.status != statuses.COMPLETED or not plan.moment:
+        return []
+    versions = Counter(plan.file_changes.during(plan.moment).values_list("path", "version"))
+    return sorted({path for (path, _), count in versions.items() if count % 2})
 
 
 def patches_of(rows: Iterable[FileChange]) -> dict[int, str]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from tidepool.protocol import statuses
 from tidepool.protocol.clients import NAMES, describe
-from workplans.delivery import weakened_tests
+from workplans.delivery import diff, weakened_tests
 from workplans.delivery.report import Delivery
 from workplans.evidence import checks
 from workplans.evidence.checks import Check
@@ -56,6 +56,7 @@ def of(delivery: Delivery) -> list[Finding]:
         _cancelled,
         _breaches,
         _failed,
+        _changed_afterwards,
         _weakened,
         _undone,
         _unplanned,
@@ -74,7 +75,7 @@ def of(delivery: Delivery) -> list[Finding]:
 
 def alarms(delivery: Delivery) -> list[Finding]:
     """Those that a person must know of before accepting, and can't see in the code."""
-    return [finding for kind in (_breaches, _failed) for finding in _at_most(list(kind(delivery)))]
+    return [finding for kind in (_breaches, _failed, _changed_afterwards) for finding in _at_most(list(kind(delivery)))]
 
 
 def _at_most(found: list[Finding]) -> list[Finding]:
@@ -118,6 +119,13 @@ def _failed(delivery: Delivery) -> Iterator[Finding]:
         which = _codes([check.command for check in suspects])
         parts = _sentence(Part("code", line), " failed, and nothing shows which check in it did. Not known: ", which)
         yield Finding("failed_line", "A check failed", _sentence(parts, "."), is_bad=True)
+
+
+def _changed_afterwards(delivery: Delivery) -> Iterator[Finding]:
+    """An agent with no hook may send its diff only after it has completed the plan."""
+    if delivery.plan.checkout_watched and (paths := diff.changed_after_completion(delivery.plan)):
+        words = " changed after the agent had completed the plan. The diff includes that."
+        yield _finding("changed_afterwards", "Changed afterwards", _codes(paths), words)
 
 
 def _weakened(delivery: Delivery) -> Iterator[Finding]:

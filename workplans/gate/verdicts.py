@@ -35,10 +35,10 @@ def check(actor: AgentActor, call: Call) -> Verdict:
             refusals.note(actor, call, objection)
     reason = objection.reason if objection else ""
     verdict = cast(Verdict, {"allow": objection is None, "reason": reason, **standing.described()})
-    if standing.plan and not (objection or standing.is_held):
+    if (standing.plan or standing.in_review) and not (objection or standing.is_held):
         if call.client and call.kind is Kind.SHELL:
             verdict["writes"] = call.paths_written
-        if call.call:
+        if standing.plan and call.call:
             open_calls.add(standing.plan, call.call)
     if call.client and not objection and protected.should_watch(standing, call):
         verdict["watch_protected"] = True

@@ -212,7 +212,7 @@ class Migration(migrations.Migration):
             model_name="plan",
             name="moment",
             field=models.IntegerField(
-                default=0, help_text="Goes up when a step is completed or the result is sent back."
+                default=0, help_text="Goes up when a step or the plan is completed, or sent back."
             ),
         ),
         migrations.AddField(

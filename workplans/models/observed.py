@@ -77,6 +77,10 @@ class FileChangeQuerySet(models.QuerySet["FileChange"]):
         """As the files were when that moment ended."""
         return self.filter(models.Q(until=None) | models.Q(until__gt=moment), since__lte=moment)
 
+    def during(self, moment: int) -> Self:
+        """The versions that began or ended in that moment."""
+        return self.filter(models.Q(since=moment) | models.Q(until=moment))
+
     def latest_of_each(self) -> dict[str, "FileChange"]:
         """By path, without the patches."""
         rows = sorted(self.defer("patch"), key=FileChange.precedence)

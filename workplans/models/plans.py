@@ -61,7 +61,7 @@ class Plan(InTerminal):
     root = models.TextField(blank=True, help_text="The project's folder, as the gate was told.")
     machine = models.CharField(max_length=limits.ID_CHARACTERS, blank=True, help_text="Where that folder is.")
     review = models.CharField(max_length=10, choices=Review, blank=True, help_text="Of the result, if it has changes.")
-    moment = models.IntegerField(default=0, help_text="Goes up when a step is completed or the result is sent back.")
+    moment = models.IntegerField(default=0, help_text="Goes up when a step or the plan is completed, or sent back.")
     files_state = models.CharField(max_length=32, blank=True, help_text="The same whenever its files are the same.")
     search_is_stale = models.BooleanField(default=False, help_text="It has changed since it was indexed.")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -93,6 +93,11 @@ class Plan(InTerminal):
     @property
     def is_open(self) -> bool:
         return self.status in statuses.OPEN
+
+    @property
+    def takes_changes(self) -> bool:
+        """Its diff goes on following the files until a person has decided on the result."""
+        return self.is_open or self.review == Plan.Review.PENDING
 
     @property
     def guard(self) -> str:

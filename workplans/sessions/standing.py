@@ -27,6 +27,8 @@ class StandingObject(TypedDict):
     """The project's protected paths, if it has any."""
     expires_in: NotRequired[int]
     """Where approvals expire: for how many seconds its running plan may be idle."""
+    in_review: NotRequired[str]
+    """The id of its completed plan, while the result waits for a person. Later changes are reported for that."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class Standing:
     @property
     def plan(self) -> Plan | None:
         return self.plans[0] if self.plans else None
+
+    @property
+    def in_review(self) -> Plan | None:
+        """Its completed plan, while the result waits for a person. That neither holds nor allows anything."""
+        own = self.session.plan
+        return own if own and not self.plan and own.review == Plan.Review.PENDING else None
 
     @cached_property
     def doubtful_plans(self) -> list[Plan]:
@@ -74,6 +82,8 @@ class Standing:
         plan = self.plan
         link: PlanLink | None = {"id": plan.key, "status": plan.status, "url": plan.url} if plan else None
         described: StandingObject = {"held": self.is_held, "strict": self.agent.strict, "plan": link}
+        if self.in_review:
+            described["in_review"] = self.in_review.key
         if self.rules:
             described["protected"] = [each for rule in self.rules for each in expanded(rule.pattern)]
         if plan and not plan.holds_writes and self.agent.approval_minutes:

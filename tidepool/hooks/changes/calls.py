@@ -47,7 +47,7 @@ def moves_contents(command: str) -> bool:
 
 
 class Call:
-    name = plan = session = command = cwd = ""
+    name = plan = session = command = cwd = batch = ""
     home = ""  # the checkout that its conversation runs in
     writes: dict[str, str] = {}  # the real paths that it evidently writes, each with its `stamp` before the call
     start = end = 0.0
@@ -60,15 +60,18 @@ class Call:
         name = f"call-{name_of(event)}-{time.time_ns()}"
         cwd = places.real_path(event.cwd)
         stamps = {real: stamp(real) for real in (places.real_path(path, cwd) for path in writes)}
-        return cls(
-            name=name, plan=plan, session=event.session, command=event.command, cwd=cwd, home=home, writes=stamps
-        )
+        place = {"session": event.session, "batch": event.batch, "cwd": cwd, "home": home}
+        return cls(name=name, plan=plan, command=event.command, writes=stamps, **place)
 
     @property
     def named(self) -> set[str]:
         """Every word of the call, taken as a path."""
         words = self.command.translate(_BETWEEN_WORDS).split()[:1000]
         return {*self.writes, *(os.path.normpath(os.path.join(self.cwd, os.path.expanduser(word))) for word in words)}
+
+    def is_running_in(self, batch: str) -> bool:
+        """Only a command can be: an edit runs alone, so one with no end was declined or has failed."""
+        return bool(batch and self.batch == batch and self.command and not self.end)
 
     def could_change(self, path: str, when: float) -> bool:
         was_running = self.start - _CLOCK_SECONDS <= when <= (self.end or float("inf"))
@@ -87,9 +90,10 @@ class Calls:
         alike = [each for each in self.noted(call.name.rpartition("-")[0]) if not each.end]
         return min(alike, key=lambda each: each.start, default=None)
 
-    def end_all(self, session: str) -> None:
+    def end_all(self, session: str, *, apart_from_batch: str) -> None:
         for call in self.noted():
-            if not call.end and (call.session == session or time.time() - call.start > _LONGEST_CALL_SECONDS):
+            is_over = call.session == session or time.time() - call.start > _LONGEST_CALL_SECONDS
+            if is_over and not (call.end or call.is_running_in(apart_from_batch)):
                 call.end = time.time()
                 self.put(call)
 

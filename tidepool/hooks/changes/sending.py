@@ -22,22 +22,43 @@ if TYPE_CHECKING:
 
 _REQUEST_BYTES = limits.BODY_BYTES // 4
 _REQUEST_FILES = 1000
+_WORK_IS_GONE = "The folder no longer holds this plan's changes, so they are shown as they were last seen."
 
 
-def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closing: bool) -> None:
-    """With `again` the server hears even that nothing changed."""
+def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closing: bool, step: int | None) -> None:
+    """With `again` the server hears even that nothing changed. `step` was completed in parallel with the changes."""
     facts = checkout.plans[plan]
     if checkout.root == session.root:
         facts.pop("handed_on", None)
-    versions, files = _differences(checkout, plan, session.shares_code, closing)
+    is_in_review = plan == session.memory["in_review"]
+    versions, files = _differences(checkout, plan, session.shares_code, closing and not is_in_review)
     # Another checkout of the same repository would say the same.
     missing = _elsewhere(checkout, plan, versions) if checkout.root == session.root else []
+    if is_in_review and _keep_the_result(session, checkout, plan, versions, bool(files), missing):
+        return
     if any(repository.lacks_a_reflog(plan) for repository in checkout.repositories):
         missing.append("Git keeps no reflog here, so files that a merge or a checkout changed may be listed as well.")
     brought_in = [repository.brought_in(plan) for repository in checkout.repositories]
     base = checksum(str(sum(brought_in))) if any(brought_in) else ""
     if files or again or facts.get("missing") != missing or facts.get("base", "") != base:
-        _deliver(session, checkout, facts, versions, files, missing, base)
+        _deliver(session, checkout, facts, versions, files, missing, base, step)
+
+
+def _keep_the_result(
+    session: Session, checkout: Checkout, plan: str, versions: dict[str, Any], differs: bool, hidden: list[str]
+) -> bool:
+    """After completion the folder may go on to other work. Returns whether it has, so that the diff stays as it is."""
+    facts = checkout.plans[plan]
+    said = facts.get("missing") or []
+    in_git = {name for name, version in facts["sent"].items() if isinstance(version, list)}
+    has_left = bool(in_git) and in_git.isdisjoint(_with_old_names(versions))
+    is_put_away = any(paths for each in checkout.repositories for paths in each.work_elsewhere(plan).values())
+    is_still_away = facts.get("is_away") and is_put_away and differs
+    facts["is_away"] = bool(has_left or is_still_away or set(hidden) - set(said))
+    checkout.save()
+    if has_left and not is_put_away and _WORK_IS_GONE not in said:
+        _deliver(session, checkout, facts, {}, {}, [*said, _WORK_IS_GONE], facts.get("base"))
+    return bool(facts["is_away"])
 
 
 def hand_on(session: Session, earlier: Checkout, current: Checkout, plan: str) -> None:
@@ -57,6 +78,7 @@ def _deliver(
     files: dict[str, dict[str, Any]],
     missing: list[str],
     base: str | None,
+    step: int | None = None,
 ) -> None:
     sent = facts["sent"]
     is_first = "missing" not in facts
@@ -68,7 +90,7 @@ def _deliver(
     requests = list(_in_requests(files))
     for paths in requests:
         place = {"reset": is_first and paths is requests[0], "settled": paths is requests[-1], "base": base}
-        place |= identity
+        place |= {**identity, "with_step": step}
         session.report("changed", folder=checkout.root, files=[files[path] for path in paths], missing=missing, **place)
         facts["missing"], facts["base"] = missing if place["settled"] else None, base
         for path in paths:

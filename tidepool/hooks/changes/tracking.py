@@ -30,7 +30,7 @@ _TOO_SLOW = (
 
 def before_call(session: Session, event: Event) -> bool:
     """Note the call, and return whether git is watching."""
-    call = Call.of(event, session.executing, session.root, [*event.paths_written, *session.evident_writes])
+    call = Call.of(event, session.tracked, session.root, [*event.paths_written, *session.evident_writes])
     for root in _checkouts(session, call):
         if _must_look_first(call, root):
             _look_at(session, call.plan, [root], closing=False)
@@ -45,12 +45,14 @@ def _must_look_first(call: Call, root: str) -> bool:
     if call.plan not in stores.plans_in(root) or store["history"] != _history_stamp(root):
         return True
     unseen = Calls(store).noted() if spool.files() else []
-    return any(earlier.plan != call.plan for earlier in unseen) or bool(unseen and moves_contents(call.command))
+    is_other_work = any(earlier.plan != call.plan for earlier in unseen)
+    is_next_step = _step_of(call.plan, unseen) not in (None, _step_of(call.plan, [call]))
+    return is_other_work or is_next_step or bool(unseen and moves_contents(call.command))
 
 
 def end_call(session: Session, event: Event) -> None:
     """Note when the call ended, and on the event, where to look for its changes."""
-    call = Call.of(event, session.executing, session.root, event.paths_written)
+    call = Call.of(event, session.tracked, session.root, event.paths_written)
     earlier = Calls(stores.of_checkout(session.root)).earlier(call)
     call.writes = dict.fromkeys(call.writes, "not known")
     call = earlier or call
@@ -69,8 +71,8 @@ def end_call(session: Session, event: Event) -> None:
 def after_call(session: Session, event: Event) -> bool:
     """Report what changed, unless a look since the call's end has. Returns whether git saw all of it."""
     if not session.executing:
-        session.report("state")  # a person may have approved since the last answer
-    plan = session.executing or session.memory["paused"]
+        session.report("state")  # a person may have decided since the last answer
+    plan = session.tracked or session.memory["paused"]
     if not event.noted_at:
         end_call(session, event)
     if not (plan and event.checkouts):
@@ -82,7 +84,7 @@ def after_call(session: Session, event: Event) -> bool:
 
 def has_changed_since(session: Session, event: Event) -> bool:
     """Whether the looks so far have found a file that was touched after this call had ended, or began only then."""
-    memory = stores.of_plan(session.executing or session.memory["paused"])
+    memory = stores.of_plan(session.tracked or session.memory["paused"])
     times = (float(memory[fact] or 0) for fact in (*memory.facts("touched-"), f"since-{checksum(session.root)}"))
     return bool(event.ended_at) and max(times) > event.ended_at
 
@@ -92,19 +94,34 @@ def is_behind(session: Session) -> bool:
     return bool(stores.of_checkout(session.root)["slow"])
 
 
-def settle(session: Session, *, all_reported: bool) -> None:
+def before_completing(session: Session, event: Event) -> None:
+    """The calls of its batch may still be running, or start only afterwards, so the step is noted for them."""
+    settle(session, all_reported=not event.overtakes_reports, batch=event.batch)
+    if session.executing and event.batch and isinstance(step := event.input.get("step_id"), int):
+        stores.of_plan(session.executing)[f"step-{checksum(event.batch)}"] = str(step)
+
+
+def _step_of(plan: str, calls: list[Call]) -> int | None:
+    """The step whose completion all of the plan's calls were sent together with, if there is one."""
+    steps = {stores.of_plan(plan)[f"step-{checksum(call.batch)}"] for call in calls if call.plan == plan}
+    return int(step) if len(steps) == 1 and (step := steps.pop()) else None
+
+
+def settle(session: Session, *, all_reported: bool, batch: str = "") -> None:
     """Before a step, a plan or a turn ends: report every change, whoever made it.
 
-    Unless the results of the calls are `all_reported` too, the server goes on expecting them.
+    Unless the results of the calls are `all_reported` too, the server goes on expecting them. It also waits for the
+    commands of this `batch`.
     """
     if not session.executing:
         session.report("state")
-    if plan := session.executing:
+    if plan := session.tracked:
         roots = _checkouts(session, Call(plan=plan))
         for root in roots:
-            Calls(stores.of_checkout(root)).end_all(session.key)
+            Calls(stores.of_checkout(root)).end_all(session.key, apart_from_batch=batch)
         _look_at(session, plan, roots, closing=True)
-        session.report("state", all_ended=all_reported and not is_behind(session))
+        is_busy = any(call.is_running_in(batch) for call in Calls(stores.of_checkout(session.root)).noted())
+        session.report("state", all_ended=all_reported and not (is_busy or is_behind(session)))
 
 
 def _checkouts(session: Session, call: Call) -> list[str]:
@@ -181,7 +198,9 @@ def _look(session: Session, plan: str, root: str, deadline: float, *, closing: b
             opened.save()
             memory[f"touched-{checksum(root)}"] = str(opened.plans[plan]["touched_at"])
             Calls(store).drop_ended(calls)
-            sending.send(session, opened, plan, again=bool(memory[trouble]), closing=closing)
+            sending.send(
+                session, opened, plan, again=bool(memory[trouble]), closing=closing, step=_step_of(plan, calls)
+            )
             for other in set(stores.roots_of(plan)) - {root} if root == session.root else ():
                 with suppress(git.TooSlow), checkout.opened(other, time.monotonic() + _TURN_SECONDS) as earlier:
                     sending.hand_on(session, earlier, opened, plan)

@@ -27,7 +27,8 @@ class ClientAdapter(CommandAdapter):
         return not (self.tool == "apply_patch" and failed) and super().result_matters()
 
     def refine(self, event: Event) -> None:
-        event.plan_mode = event.kind in ("before", "after", "dialog", "stop") and self._in_plan_mode()
+        if event.kind in ("before", "after", "dialog", "stop"):
+            self._read_the_turn(event)
         match event.kind, self.tool:
             case "start", _ if self.payload.get("source") == "fork":
                 entries = first_entries(text(self.payload, "transcript_path"), 1)
@@ -66,21 +67,18 @@ class ClientAdapter(CommandAdapter):
         subprocess.run(queue, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True)
         return 0
 
-    def _in_plan_mode(self) -> bool:
-        """The latest turn's mode. The search runs backwards, so a long transcript costs no more than a short one."""
+    def _read_the_turn(self, event: Event) -> None:
+        """The searches run backwards, so a long transcript costs no more than a short one."""
         try:
             with (
                 open(text(self.payload, "transcript_path"), "rb") as file,
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as transcript,
             ):
-                end = len(transcript)
-                while (found := transcript.rfind(b'"turn_context"', 0, end)) >= 0:
-                    transcript.seek(end := transcript.rfind(b"\n", 0, found) + 1)
-                    if (entry := quick_json.loads(transcript.readline())).get("type") == "turn_context":
-                        return mapping(mapping(entry, "payload"), "collaboration_mode").get("mode") == "plan"
+                event.plan_mode = _in_plan_mode(transcript)
+                if event.kind == "before" and not event.subagent:
+                    event.batch = f"{event.session} {_last_result_seen(transcript)}"
         except (OSError, ValueError):
             pass
-        return False
 
     def _succeeded(self, output: str) -> bool | None:
         if not os.path.exists(text(self.payload, "transcript_path")):  # `codex exec --ephemeral` keeps none
@@ -125,6 +123,21 @@ class ClientAdapter(CommandAdapter):
     def with_input(self, answer: Answer) -> dict[str, Any]:
         # Codex takes new arguments only beside "allow". The core changes only those of Tidepool's own tools.
         return {"permissionDecision": "allow", "updatedInput": answer.input}
+
+
+def _in_plan_mode(transcript: mmap.mmap) -> bool:
+    """The latest turn's mode."""
+    end = len(transcript)
+    while (found := transcript.rfind(b'"turn_context"', 0, end)) >= 0:
+        transcript.seek(end := transcript.rfind(b"\n", 0, found) + 1)
+        if (entry := quick_json.loads(transcript.readline())).get("type") == "turn_context":
+            return mapping(mapping(entry, "payload"), "collaboration_mode").get("mode") == "plan"
+    return False
+
+
+def _last_result_seen(transcript: mmap.mmap) -> int:
+    """Where the last result before the model's latest call is. All the calls of one response have the same."""
+    return transcript.rfind(b'_call_output",', 0, max(transcript.rfind(b'_call",', 0), 0))
 
 
 def _created_at(session: str) -> float:

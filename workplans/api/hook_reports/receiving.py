@@ -133,7 +133,8 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         standing = _standing(actor, report)
     _note_breach(actor, standing, report)
     plan = standing.plan
-    advice = _note_work(actor, plan, report) if plan and plan.is_open and plan.approved_at else None
+    watched = plan or standing.in_review
+    advice = _note_work(actor, watched, report) if watched and watched.takes_changes and watched.approved_at else None
     if not (plan and plan.approved_at):
         _note_exploring(actor, standing, report)
     mail = news.mail_of(standing)
@@ -167,7 +168,7 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         answer["finished"] = snapshots.finished(actor.agent, report)
     if report.snapshots and report.event == "state" and report.paths:
         answer["running"] = snapshots.running(actor.agent, report)
-    if advice is not None:
+    if advice is not None and plan:
         answer["advice"] = advice
     if told:
         answer["receipt"], answer["told"] = told.receipt, news.state_of(mail)

@@ -1,14 +1,14 @@
 """What a hook must know of the plans whose snapshots it keeps in a checkout."""
 
 from workplans.api.hook_reports.reports import Report
-from workplans.models import Agent, Plan
+from workplans.models import Agent
 from workplans.plans import coverage
 
 
 def finished(agent: Agent, report: Report) -> list[str]:
     """Those that have ended, and that can't be sent back."""
     plans = agent.plans.filter(key__in=report.snapshots)
-    return [plan.key for plan in plans if not plan.is_open and plan.review != Plan.Review.PENDING]
+    return [plan.key for plan in plans if not plan.takes_changes]
 
 
 def running(agent: Agent, report: Report) -> dict[str, list[str]]:

@@ -162,7 +162,8 @@ def _completed(ledger: Ledger, event: Fact) -> None:
     for text in event.detail["deviations"]:
         if text not in earlier:
             ledger.append(Deviation, **made, kind="reported", description=text)
-    _move(ledger, event, statuses.COMPLETED, outcome=event.detail["summary"], **event.given("review"))
+    moment = ledger.get(Plan, id=event.plan_id)["moment"] + ("moment" in event.detail)
+    _move(ledger, event, statuses.COMPLETED, outcome=event.detail["summary"], moment=moment, **event.given("review"))
 
 
 @replays("modification.requested")

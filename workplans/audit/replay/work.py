@@ -15,12 +15,13 @@ def _files_changed(ledger: Ledger, event: Fact) -> None:
     plan = ledger.get(Plan, id=event.plan_id)
     ledger.change(plan, files_state=event.detail["files_state"])
     place = {"plan_id": event.plan_id, "checkout_id": event.detail["checkout_id"]}
+    moment = event.detail.get("moment", plan["moment"])
     for path in (*event.detail["files"], *event.detail["restored"]):
         # The version before is kept only if a step or a review ended while it stood.
-        ledger.delete(FileChange, **place, path=path, until=None, since=plan["moment"])
-        ledger.update(FileChange, {**place, "path": path, "until": None}, until=plan["moment"])
+        ledger.delete(FileChange, **place, path=path, until=None, since=moment)
+        ledger.update(FileChange, {**place, "path": path, "until": None}, until=moment)
     for version in event.detail["versions"]:
-        ledger.append(FileChange, **place, **version, path_key=path_key(version["path"]), since=plan["moment"])
+        ledger.append(FileChange, **place, **version, path_key=path_key(version["path"]), since=moment)
 
 
 def _files_changed_in_0_1(ledger: Ledger, event: Fact) -> None:
