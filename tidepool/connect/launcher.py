@@ -46,11 +46,15 @@ shift
 # A waiter's exit status is its answer.
 [ "$2" = --waiter ] && exec {python} -I -S -c {run_hook} {package} "$@"
 # The result of an edit or a command is left to a worker. That gets none of the client's pipes, which it would wait for.
+# It starts after a pause, so that the first of several calls in a row reports them all, and does not slow the others.
 # If the file can't be made, the hook reports the result itself.
 saved={spool}/$1.$$
 if [ "$2" = --spool ] && set -C && true 2>/dev/null >"$saved"; then
   cat >>"$saved" || {{ rm -f "$saved"; exit 1; }}
-  {python} -I -S -c {run_hook} {package} "$1" --worker "$saved" </dev/null >/dev/null 2>&1 &
+  (
+    sleep 0.25
+    [ -e "$saved" ] && exec {python} -I -S -c {run_hook} {package} "$1" --worker "$saved"
+  ) </dev/null >/dev/null 2>&1 &
   echo '{{}}'
   exit 0
 fi

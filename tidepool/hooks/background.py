@@ -1,8 +1,8 @@
 """Reporting the results of edits and commands while the agent goes on.
 
-Each file in the spool gets a worker, which is a process that the client does not wait for. A file is deleted only when
-it has been dealt with, so if a worker is killed, the conversation's next worker or hook takes over. Each process
-reports only for its own conversation, since another's may have other variables, and one process does so at a time.
+Each file that is still in the spool after a pause gets a worker, a process that the client does not wait for. A file is
+deleted only when it has been dealt with, so if a worker is killed, the conversation's next worker or hook takes over.
+Each process reports only for its own conversation, since another's may have other variables, and one does so at a time.
 """
 
 from __future__ import annotations

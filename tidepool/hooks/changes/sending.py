@@ -90,8 +90,8 @@ def _deliver(
     requests = list(_in_requests(files))
     for paths in requests:
         place = {"reset": is_first and paths is requests[0], "settled": paths is requests[-1], "base": base}
-        place |= {**identity, "with_step": step}
-        session.report("changed", folder=checkout.root, files=[files[path] for path in paths], missing=missing, **place)
+        found = {"files": [files[path] for path in paths], "missing": missing, "with_step": step}
+        session.report("changed", folder=checkout.root, **found, **place, **identity)
         facts["missing"], facts["base"] = missing if place["settled"] else None, base
         for path in paths:
             sent[path] = versions.get(path)
