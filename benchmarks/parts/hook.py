@@ -1,6 +1,7 @@
 """All the time that one tool call waits for the hooks, before and after, beside cc-safety-net's one hook."""
 
 import itertools
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,8 @@ def measure(run: Run) -> None:
             _at_size(run, peer, Conversation(server, next(agents), _checkout(run.folder(), files)), files)
         _unplanned_file(run, {size: Conversation(server, next(agents), run.folder()) for size in (50, 5000)})
         _without_a_checkout(run, peer, Conversation(server, next(agents), run.folder()))
+        _outside_git(run, peer, Conversation(server, next(agents), run.folder()))
+        _with_protected_paths(run, peer, server, next(agents))  # last, since the rules are the whole project's
 
 
 class Conversation:
@@ -83,6 +86,18 @@ class Conversation:
         found = page.exchange(page.request(f"/plans/{self.plan}/changes/?q={path}")).body
         page.close()
         return passed and f'data-path="{path}"'.encode() in found and text.split()[-1].encode() in found
+
+    def is_listed(self, passed: bool) -> bool:
+        """Outside git, the diff has only the file's name."""
+        self.hook.await_reports()
+        files = self._agent.exchange(self._agent.request(f"/api/v1/plans/{self.plan}/changes")).json()["files"]
+        return passed and [file["path"] for file in files] == [_EDITED]
+
+    def is_watched(self, passed: bool) -> bool:
+        """The worker has compared the protected files."""
+        self.hook.await_reports()
+        [noted] = self._server.folder.glob(".config/tidepool/memory/protected-*/last")
+        return passed and len(json.loads(noted.read_bytes())["files"]) == 100
 
     def is_observed(self, passed: bool) -> bool:
         self.hook.await_reports()
@@ -141,7 +156,7 @@ def _beside_the_peer(
         )
 
     probe("git reset --hard", b'"deny"').sample()
-    times = medians({**ours, _PEER: probe(inputs.shell_command(1), b"")}, run.size(40, 5), burst=1, warm_up=2)
+    times = medians({**ours, _PEER: probe(inputs.shell_command(1), b"")}, run.size(25, 5), burst=1, warm_up=2)
     return [(work, times[work], times[_PEER]) for work in ours]
 
 
@@ -178,6 +193,22 @@ def _without_a_checkout(run: Run, peer: Path, talk: Conversation) -> None:
     talk.hook.project = run.folder()
     [(_, ours, theirs)] = _beside_the_peer(run, peer, talk, {_ELSEWHERE: Probe(talk.look_around, bool)})
     run.report.ratio("A tool call's hooks in a folder that is not connected", ours, _PEER, theirs, 0.25)
+
+
+def _outside_git(run: Run, peer: Path, talk: Conversation) -> None:
+    (talk.project / _EDITED).parent.mkdir(parents=True)
+    talk.hold()
+    talk.approve()
+    [(_, ours, theirs)] = _beside_the_peer(run, peer, talk, {"An edit": Probe(talk.edit, talk.is_listed)})
+    run.report.ratio("An edit's hooks in a folder outside git", ours, _PEER, theirs, 0.4)
+
+
+def _with_protected_paths(run: Run, peer: Path, server: Server, agent: int) -> None:
+    for rule in ("src/part1/", "src/part2/*.py", "migrations/"):
+        subprocess.run([*TIDEPOOL, "protect", "add", rule], env=server.env, check=True, capture_output=True)
+    talk = Conversation(server, agent, _checkout(run.folder(), 500))
+    [(_, ours, theirs)] = _beside_the_peer(run, peer, talk, {"A command": Probe(talk.generate, talk.is_watched)})
+    run.report.ratio("A command's hooks with no plan, and 100 protected files", ours, _PEER, theirs, 0.4)
 
 
 def _checkout(folder: Path, files: int) -> Path:

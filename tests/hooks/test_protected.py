@@ -64,6 +64,17 @@ def test_a_script_with_no_plan_is_flagged_and_a_persons_edit_is_not(hook, flagge
     assert eventually(flagged) == [(None, ["infra/main.tf"])]
 
 
+@pytest.mark.parametrize("folder", ["infra", "infra/empty", "infra/empty/new"])
+def test_a_file_that_came_since_the_last_command_is_watched_too(hook, flagged, folder):
+    (hook.project / "infra/empty").mkdir()
+    hook.shell("python3 -c pass")
+    (hook.project / folder).mkdir(exist_ok=True)
+    for name in ("kept.tf", "lost.tf"):
+        (hook.project / folder / name).write_text("size = 2\n")
+    hook.shell(f"python3 -c \"import os; os.remove('{folder}/lost.tf')\"")
+    assert flagged() == [(None, [f"{folder}/lost.tf"])]
+
+
 def test_the_same_command_again_does_not_hide_what_no_worker_has_reported(hook, flagged):
     hook = InstalledHook("claude", hook.project, hook.home, hook.agent, hook.session).install()
     with hook.without_workers():

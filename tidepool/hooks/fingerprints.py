@@ -9,10 +9,12 @@ import zlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     # By path: its size, when it was modified, when it last changed in any way, and a checksum (-1 if it was not read).
     Files = dict[str, list[float]]
+    # The files that are named one by one, those found in folders and by globs, and whether all were found.
+    Listing = tuple[list[str], list[str], bool]
 
 MOST_FILES = 2000
 _MOST_BYTES_READ = 64 << 20  # in one look; past that, files are compared by size alone
@@ -33,9 +35,18 @@ _GENERATED = {
 
 def of(root: str, names: list[str], before: Files) -> tuple[Files, bool]:
     """The files that these paths, folders and globs name, with those seen `before`, and whether that is all of them."""
+    return of_listed(root, listing(root, names), before)
+
+
+def listing(root: str, names: list[str]) -> Listing:
     wide = [name for name in names if _fixed_part(name) != name or os.path.isdir(_in(root, name))]
-    listed, is_whole = _under(root, wide) if wide else ([], True)
-    paths = list(dict.fromkeys([*(name for name in names if name not in wide), *before, *listed]))
+    found, is_whole = _under(root, wide) if wide else ([], True)
+    return [name for name in names if name not in wide], found[: MOST_FILES + 1], is_whole
+
+
+def of_listed(root: str, listed: Listing, before: Files) -> tuple[Files, bool]:
+    named, found, is_whole = listed
+    paths = list(dict.fromkeys([*named, *before, *found]))
     files: Files = {}
     unread = _MOST_BYTES_READ
     for path in paths[:MOST_FILES]:
@@ -57,6 +68,28 @@ def of(root: str, names: list[str], before: Files) -> tuple[Files, bool]:
         except (OSError, ValueError):
             pass  # it is not there
     return files, is_whole and len(paths) <= MOST_FILES
+
+
+def landmarks(root: str, names: list[str]) -> dict[str, int] | None:
+    """The folders and ignore files that a listing depends on, each with its time. None if there are too many."""
+    starts = [_in(root, _fixed_part(name)) for name in names]
+    found = [*starts, _in(root, ".gitignore")]
+    for folder, folders, files in (each for start in set(starts) for each in os.walk(start)):
+        folders[:] = set(folders) - _GENERATED
+        found += [folder, os.path.join(folder, ".gitignore")] if ".gitignore" in files else [folder]
+        if len(found) > MOST_FILES:
+            return None
+    return times_of(found)
+
+
+def times_of(paths: Iterable[str]) -> dict[str, int]:
+    times = {}
+    for path in paths:
+        try:
+            times[path] = os.stat(path).st_ctime_ns
+        except (OSError, ValueError):
+            times[path] = 0
+    return times
 
 
 def changes(root: str, before: Files, now: Files, new_since: float) -> dict[str, float]:

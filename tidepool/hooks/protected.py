@@ -37,9 +37,13 @@ def objection_in_outage(session: Session, event: Event) -> str:
 
 def before_command(session: Session, event: Event) -> None:
     """No plan runs, so no snapshot would show what this command does to them."""
-    known = Memory("protected", session.root)  # saves reading files that are as they were
-    files, is_whole = fingerprints.of(session.root, session.protected, quick_json.loads(known["files"] or "{}"))
-    known["files"] = quick_json.dumps(files)
+    # The last command's worker has left what spares this one starting git, and reading files that are as they were.
+    last = quick_json.loads(Memory("protected", session.root)["last"] or "{}")
+    if last.get("patterns") != session.protected:
+        last = {"landmarks": None, "files": {}}
+    is_current = last["landmarks"] and fingerprints.times_of(last["landmarks"]) == last["landmarks"]
+    listed = last["listed"] if is_current else fingerprints.listing(session.root, session.protected)
+    files, is_whole = fingerprints.of_listed(session.root, listed, last["files"])
     session.memory[_fact(event)] = quick_json.dumps([files, is_whole])
 
 
@@ -49,7 +53,11 @@ def after_command(session: Session, event: Event) -> None:
     before, was_whole = quick_json.loads(noted)
     started_at = session.memory.time_of(fact)
     session.memory.drop(fact)
-    now, is_whole = fingerprints.of(session.root, session.protected, before)
+    landmarks = fingerprints.landmarks(session.root, session.protected)  # first, so that it misses no later change
+    listed = fingerprints.listing(session.root, session.protected)
+    now, is_whole = fingerprints.of_listed(session.root, listed, before)
+    last = {"patterns": session.protected, "landmarks": landmarks, "listed": listed, "files": now}
+    Memory("protected", session.root)["last"] = quick_json.dumps(last)
     if changed := fingerprints.changes(session.root, before, now, 0 if was_whole and is_whole else started_at - 0.1):
         session.post("hook", {"event": "protected", "paths": sorted(changed)[:_MOST_REPORTED]})
 
