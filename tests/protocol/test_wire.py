@@ -53,6 +53,7 @@ def test_tls_needs_a_trusted_certificate_for_that_host(tmp_path, monkeypatch, ad
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    monkeypatch.setattr("tidepool.protocol.wire._contexts", [])
     if is_trusted:
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
     if fault:

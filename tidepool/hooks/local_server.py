@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import http.client
 import json
 import os
 import subprocess
@@ -13,8 +12,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tidepool.hooks import credentials
+from tidepool.protocol.wire import Connection
 
 _STARTING_SECONDS = 15
+_LARGEST_ANSWER = 65536
 _PUBLIC_SETTINGS = ("TIDEPOOL_URL", "TIDEPOOL_RATE_LIMIT", "FORWARDED_ALLOW_IPS", "SSL_CERT_FILE", "LANG", "PATH")
 _SECRET_SETTINGS = ("DATABASE_URL", "TIDEPOOL_SECRET_KEY", "TIDEPOOL_OIDC_CLIENT_SECRET")
 
@@ -61,7 +62,7 @@ def bring_up(connection: dict[str, Any]) -> None:
     import fcntl  # not on Windows, which runs no server
 
     data, start = connection["data"], _last_start(connection["data"])
-    with suppress(OSError, http.client.HTTPException), open(os.path.join(data, "serve.lock"), "w") as lock:
+    with suppress(OSError, ValueError), open(os.path.join(data, "serve.lock"), "w") as lock:
         deadline = time.monotonic() + _STARTING_SECONDS
         fcntl.flock(lock, fcntl.LOCK_EX)
         if _answers(start, deadline):
@@ -82,10 +83,10 @@ def _last_start(data: str) -> dict[str, Any]:
 def _answers(start: dict[str, Any], deadline: float) -> bool:
     """A server that is still starting accepts the request, and answers when it is ready."""
     seconds = max(deadline - time.monotonic(), 0.1)
-    with closing(http.client.HTTPConnection(start["host"], start["port"], timeout=seconds)) as server:
+    host = f"[{start['host']}]" if ":" in start["host"] else start["host"]
+    with closing(Connection(f"http://{host}:{start['port']}", seconds, _LARGEST_ANSWER)) as server:
         try:
-            server.request("GET", "/healthz")
-            server.getresponse()
+            server.exchange("GET", "/healthz", {}, b"", seconds)
         except ConnectionRefusedError:
             return False
     return True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import _socket
+import _socket  # as in protocol/wire.py
 import time
 
 from tidepool.hooks import (

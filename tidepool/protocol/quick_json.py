@@ -1,4 +1,4 @@
-"""JSON through the standard library's C code alone. Importing `json` takes as long as starting Python does."""
+"""JSON through the standard library's C code alone. Importing `json` would make every hook a third slower."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """HTTP/1.1 on a socket, for the hook and the commands.
 
-It is written by hand because http.client takes as long to import as a whole hook may run, and as long to read an
-answer's headers as the server takes to make the answer. Even `socket` is slow to import, so its C code is used.
+It is written by hand because importing http.client would double the hook's time. Even `socket` would add a quarter, so
+its C code is used.
 """
 
 from __future__ import annotations
@@ -11,11 +11,13 @@ import io
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ssl import SSLContext
     from typing import Any, BinaryIO
 
 _LONGEST_LINE = 65536
 _MOST_HEADERS = 100
 _PORTS = {"http": "80", "https": "443"}
+_contexts: list[SSLContext] = []
 
 
 class Connection:
@@ -78,9 +80,7 @@ class Connection:
         channel = _connected(self._host, self._port, self._connect_seconds)
         channel.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
         if self._scheme == "https":
-            import ssl
-
-            channel = ssl.create_default_context().wrap_socket(channel, server_hostname=self._host)  # type: ignore[arg-type]
+            channel = _tls().wrap_socket(channel, server_hostname=self._host)  # type: ignore[arg-type]
         return channel, io.BufferedReader(_Incoming(channel))
 
     def _answer(self, stream: BinaryIO) -> tuple[int, bytes]:
@@ -128,6 +128,15 @@ def _connected(host: str, port: int, seconds: float) -> _socket.socket:
             if channel:
                 channel.close()
     raise failure
+
+
+def _tls() -> SSLContext:
+    """Made once, since reading the system's certificates takes longer than all the rest of a hook."""
+    import ssl
+
+    if not _contexts:
+        _contexts.append(ssl.create_default_context())
+    return _contexts[0]
 
 
 def _is_one_word(text: str) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import _sqlite3 as sqlite3  # without the date adapters, which take longer to import
 import json
 import os
+import sqlite3
 import time
 from contextlib import closing, contextmanager
 
