@@ -1,4 +1,4 @@
-"""The hook's compiled code in one file. With forty files to find and open, it takes a tenth longer and misses its target.
+"""The hook's compiled code in one file. Opening forty files takes a tenth longer, which would miss the target.
 
 `connect` writes the file. As with Python's own cache, a module whose source has changed since is imported as usual.
 """

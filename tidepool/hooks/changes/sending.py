@@ -36,6 +36,7 @@ def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closin
     missing = _elsewhere(checkout, plan, versions) if checkout.root == session.root else []
     if is_in_review and _keep_the_result(session, checkout, plan, versions, bool(files), missing):
         return
+    facts.pop("is_away", None)
     if any(repository.lacks_a_reflog(plan) for repository in checkout.repositories):
         missing.append("Git keeps no reflog here, so files that a merge or a checkout changed may be listed as well.")
     brought_in = [repository.brought_in(plan) for repository in checkout.repositories]
