@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.hooks import Hook
+from tests.support.visitors import signed_in
 from tests.support.working import Work, by_hand
 
 CHECK = "grep -q second a.py"
@@ -33,6 +34,8 @@ def test_a_formatter_is_shown_and_named_and_outdates_an_accept(work, server):
     assert work.run("sed -i 's/ = 2/=2/' a.py; echo K=1 > .env") == {"a.py": "+second=2", ".env": "secret"}
     assert exceptions(work).keys() == {"changed_afterwards", "unplanned_file", "outdated_check"}
     assert exceptions(work)["changed_afterwards"].startswith(".env and a.py changed after the agent had completed")
+    pages = signed_in(server, work.reviewer.name)
+    assert all("Changed afterwards" in pages.get(f"/plans/{work.id}/{page}").text for page in ("", "changes/"))
     assert accept(work, read).code == "stale_digest"
     work.run(CHECK)
     assert "outdated_check" not in exceptions(work)

@@ -16,6 +16,7 @@ _ICONS = {
     "failed_check": "cross",
     "earlier_failure": "cross",
     "failed_line": "cross",
+    "changed_afterwards": "clock",
     "weakened_test": "warning",
     "unreported_step": "comment",
     "open_step": "skip",
