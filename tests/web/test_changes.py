@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.browser.scenes import small_plan
 from tests.support.patches import changed
 from tidepool.cli.demo.code import reported
 from workplans.web.changes.lines import Part, colour
@@ -92,3 +93,14 @@ def test_so_does_a_write_that_got_past_the_gate(browser, agent, key, reviewer):
     agent.call("plan_complete", summary="Done.").ok()
     assert "Unapproved write" in browser.get(f"/plans/{key}/changes/").text
     assert "Writes: not enforced" in browser.get("/").text
+
+
+def test_a_step_whose_check_failed_is_marked_beside_the_code(agent, reviewer, browser):
+    key = agent.submit(small_plan("One step.", ("Write it", "a.py")))
+    reviewer.decide(key, "approve").ok()
+    changed(agent, {"a.py": (None, "x = 1\n")})
+    agent.post("hook", {"event": "ran", "command": "pytest -q", "succeeded": False}).ok()
+    agent.call("plan_step_complete", step_id=1, verification_result="1 passed").ok()
+    assert "Its check failed" in browser.get(f"/plans/{key}/changes/").text
+    agent.post("hook", {"event": "ran", "command": "pytest -q", "succeeded": True}).ok()
+    assert "Its check failed" not in browser.get(f"/plans/{key}/changes/").text

@@ -191,3 +191,13 @@ def test_the_demo_is_offered_only_until_there_is_a_history(agent, reviewer, outs
     page = browser.get("/").text
     assert ("Nothing waits" in page, "connect claude" in page, "Try the demo" in page) == (True, True, False)
     assert "Try the demo" in browser_of(outsider).get("/").text
+
+
+def test_markup_in_a_rows_place_or_a_graphs_step_stays_text(agent, browser):
+    hostile = '"><img src=x>'
+    arrive(agent, "one", client=hostile, branch=hostile, root=f"/work/{hostile}")
+    steps = [{"id": number, "description": hostile, "depends_on": [1] * (number > 1)} for number in (1, 2, 3)]
+    key = agent.submit({"summary": "S", "approach": "A", "steps": steps}, session="one")
+    pages = [browser.get(path).text for path in ("/", "/history/", f"/plans/{key}/")]
+    assert 'id="node-3"' in pages[-1]
+    assert all("<img" not in page and "&quot;&gt;&lt;img" in page for page in pages)
