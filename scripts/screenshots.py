@@ -50,7 +50,7 @@ def _review(page: Page) -> None:
     row = page.locator(".plan-awaiting_approval").get_by_role("link", name=script.GOAL)
     expect(row).to_be_visible()
     expect(page.get_by_text(script.STEPS[1].todo)).to_be_visible()
-    _shoot(page, "inbox", 1010)
+    _shoot(page, "inbox", 1040)
 
     row.click()
     select(page.locator("#summary"), "the Redis that already holds sessions")
