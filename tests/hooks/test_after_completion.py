@@ -35,7 +35,7 @@ def test_a_formatter_is_shown_and_named_and_outdates_an_accept(work, server):
     assert exceptions(work).keys() == {"changed_afterwards", "unplanned_file", "outdated_check"}
     assert exceptions(work)["changed_afterwards"].startswith(".env and a.py changed after the agent had completed")
     pages = signed_in(server, work.reviewer.name)
-    assert all("Changed afterwards" in pages.get(f"/plans/{work.id}/{page}").text for page in ("", "changes/"))
+    assert all("Changed later" in pages.get(f"/plans/{work.id}/{page}").text for page in ("", "changes/"))
     assert accept(work, read).code == "stale_digest"
     work.run(CHECK)
     assert "outdated_check" not in exceptions(work)

@@ -125,7 +125,7 @@ def _changed_afterwards(delivery: Delivery) -> Iterator[Finding]:
     """An agent with no hook may send its diff only after it has completed the plan."""
     if not delivery.diff.posted and (paths := diff.changed_after_completion(delivery.plan)):
         words = " changed after the agent had completed the plan. The diff includes that."
-        yield _finding("changed_afterwards", "Changed afterwards", _codes(paths), words)
+        yield _finding("changed_afterwards", "Changed later", _codes(paths), words)
 
 
 def _weakened(delivery: Delivery) -> Iterator[Finding]:
