@@ -47,7 +47,8 @@ def find(
         ids = list(Agent.objects.filter(name__iexact=storable(agent.strip())).values_list("pk", flat=True))
         plans = plans.filter(agent__in=ids)
         if wanted and connection.vendor == "sqlite":  # which would otherwise read every agent's matches
-            wanted &= Q(*(("tags", tag("agent", each)) for each in ids), _connector=Q.OR)
+            # The filter above is exact, so the start of a tag will do. Each further letter is one more list to read.
+            wanted &= Q(*(("tags", tag("agent", each)[:4]) for each in ids), _connector=Q.OR)
     return tables.matching(plans, wanted) if wanted else plans.order_by("-pk")
 
 
