@@ -10,7 +10,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.delivering import edit, restored
+from tests.support.delivering import Work, edit, restored
 from tidepool.protocol import limits
 from workplans.audit import approvals, chains
 from workplans.delivery import retention
@@ -179,3 +179,11 @@ def test_verification_notices_changes_that_were_altered_after_an_accept(start):
     FileChange.objects.filter(path="b.py").delete()
     [problem] = approvals.changed_since_accepted()
     assert "its changes are not those that a person accepted" in problem
+
+
+def test_changes_with_no_session_reach_their_plan_while_another_session_is_held(agent, reviewer):
+    work = Work(agent, reviewer, session="")
+    other = agent.submit(session="other")
+    work.change(edit("api/app.py"))
+    assert list(work.files()) == ["api/app.py"]
+    assert not Plan.objects.get(key=other).file_changes.exists()

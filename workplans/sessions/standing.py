@@ -55,6 +55,13 @@ class Standing:
         own = self.session.plan
         return own if own and not self.plan and own.review == Plan.Review.PENDING else None
 
+    @property
+    def at_work_on(self) -> Plan | None:
+        """The plan that its reported work belongs to. With no session's name, another's plan may be what holds it."""
+        own = self.session.plan
+        plan = own if own and own.is_open else self.plan or self.in_review
+        return plan if plan and plan.approved_at and plan.takes_changes else None
+
     @cached_property
     def doubtful_plans(self) -> list[Plan]:
         """For a session with no plan, open ones that may be about its work. They hold it, but never free it."""

@@ -133,8 +133,7 @@ def _answer(actor: AgentActor, report: Report) -> HookAnswer:
         standing = _standing(actor, report)
     _note_breach(actor, standing, report)
     plan = standing.plan
-    watched = plan or standing.in_review
-    advice = _note_work(actor, watched, report) if watched and watched.takes_changes and watched.approved_at else None
+    advice = _note_work(actor, watched, report) if (watched := standing.at_work_on) else None
     if not (plan and plan.approved_at):
         _note_exploring(actor, standing, report)
     mail = news.mail_of(standing)
