@@ -20,15 +20,14 @@ def objection(standing: Standing, call: Call) -> tuple[str, Plan] | None:
     if not call.paths_written:
         return None
     handed_away = [plan for plan in standing.doubtful_plans if plan.agent_id != standing.agent.pk]
-    waiting = waiting_in(standing.agent, call, call.files_written) if _is_any_waiting(standing.agent) else []
-    for plan in [*waiting, *handed_away]:
+    for plan in [*waiting_in(standing.agent, call, call.files_written), *handed_away]:
         if path := next(iter(_unclaimed(standing, call, _reserved_among(plan, call))), None):
             return _reason(standing.agent, plan, path), plan
     return None
 
 
 def _is_any_waiting(agent: Agent) -> bool:
-    """Most edits find none. It is plain SQL, because building the QuerySet would take a quarter of the gate's time."""
+    """Most calls find none. It is plain SQL, because building the QuerySet would take half of their time."""
     query = "SELECT id FROM workplans_plan WHERE project_id = %s AND status IN (%s, %s) LIMIT 1"
     return bool(database.rows(query, [agent.project_id, *statuses.WAITING]))
 
@@ -38,6 +37,8 @@ def waiting_in(agent: Agent, origin: Origin, paths: Iterable[str] = ()) -> list[
 
     Where a checkout or a machine is not known, only the agent's own plans are taken to be there.
     """
+    if not _is_any_waiting(agent):
+        return []
     plans = Plan.objects.open().filter(project=agent.project_id, status__in=statuses.WAITING)
     same_machine = Q(machine=origin.machine) | Q(agent=agent, machine="") if origin.machine else Q(agent=agent)
     if origin.checkout:
