@@ -7,6 +7,7 @@ from django.contrib import auth
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
+from django.contrib.sessions.middleware import SessionMiddleware
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,6 +17,18 @@ from django.views.decorators.http import require_http_methods
 from workplans.accounts import first_admin, people
 from workplans.accounts.sign_in_name import AnyLetterCase
 from workplans.support.errors import Invalid
+
+
+class BrowserSessions(SessionMiddleware):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Signing in replaces the session while other tabs are still asking with the old one.
+
+        Django would answer those by deleting the cookie, which by then is the new session's.
+        """
+        response = super().process_response(request, response)
+        if not request.session.modified:
+            response.cookies.pop(settings.SESSION_COOKIE_NAME, None)
+        return response
 
 
 class SignInForm(AnyLetterCase, AuthenticationForm):
