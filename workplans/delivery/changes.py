@@ -231,8 +231,11 @@ def _described(row: FileChange) -> dict[str, Any]:
 
 
 def current_rows(plan: Plan, paths: Iterable[str]) -> list[FileChange]:
-    rows = plan.file_changes.current().defer("patch")
-    return [row for keys in batches(map(path_key, paths)) for row in rows.filter(path_key__in=keys)]
+    return [
+        row
+        for keys in batches(map(path_key, paths))
+        for row in plan.file_changes.current().defer("patch").filter(path_key__in=keys)
+    ]
 
 
 def _retire(checkout: Checkout, rows: list[FileChange], moment: int) -> None:

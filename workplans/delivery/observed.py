@@ -98,7 +98,7 @@ def note_write(actor: AgentActor, plan: Plan, origin: Origin, paths: list[str], 
         _note_unseen_write(actor, plan)
     if watched and origin.client:
         located = {path: None for path in located if is_outside(path)}  # git has had its say on the rest
-    known = {row.path for row in changes.current_rows(plan, located)} if located else set()
+    known = {row.path for row in changes.current_rows(plan, located)}
     if new := [changes.ChangedFile(path=path) for path in located if path not in known]:
         changes.note(actor, plan, origin, changes.Delta(files=new), Checkout.Source.TOOLS)
 
