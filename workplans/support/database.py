@@ -125,7 +125,7 @@ def rows(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
 
 
 def instances(model: type[ModelT], where: str, params: Sequence[Any], **extras: str) -> list[ModelT]:
-    """As a raw QuerySet, in a fifth of its time. Each of `extras` is an attribute, and the SQL that gives its value."""
+    """As a raw QuerySet, but set up only once. Each of `extras` is an attribute, and the SQL that gives its value."""
     connection = connections[DEFAULT_DB_ALIAS]
     names, columns, converters = _columns_of(model)
     selected = ", ".join([columns, *extras.values()])
