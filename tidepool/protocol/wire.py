@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import _socket
 import io
+import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _LONGEST_LINE = 65536
 _MOST_HEADERS = 100
 _PORTS = {"http": "80", "https": "443"}
-_contexts: list[SSLContext] = []
+_contexts: dict[str | None, SSLContext] = {}
 
 
 class Connection:
@@ -77,10 +78,8 @@ class Connection:
             part.close()
 
     def _connect(self) -> tuple[_socket.socket, BinaryIO]:
-        channel = _connected(self._host, self._port, self._connect_seconds)
-        channel.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-        if self._scheme == "https":
-            channel = _tls().wrap_socket(channel, server_hostname=self._host)  # type: ignore[arg-type]
+        connect = _secured if self._scheme == "https" else _connected
+        channel = connect(self._host, self._port, self._connect_seconds)
         return channel, io.BufferedReader(_Incoming(channel))
 
     def _answer(self, stream: BinaryIO) -> tuple[int, bytes]:
@@ -121,6 +120,7 @@ def _connected(host: str, port: int, seconds: float) -> _socket.socket:
         try:
             channel = _socket.socket(family, kind, protocol)
             channel.settimeout(seconds)
+            channel.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
             channel.connect(address)
             return channel
         except OSError as error:
@@ -130,13 +130,26 @@ def _connected(host: str, port: int, seconds: float) -> _socket.socket:
     raise failure
 
 
-def _tls() -> SSLContext:
-    """Made once, since reading the system's certificates takes longer than all the rest of a hook."""
+def _secured(host: str, port: int, seconds: float) -> _socket.socket:
+    """Reading the system's whole file of authorities takes as long as the rest of a hook.
+
+    Debian and others keep that file in a folder which also has them one by one, and there OpenSSL reads only the one
+    that it needs. Both are trusted by default, so the folder is tried first.
+    """
     import ssl
 
-    if not _contexts:
-        _contexts.append(ssl.create_default_context())
-    return _contexts[0]
+    def trusting(folder: str | None) -> _socket.socket:
+        if folder not in _contexts:
+            _contexts[folder] = ssl.create_default_context(capath=folder)
+        return _contexts[folder].wrap_socket(_connected(host, port, seconds), server_hostname=host)  # type: ignore[arg-type]
+
+    file, folder = ssl.get_default_verify_paths()[:2]
+    if file and folder and os.path.dirname(os.path.realpath(file)) == os.path.realpath(folder):
+        try:
+            return trusting(folder)
+        except ssl.SSLCertVerificationError:
+            pass  # someone may have added the authority to the file alone
+    return trusting(None)
 
 
 def _is_one_word(text: str) -> bool:
