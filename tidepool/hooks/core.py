@@ -154,7 +154,7 @@ def _before_tool(session: Session, event: Event) -> Answer:
         return _before_plan_file(session, event)
     if closes_work(event) and (advice := session.memory.take("advice")):
         return Answer(block=f"{PREFIX}{advice} To go on without that evidence, make this call again.")
-    if refusal := session.gate(event, calls.name_of(event)):
+    if refusal := session.gate(event, calls.name_of(event), unwatched=tracking.is_unwatched(session)):
         hint = event.hint if session.has_tools else visits.way_in(event, session.root)
         return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
     if session.watches_protected:
@@ -165,16 +165,14 @@ def _before_tool(session: Session, event: Event) -> Answer:
         dialogs.show(session, event, event.dialog)
     try:
         if event.todos is not None:
-            from tidepool.hooks import reporting
+            from tidepool.hooks import todos
 
-            return reporting.report_todos(session, event)
+            return todos.report(session, event)
         if closes_work(event) and not session.evident_writes:  # otherwise its own changes are still to come
             tracking.before_completing(session, event)
         if session.tracked and not event.client.only_reads(event.tool, event.input):
             watching.before_writing(session)
-            is_watched = tracking.before_call(session, event)
-            if event.paths_written and not is_watched:  # makes earlier runs out of date, even if no result follows
-                session.report("wrote")
+            tracking.before_call(session, event)
     except Outage:
         return _too_early(session, event) or _passed(session, event)
     except Refused:
@@ -234,6 +232,10 @@ def _passed(session: Session, event: Event) -> Answer:
 
 
 def _after_tool(session: Session, event: Event) -> Answer:
+    if event.task is not None or event.todos is not None:  # some lists can be read only once they have changed
+        from tidepool.hooks import todos
+
+        return todos.report(session, event)
     from tidepool.hooks import reporting, waiting
 
     if event.own_tool.startswith("plan_"):

@@ -1,4 +1,4 @@
-"""Telling the server what the agent did: commands, writes, changes in the checkout and native todos."""
+"""Telling the server what the agent did: commands, writes and changes in the checkout."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tidepool.hooks.events import PREFIX, Answer, Event
 from tidepool.hooks.places import is_in, real_path
 from tidepool.hooks.session import Session
 from tidepool.protocol.commands import NOT_TRIED
-from tidepool.protocol.failures import Outage, Refused
+from tidepool.protocol.failures import Outage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +30,6 @@ _SANDBOX_FAILED = (
 
 
 def report_call(session: Session, event: Event) -> Answer:
-    if event.task is not None or event.todos is not None:  # some lists can be read only once they have changed
-        return report_todos(session, event)
     if not (event.command or event.paths_written):
         return Answer()
     verdict = verdicts.of(session, event)
@@ -47,19 +45,6 @@ def report_call(session: Session, event: Event) -> Answer:
         raise
     finally:
         verdicts.use_up(session, event, verdict)  # only now, in case a worker is killed and another takes over
-
-
-def report_todos(session: Session, event: Event) -> Answer:
-    """The client's own list goes ahead whatever the server says, so a refusal has to be passed on."""
-    try:
-        if event.task is not None:
-            session.report("task", **event.task)
-        else:
-            session.report("todos", todos=event.todos, subagent=event.subagent)
-    except Refused as refusal:
-        said = f"{PREFIX}This todo list was not saved for the person who supervises you. {refusal}"
-        return Answer(context=said, notice=said)
-    return Answer()
 
 
 def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:

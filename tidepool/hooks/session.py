@@ -146,7 +146,7 @@ class Session:
         """The id of the plan whose diff gets the conversation's changes: that one, or one that is in review."""
         return self.executing or self.memory["in_review"]
 
-    def gate(self, event: Event, name: str = "") -> str:
+    def gate(self, event: Event, name: str = "", *, unwatched: bool = False) -> str:
         """Why the call may not run; empty if it may. If it has a `name`, the server will expect a report of it."""
         self._links.update(controls.links(event, self._origin["cwd"]))
         own_places = controls.own_places(event, None if self._origin.get("visiting") else self.memory)
@@ -155,7 +155,7 @@ class Session:
             from tidepool.hooks import protected
 
             call["checkouts"] = protected.other_checkouts(self, event)
-        answer = self.post("gate", {**call, "call": name})
+        answer = self.post("gate", {**call, "call": name, "unwatched": unwatched})
         if answer.get("allow") is not True and answer.get("allow") is not False:
             raise Outage("its answer is not Tidepool's")
         self._learn(answer)

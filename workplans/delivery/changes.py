@@ -1,11 +1,9 @@
 """Keeping the server's copy of a plan's diff current. A report costs what it holds, however large the diff is."""
 
-import hashlib
 import secrets
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-import orjson
 from pydantic import Field
 
 from tidepool.protocol import limits
@@ -15,6 +13,7 @@ from workplans.events import updates
 from workplans.events.actors import AgentActor
 from workplans.events.fingerprints import fingerprint
 from workplans.events.log import record
+from workplans.evidence import files_state
 from workplans.gate import protected_changes
 from workplans.models import Checkout, FileChange, Plan, PlanStep
 from workplans.plans import coverage, wording
@@ -119,7 +118,7 @@ def _row(plan: Plan, workspace: Workspace, file: ChangedFile) -> FileChange:
         old_path="" if old_path == path else old_path,
         lines_added=added,
         lines_removed=removed,
-        version=_hashed(file.status, old_path, file.mode, content),
+        version=files_state.checksum(file.status, old_path, file.mode, content),
         withheld=withheld,
         patch=patch,
         patch_bytes=len(patch.encode()),
@@ -184,7 +183,7 @@ def store(
     checkout.missing, checkout.settled = sight
     if delta.base not in (None, checkout.base):  # earlier runs of the checks were on other files
         for base in filter(None, (checkout.base, delta.base)):
-            stir(plan, checkout.pk, base)
+            files_state.stir(plan, checkout.pk, base)
         checkout.base = delta.base or ""
         updates.update_plan(actor, plan, files_state=plan.files_state)
     checkout.save()
@@ -196,7 +195,7 @@ def store(
         return
     for row in (*gone, *new):
         if row.withheld != Withheld.OUTSIDE:
-            stir(plan, checkout.pk, row.path, row.version)
+            files_state.stir(plan, checkout.pk, row.path, row.version)
     plan.save(update_fields=["files_state"])
     changed = {row.path for row in new}
     restored = sorted({row.path for row in gone} - changed)
@@ -258,13 +257,3 @@ def _add(checkout: Checkout, rows: list[FileChange], moment: int) -> list[FileCh
         checkout.patch_bytes += row.patch_bytes
     checkout.file_count += len(rows)
     return FileChange.objects.bulk_create(rows, batch_size=BATCH)
-
-
-def stir(plan: Plan, *change: object) -> None:
-    """Mix a change into the state of the files. Mixing the same one in again takes it out. The caller saves."""
-    state = int(plan.files_state or "0", 16) ^ int(_hashed(*change), 16)
-    plan.files_state = f"{state:032x}" if state else ""
-
-
-def _hashed(*parts: object) -> str:
-    return hashlib.sha256(orjson.dumps(parts)).hexdigest()[:32]

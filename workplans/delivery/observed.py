@@ -9,7 +9,7 @@ from workplans.delivery import changes
 from workplans.events import call_texts, updates
 from workplans.events.actors import AgentActor
 from workplans.events.log import record
-from workplans.evidence import checks, commands
+from workplans.evidence import checks, commands, files_state
 from workplans.models import Checkout, Plan
 from workplans.sessions.origins import Origin
 from workplans.shell import as_bash, own_patterns, why_not_read_only, written_paths
@@ -53,14 +53,14 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
         # With no git to say what changed, a command that could have written is taken to have.
         line = as_bash(report.command, origin.shell)
         if not report.checkout_watched and why_not_read_only(line, allowed=own_patterns(origin.program)):
-            _note_unseen_write(actor, plan)
+            files_state.note_unseen_write(actor, plan)
         was_tried = any(isinstance(each, commands.Seen) for each in wanted.in_line(command, folder, root, tried=True))
         return _ONLY_TRIED if was_tried else None
 
     if not report.checkout_watched and not all(
         is_outside(origin.workspace.locate(path)) for path in written_paths(command)
     ):
-        _note_unseen_write(actor, plan)  # as in `sed -i … && ruff check`
+        files_state.note_unseen_write(actor, plan)  # as in `sed -i … && ruff check`
     succeeded = report.succeeded
     if succeeded and commands.is_trimmed(command):  # the exit status is then `tail`'s
         succeeded = report.output_says_passed
@@ -72,7 +72,7 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
     with writing(plan.agent_id):
         plan.refresh_from_db()
         if not report.checkout_watched and (len(found) - len(seen)) % 2:
-            changes.stir(plan, "git stash")  # and its `pop` undoes this
+            files_state.stir(plan, "git stash")  # and its `pop` undoes this
             updates.update_plan(actor, plan, files_state=plan.files_state)
         state = checks.UNKNOWN_STATE + secrets.token_hex(8) if report.outdated else plan.files_state
         run = plan.command_runs.create(
@@ -92,21 +92,12 @@ def note_command(actor: AgentActor, plan: Plan, origin: Origin, report: CommandR
 
 
 def note_write(actor: AgentActor, plan: Plan, origin: Origin, paths: list[str], *, watched: bool) -> None:
-    """A write tool has changed these files. With no paths, one is about to."""
+    """A write tool has changed these files, or with no paths, some that it doesn't name."""
     located = dict.fromkeys(map(origin.workspace.locate, origin.real_paths(paths)))
     if not watched and not (located and all(map(is_outside, located))):
-        _note_unseen_write(actor, plan)
+        files_state.note_unseen_write(actor, plan)
     if watched and origin.client:
         located = {path: None for path in located if is_outside(path)}  # git has had its say on the rest
     known = {row.path for row in changes.current_rows(plan, located)}
     if new := [changes.ChangedFile(path=path) for path in located if path not in known]:
         changes.note(actor, plan, origin, changes.Delta(files=new), Checkout.Source.TOOLS)
-
-
-def _note_unseen_write(actor: AgentActor, plan: Plan) -> None:
-    """Earlier runs no longer speak for the files."""
-    if plan.command_runs.exists():
-        with writing(plan.agent_id):
-            plan.refresh_from_db()
-            changes.stir(plan, secrets.token_hex())
-            updates.update_plan(actor, plan, files_state=plan.files_state)

@@ -53,6 +53,7 @@ class Call(Origin):
     input: Annotated[dict[str, Any], Unpacked] = Field({}, description="Its arguments: only paths and commands matter.")
     own_places: OwnPlaces = OwnPlaces()
     call: Id = Field("", description="A hook's name for the call, if it will report the call's end as `ended`.")
+    unwatched: bool = Field(False, description="Git won't show this call's changes, as in a folder outside git.")
     checkouts: FilePaths = Field([], description="The roots of the project's other worktrees that it may reach into.")
     visiting: bool = Field(False, description="The session was started elsewhere. Only what it does in `root` counts.")
 

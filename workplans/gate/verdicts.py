@@ -4,12 +4,14 @@ from typing import NotRequired, cast
 
 from tidepool.protocol.clients import NAMES, PROBE_SESSION
 from workplans.events.actors import AgentActor
+from workplans.evidence import files_state
 from workplans.gate import controls, executing, held, plan_after, protected, refusals, reserved
 from workplans.gate.calls import Call, Kind
 from workplans.gate.refusals import Objection
 from workplans.plans import coverage, expiry
 from workplans.sessions import open_calls, tracking
 from workplans.sessions.standing import Standing, StandingObject
+from workplans.support import database
 
 
 class Verdict(StandingObject):
@@ -40,6 +42,9 @@ def check(actor: AgentActor, call: Call) -> Verdict:
             verdict["writes"] = call.paths_written
         if standing.plan and call.call:
             open_calls.add(standing.plan, call.call)
+        # Noted now, since no report of the write may follow.
+        if call.unwatched and call.kind is Kind.WRITE and call.reaches_the_checkout and (plan := standing.at_work_on):
+            database.note(plan.agent_id, lambda: files_state.note_unseen_write(actor, plan))
     if call.client and not objection and protected.should_watch(standing, call):
         verdict["watch_protected"] = True
     return verdict

@@ -3,6 +3,8 @@
 import os
 import shutil
 
+import pytest
+
 from tests.support.checkouts import new_checkout
 from tests.support.working import by_hand
 
@@ -153,6 +155,16 @@ def test_a_folder_with_no_git_says_so(start, checkout):
     work = start()
     work.write("c.py", "x\n")
     assert list(work.files) == ["c.py"] and "not a git checkout" in work.diff["missing"][0]
+
+
+@pytest.mark.parametrize(("written", "evidence"), [("a.py", "reported"), ("../notes.txt", "observed")])
+def test_outside_git_an_edit_with_no_result_puts_earlier_runs_out_of_date(start, checkout, written, evidence):
+    shutil.rmtree(checkout / ".git")
+    work = start()
+    work.run("true")
+    work.write(written, None)
+    work.complete_step()
+    assert work.hook.call("plan_status")["plan"]["steps"][0]["evidence"] == evidence
 
 
 def test_a_hook_that_lost_its_memory_finds_the_diff_again(start):

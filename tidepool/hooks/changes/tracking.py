@@ -28,15 +28,19 @@ _TOO_SLOW = (
 )
 
 
-def before_call(session: Session, event: Event) -> bool:
-    """Note the call, and return whether git is watching."""
+def is_unwatched(session: Session) -> bool:
+    """Whether the last look at the plan's checkout failed, as each does outside git."""
+    return bool(session.tracked and stores.of_plan(session.tracked)[f"trouble-{checksum(session.root)}"])
+
+
+def before_call(session: Session, event: Event) -> None:
+    """Note the call, so that a later look can tell which changes are its own."""
     call = Call.of(event, session.tracked, session.root, [*event.paths_written, *session.evident_writes])
     for root in _checkouts(session, call):
         if _must_look_first(call, root):
             _look_at(session, call.plan, [root], closing=False)
         call.start = time.time()
         Calls(stores.of_checkout(root)).put(call)
-    return not stores.of_plan(call.plan)[f"trouble-{checksum(session.root)}"]
 
 
 def _must_look_first(call: Call, root: str) -> bool:
