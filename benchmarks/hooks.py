@@ -17,14 +17,13 @@ _REPORTING_SECONDS = 60
 
 
 class Hook:
-    def __init__(self, server: Server, agent: int = 0, project: Path | None = None) -> None:
+    def __init__(self, server: Server, agent: int = 0, project: Path | None = None, **variables: str) -> None:
         self.project = project or server.folder / f"project-{agent}"
         self.project.mkdir(exist_ok=True)
-        self.env = scratch_environment(server.folder)
+        self.env = scratch_environment(server.folder) | variables
         connecting = [*TIDEPOOL, "connect", "claude", "--share-code"]
-        subprocess.run(
-            connecting, env=server.client_environment(agent), cwd=self.project, check=True, capture_output=True
-        )
+        env = server.client_environment(agent) | variables
+        subprocess.run(connecting, env=env, cwd=self.project, check=True, capture_output=True)
         self._entries = json.loads((server.folder / ".claude/settings.json").read_bytes())["hooks"]
         self._spool = server.folder / ".config/tidepool/memory/spool"
         self.session = SESSION

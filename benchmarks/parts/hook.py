@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks import inputs, peers, probes
+from benchmarks import inputs, peers, probes, tls
 from benchmarks.hooks import Hook
 from benchmarks.report import ms
 from benchmarks.run import Run
@@ -30,14 +30,15 @@ def measure(run: Run) -> None:
         _unplanned_file(run, {size: Conversation(server, next(agents), run.folder()) for size in (50, 5000)})
         _without_a_checkout(run, peer, Conversation(server, next(agents), run.folder()))
         _outside_git(run, peer, Conversation(server, next(agents), run.folder()))
+        _over_https(run, peer, server, next(agents))
         _with_protected_paths(run, peer, server, next(agents))  # last, since the rules are the whole project's
 
 
 class Conversation:
     """Makes tool calls as a client does: the hook before, the tool's own work, the hook after."""
 
-    def __init__(self, server: Server, agent: int, project: Path) -> None:
-        self.hook, self.project = Hook(server, agent, project), project
+    def __init__(self, server: Server, agent: int, project: Path, **variables: str) -> None:
+        self.hook, self.project = Hook(server, agent, project, **variables), project
         self._server, self._agent, self._numbers = server, server.agent(agent), itertools.count(1)
         self.hook.session = f"working-{agent}"
         self._written = ("", "")
@@ -201,6 +202,15 @@ def _outside_git(run: Run, peer: Path, talk: Conversation) -> None:
     talk.approve()
     [(_, ours, theirs)] = _beside_the_peer(run, peer, talk, {"An edit": Probe(talk.edit, talk.is_listed)})
     run.report.ratio("An edit's hooks in a folder outside git", ours, _PEER, theirs, 0.4)
+
+
+def _over_https(run: Run, peer: Path, server: Server, agent: int) -> None:
+    with tls.in_front_of(server.port, run.folder()) as variables:
+        talk = Conversation(server, agent, _checkout(run.folder(), 500), **variables)
+        talk.hold()
+        talk.approve()
+        [(_, ours, theirs)] = _beside_the_peer(run, peer, talk, {"An edit": Probe(talk.edit, talk.is_reported)})
+    run.report.ratio("An edit's hooks over HTTPS", ours, _PEER, theirs, 0.4)
 
 
 def _with_protected_paths(run: Run, peer: Path, server: Server, agent: int) -> None:
