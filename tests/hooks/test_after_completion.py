@@ -78,3 +78,14 @@ def test_a_result_that_is_gone_from_the_folder_stays_and_says_so(work):
 def test_the_conversations_next_plan_has_its_own_changes(work, live_reviewer):
     following = Work(work.hook, live_reviewer)
     assert (following.run("echo next >> b.py"), work.changed()) == ({"b.py": "+next"}, DELIVERED)
+
+
+def test_starting_to_share_code_changes_no_file(hook, live_reviewer, server):
+    work = Work(hook, live_reviewer, ["a.py"], check=CHECK, sharing=False)
+    work.run("echo 'second = 2' >> a.py")
+    work.run(CHECK)
+    work.complete_step()
+    work.close("plan_complete", summary="Added.")
+    work.connect(True)
+    assert (work.run("true"), exceptions(work)) == (DELIVERED, {})
+    assert server.run("audit", "verify").returncode == 0

@@ -82,7 +82,7 @@ class Delta(Arguments):
 
 
 def note(actor: AgentActor, plan: Plan, origin: Origin, delta: Delta, source: str = Checkout.Source.GIT) -> None:
-    rows = rows_of(plan, origin, delta)
+    rows = rows_of(plan, origin, delta, source)
     coverage.follow_links(actor, plan, origin, [path for row in rows.values() if row for path in row.paths])
     with writing(plan.agent_id):
         plan.refresh_from_db()
@@ -90,17 +90,17 @@ def note(actor: AgentActor, plan: Plan, origin: Origin, delta: Delta, source: st
             store(actor, plan, origin, rows, delta, source)
 
 
-def rows_of(plan: Plan, origin: Origin, delta: Delta) -> dict[str, FileChange | None]:
+def rows_of(plan: Plan, origin: Origin, delta: Delta, source: str) -> dict[str, FileChange | None]:
     """By path, each file's new row, or None if it has left the diff. Masking takes time, so call it first."""
     workspace = Workspace(origin.checkout)
     return {
-        workspace.locate(file.path): None if file.restored else _row(plan, workspace, file)
+        workspace.locate(file.path): None if file.restored else _row(plan, workspace, file, source)
         for file in delta.files
         if not ANY_CLIENT.is_plan_file(workspace.absolute(file.path))
     }
 
 
-def _row(plan: Plan, workspace: Workspace, file: ChangedFile) -> FileChange:
+def _row(plan: Plan, workspace: Workspace, file: ChangedFile, source: str) -> FileChange:
     path = workspace.locate(file.path)
     old_path = workspace.locate(file.old_path) if file.old_path else ""
     hunks = patches.only_hunks(file.patch or "")
@@ -109,7 +109,9 @@ def _row(plan: Plan, workspace: Workspace, file: ChangedFile) -> FileChange:
     added, removed = patches.counts(hunks) if hunks and file.added is None else (file.added, file.removed)
     # With nothing to tell one content from another, every report of a file is taken as a change to it.
     is_identified = file.after or file.patch is not None or file.status == "deleted"
-    content = [file.before, file.after, hunks] if is_identified else secrets.token_hex()
+    # Git's ids say it all, so a file keeps its version when code starts to be shared.
+    has_ids = source == Checkout.Source.GIT and (file.before if file.status == "deleted" else file.after)
+    content = [file.before, file.after, "" if has_ids else hunks] if is_identified else secrets.token_hex()
     return FileChange(
         plan=plan,
         path=path,
@@ -171,7 +173,7 @@ def store(
         rows, checkout.overflowed = {**dict.fromkeys(known), **rows}, False
     else:
         known = {row.path: row for row in current_rows(plan, rows) if row.checkout_id == checkout.pk}
-    repeated = {path for path, row in rows.items() if row and path in known and known[path].version == row.version}
+    repeated = {path for path, row in rows.items() if row and path in known and _is_same(known[path], row)}
     gone = [row for path, row in known.items() if path not in repeated]
     moment = plan.moment - _is_late_work(plan, delta.with_step, list(rows))
     _retire(checkout, gone, moment)
@@ -204,6 +206,10 @@ def store(
     record(actor, "file.changed", plan, files=sorted(changed), restored=restored, missing=checkout.missing, **detail)
     coverage.note_changed(actor, plan, new, gone, source)
     protected_changes.note_under_plan(actor, plan, origin, [path for row in new for path in row.paths])
+
+
+def _is_same(known: FileChange, row: FileChange) -> bool:
+    return (known.version, known.withheld) == (row.version, row.withheld)
 
 
 def _is_late_work(plan: Plan, step_number: int | None, paths: list[str]) -> bool:

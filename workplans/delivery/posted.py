@@ -43,7 +43,7 @@ def receive(actor: AgentActor, plan_key: str, text: str) -> Plan:
     plan = access.get_plan(actor, plan_key)
     delta = Delta.read({"files": _read(text), "reset": True})
     origin = Origin.read({"root": plan.root})
-    rows = changes.rows_of(plan, origin, delta)
+    rows = changes.rows_of(plan, origin, delta, Checkout.Source.POSTED)
     with changing_call(actor):
         plan = access.get_plan(actor, plan_key)
         if plan.status not in statuses.APPROVED or plan.review == Plan.Review.ACCEPTED:
