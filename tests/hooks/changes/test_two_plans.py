@@ -59,3 +59,18 @@ def test_a_later_plan_starts_from_the_earlier_ones_work(start, live_reviewer, ch
     live_reviewer.decide(one.id, "send_back", digest=one.diff["digest"], note="Again").ok()
     one.hook.call("plan_status", plan_id=one.id, full=True)
     assert one.run("echo again > c.py") == {"a.py": "+one", "c.py": "+again"}
+
+
+def test_a_plan_in_review_keeps_its_files_until_its_conversation_ends(plans, checkout):
+    one, two = plans
+    one.run("echo one >> a.py")
+    one.complete_step()
+    one.close("plan_complete", summary="Done")
+    two.begin("make test")
+    one.run("sed -i s/one/formatted/ a.*")
+    two.end("make test")
+    by_hand(checkout, "echo person >> a.py")
+    assert settled(one, two) == [{"a.py": "+formatted +person"}, {}]
+    one.hook.send("SessionEnd-exit")
+    by_hand(checkout, "echo later >> a.py")
+    assert settled(two) == [{"a.py": "+later"}]
