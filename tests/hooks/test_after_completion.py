@@ -89,3 +89,18 @@ def test_starting_to_share_code_changes_no_file(hook, live_reviewer, server):
     work.connect(True)
     assert (work.run("true"), exceptions(work)) == (DELIVERED, {})
     assert server.run("audit", "verify").returncode == 0
+
+
+def test_others_work_in_the_same_file_is_not_called_a_late_change(work, hook_of, live_reviewer):
+    Work(hook_of("claude", session="two"), live_reviewer).run("sed -i '1i theirs' a.py")
+    assert (work.run(CHECK), exceptions(work)) == (DELIVERED, {})
+
+
+def test_merging_the_work_of_a_removed_worktree_is_not_a_late_change(hook, live_reviewer):
+    work = Work(hook, live_reviewer, ["a.py"])
+    work.run("git worktree add -b work ../tree")
+    work.run("cd ../tree; echo 'second = 2' >> a.py; git commit -am Done")
+    work.close("plan_complete", summary="Added.")
+    work.run("git worktree remove ../tree")
+    assert work.run("git merge work") == DELIVERED
+    assert "changed_afterwards" not in exceptions(work)

@@ -1,6 +1,6 @@
 """A plan's diff, as pages, the API and the report read it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -97,10 +97,17 @@ def last_review(plan: Plan) -> Decision | None:
 
 def changed_after_completion(plan: Plan) -> list[str]:
     """Completing a plan ends a moment, except in version 0.1.0. A change that was undone again does not count."""
-    if plan.status != statuses.COMPLETED or not plan.moment:
+    if plan.status != statuses.COMPLETED or not plan.moment or not plan.file_changes.during(plan.moment).exists():
         return []
-    versions = Counter(plan.file_changes.during(plan.moment).values_list("path", "version"))
-    return sorted({path for (path, _), count in versions.items() if count % 2})
+    earlier, later = (plan.file_changes.at(moment).latest_of_each() for moment in (plan.moment - 1, plan.moment))
+    pairs = [
+        (old, later[path]) for path, old in earlier.items() if path in later and old.version != later[path].version
+    ]
+    # A rebase, or another plan's work in the same file, gives the same changed lines a new base.
+    texts = patches_of(row for old, new in pairs if old.before != new.before for row in (old, new))
+    lines = {pk: [line for line in text.split("\n") if line.startswith(("+", "-"))] for pk, text in texts.items()}
+    changed = {old.path for old, new in pairs if old.pk not in lines or lines[old.pk] != lines.get(new.pk)}
+    return sorted(changed | (earlier.keys() ^ later.keys()))
 
 
 def patches_of(rows: Iterable[FileChange]) -> dict[int, str]:
