@@ -64,8 +64,21 @@ def test_other_work_does_not_take_the_place_of_a_result_that_is_put_away(work, a
     work.run(away)
     assert work.run("echo other >> a.py") == DELIVERED
     work.hook.send("Stop-first")
-    assert (work.changed(), exceptions(work)) == (DELIVERED, {})
-    work.run("git restore a.py")
+    assert (work.changed(), list(exceptions(work))) == (DELIVERED, ["not_known"])
+    assert "The folder has other changes to its files" in exceptions(work)["not_known"]
+    assert (work.run("git restore a.py"), exceptions(work)) == (DELIVERED, {})
+    work.run(back)
+    assert work.run("echo more >> a.py") == {"a.py": "+second = 2 +more"}
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [("git stash", "git stash apply"), ("git switch -c work; git commit -am A; git switch -", "git cherry-pick work")],
+)
+def test_a_result_that_is_back_on_a_new_base_is_followed_though_a_copy_is_kept(work, away, back):
+    work.run(away)
+    by_hand(work.hook.project, "git switch -c up; sed -i '1i theirs' a.py; git commit -am Theirs; git switch -")
+    work.run("git merge up")
     work.run(back)
     assert work.run("echo more >> a.py") == {"a.py": "+second = 2 +more"}
 

@@ -10,6 +10,7 @@ from tidepool.hooks.changes import stores
 from tidepool.hooks.changes.calls import stamp
 from tidepool.hooks.changes.checkout import Checkout, sent_from
 from tidepool.hooks.changes.git import SUBMODULE, readable_name
+from tidepool.hooks.changes.merging import carry
 from tidepool.hooks.memory import checksum
 from tidepool.protocol import limits
 
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 _REQUEST_BYTES = limits.BODY_BYTES // 4
 _REQUEST_FILES = 1000
 _WORK_IS_GONE = "The folder no longer holds this plan's changes, so they are shown as they were last seen."
+_OTHER_WORK = (
+    "This plan's work is in a stash or on another branch, and is shown as it was last seen. "
+    "The folder has other changes to its files, which are not shown."
+)
 
 
 def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closing: bool, step: int | None) -> None:
@@ -34,7 +39,7 @@ def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closin
     versions, files = _differences(checkout, plan, session.shares_code, closing and not is_in_review)
     # Another checkout of the same repository would say the same.
     missing = _elsewhere(checkout, plan, versions) if checkout.root == session.root else []
-    if is_in_review and _keep_the_result(session, checkout, plan, versions, bool(files), missing):
+    if is_in_review and _keep_the_result(session, checkout, plan, versions, missing):
         return
     facts.pop("is_away", None)
     if any(repository.lacks_a_reflog(plan) for repository in checkout.repositories):
@@ -46,20 +51,37 @@ def send(session: Session, checkout: Checkout, plan: str, *, again: bool, closin
 
 
 def _keep_the_result(
-    session: Session, checkout: Checkout, plan: str, versions: dict[str, Any], differs: bool, hidden: list[str]
+    session: Session, checkout: Checkout, plan: str, versions: dict[str, Any], hidden: list[str]
 ) -> bool:
     """After completion the folder may go on to other work. Returns whether it has, so that the diff stays as it is."""
     facts = checkout.plans[plan]
     said = facts.get("missing") or []
-    in_git = {name for name, version in facts["sent"].items() if isinstance(version, list)}
-    has_left = bool(in_git) and in_git.isdisjoint(_with_old_names(versions))
+    in_git = {name: version for name, version in facts["sent"].items() if isinstance(version, list)}
+    has_left = bool(in_git) and _with_old_names(versions).isdisjoint(in_git)
     is_put_away = any(paths for each in checkout.repositories for paths in each.work_elsewhere(plan).values())
-    is_still_away = facts.get("is_away") and is_put_away and differs
+    is_still_away = facts.get("is_away") and is_put_away and not _is_back(checkout, in_git, versions)
     facts["is_away"] = bool(has_left or is_still_away or set(hidden) - set(said))
     checkout.save()
-    if has_left and not is_put_away and _WORK_IS_GONE not in said:
-        _deliver(session, checkout, facts, {}, {}, [*said, _WORK_IS_GONE], facts.get("base"))
+    missing = [sentence for sentence in said if sentence not in (_WORK_IS_GONE, _OTHER_WORK)]
+    if has_left and not is_put_away:
+        missing.append(_WORK_IS_GONE)
+    elif any(versions.get(name, version) != version for name, version in in_git.items()):
+        missing.append(_OTHER_WORK)
+    if facts["is_away"] and missing != said:
+        _deliver(session, checkout, facts, {}, {}, missing, facts.get("base"))
     return bool(facts["is_away"])
+
+
+def _is_back(checkout: Checkout, sent: dict[str, list[Any]], versions: dict[str, Any]) -> bool:
+    """Whether the folder's changes include all that was sent, as after `git stash apply` or a cherry-pick."""
+    git = checkout.repositories[0].git
+    for name, (_, old, new, _) in sent.items():
+        if not isinstance(now := versions.get(name), list):
+            return False
+        is_in_base, is_in_file = (carry(git, old, new, onto=entry) == entry for entry in now[1:3])
+        if now[1:3] != [old, new] and (is_in_base or not is_in_file):
+            return False
+    return True
 
 
 def hand_on(session: Session, earlier: Checkout, current: Checkout, plan: str) -> None:
