@@ -117,3 +117,13 @@ def test_merging_the_work_of_a_removed_worktree_is_not_a_late_change(hook, live_
     work.run("git worktree remove ../tree")
     assert work.run("git merge work") == DELIVERED
     assert "changed_afterwards" not in exceptions(work)
+
+
+def test_a_command_that_completes_the_plan_and_then_leaves_its_branch_keeps_the_result(hook, live_reviewer):
+    work = Work(hook, live_reviewer, ["a.py"])
+    work.run("echo 'second = 2' >> a.py; git switch -c work; git commit -am Done")
+    work.begin(command := "tidepool call plan_complete < summary.json && git switch -")
+    hook.call("plan_complete", summary="Added.")
+    by_hand(hook.project, "git switch -")
+    work.end(command)
+    assert work.changed() == DELIVERED

@@ -74,8 +74,8 @@ def end_call(session: Session, event: Event) -> None:
 
 def after_call(session: Session, event: Event) -> bool:
     """Report what changed, unless a look since the call's end has. Returns whether git saw all of it."""
-    if not session.executing:
-        session.report("state")  # a person may have decided since the last answer
+    if not session.executing or "plan_complete" in event.command:
+        session.report("state")  # since the last answer, a person may have decided or this call completed the plan
     plan = session.tracked or session.memory["paused"]
     if not event.noted_at:
         end_call(session, event)
