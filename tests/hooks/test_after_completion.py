@@ -83,6 +83,19 @@ def test_a_result_that_is_back_on_a_new_base_is_followed_though_a_copy_is_kept(w
     assert work.run("echo more >> a.py") == {"a.py": "+second = 2 +more"}
 
 
+def test_a_check_that_runs_while_the_result_is_on_another_branch_does_not_count(work):
+    work.run("git switch -c work; git commit -am A; git switch -")
+    work.run(CHECK, fails=True)
+    assert exceptions(work) == {}
+    work.run("git switch -")
+    work.run("sed -i s/second/third/ a.py")
+    work.run(CHECK, fails=True)
+    work.run("git commit -am B; git switch -")
+    work.run("echo second >> a.py")
+    work.run(CHECK)
+    assert "failed_check" in exceptions(work)
+
+
 def test_a_result_that_is_gone_from_the_folder_stays_and_says_so(work):
     assert work.run("git restore a.py") == DELIVERED
     assert "no longer holds this plan's changes" in exceptions(work)["not_known"]

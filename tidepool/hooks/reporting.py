@@ -68,6 +68,7 @@ def _report_command(session: Session, event: Event, facts: dict[str, Any]) -> An
         "output_says_passed": says_passed(event.output),
         "sandbox_failed": "try" in event.command and bool(re.search(_SANDBOX_FAILED, event.output)),
         "outdated": tracking.has_changed_since(session, event),
+        "is_away": tracking.is_away(session, event),
     }
     advice = session.report("ran", command=event.command, **result, **facts).get("advice")
     if event.ended_at and advice is not None:  # the model has gone on, so it is told before it completes a step

@@ -93,6 +93,12 @@ def has_changed_since(session: Session, event: Event) -> bool:
     return bool(event.ended_at) and max(times) > event.ended_at
 
 
+def is_away(session: Session, event: Event) -> bool:
+    """Whether the call ran while the folder did not hold the result that is in review."""
+    memory = stores.of_plan(session.tracked)
+    return bool(session.tracked) and any(memory[f"away-{checksum(root)}"] for root in event.checkouts)
+
+
 def is_behind(session: Session) -> bool:
     """Whether the last look ran out of time, and left its changes to a later one."""
     return bool(stores.of_checkout(session.root)["slow"])
@@ -205,6 +211,7 @@ def _look(session: Session, plan: str, root: str, deadline: float, *, closing: b
             sending.send(
                 session, opened, plan, again=bool(memory[trouble]), closing=closing, step=_step_of(plan, calls)
             )
+            memory[f"away-{checksum(root)}"] = "yes" if opened.plans[plan].get("is_away") else ""
             for other in set(stores.roots_of(plan)) - {root} if root == session.root else ():
                 with suppress(git.TooSlow), checkout.opened(other, time.monotonic() + _TURN_SECONDS) as earlier:
                     sending.hand_on(session, earlier, opened, plan)

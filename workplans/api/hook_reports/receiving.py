@@ -246,7 +246,7 @@ def _note_work(actor: AgentActor, plan: Plan, report: Report) -> str | None:
         observed.note_watched(actor, plan)
     advice = None
     match report.event:
-        case "ran":
+        case "ran" if not report.is_away:
             advice = observed.note_command(actor, plan, report, report)
         case "wrote":
             observed.note_write(actor, plan, report, report.paths, watched=report.checkout_watched)

@@ -74,6 +74,7 @@ class Report(Origin, CommandResult, Delta):
 
     verdict: Literal["passed", "refused"] | None = Field(None, description="ran, wrote: what the gate had said.")
     ended: Id = Field("", description="The gate's `call` whose work has all been reported with this.")
+    is_away: bool = Field(False, description="ran: the folder did not hold the result in review, so no check counts.")
     all_ended: bool = Field(False, description="The work of every call so far has been reported.")
     plan_id: Id = Field("", description="disturbed: the plan from `watch`.")
     disturbed: list[Disturbed] = Field(
