@@ -5,6 +5,7 @@ Each client's permission prompts are answered in advance, so a refusal can only 
 
 import json
 import sys
+from dataclasses import replace
 
 from tests.clients.mock_model import SUBAGENT
 from tests.clients.wires import ToolCall
@@ -27,6 +28,10 @@ class Driver:
 
     def read(self, name):
         return self.shell(f"cat {name}")
+
+    def together(self, first, *others):
+        """In one response."""
+        return replace(first, others=others)
 
 
 class Claude(Driver):

@@ -66,8 +66,8 @@ class _Script:
             return Say()
         seen = json.dumps(wire.body) if self.last else None
         if isinstance(self.last, ToolCall):
-            # A client may decorate the id.
-            seen = "".join(text for call, text, _ in wire.results() if self.last.id in call)
+            sent = self.last.all  # a client may decorate their ids
+            seen = "".join(text for call, text, _ in wire.results() if any(one.id in call for one in sent))
         try:
             self.last = self.steps.send(seen)
             return self.last

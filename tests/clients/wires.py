@@ -20,6 +20,11 @@ class ToolCall:
     arguments: Json | str  # a string makes it a free-form ("custom") tool call
     namespace: str | None = None  # the tool group, for tools offered in one
     id: str = field(default_factory=lambda: f"call_{uuid.uuid4().hex[:16]}")
+    others: tuple[ToolCall, ...] = ()  # follow it in the same response, except in OpenAI Responses
+
+    @property
+    def all(self) -> tuple[ToolCall, ...]:
+        return self, *self.others
 
 
 def text_of(content: Any) -> str:
@@ -78,15 +83,15 @@ class AnthropicMessages(Wire):
                     yield block["tool_use_id"], text, bool(block.get("is_error"))
 
     def whole(self, call: ToolCall | None) -> Json:
-        block: Json = {"type": "text", "text": self.final_text}
+        blocks: list[Json] = [{"type": "text", "text": self.final_text}]
         if call:
-            block = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
+            blocks = [{"type": "tool_use", "id": one.id, "name": one.name, "input": one.arguments} for one in call.all]
         return {
             "id": f"msg_{uuid.uuid4().hex}",
             "type": "message",
             "role": "assistant",
             "model": self.body.get("model"),
-            "content": [block],
+            "content": blocks,
             "stop_reason": "tool_use" if call else "end_turn",
             "stop_sequence": None,
             "usage": {"input_tokens": 10, "output_tokens": 5},
@@ -94,17 +99,18 @@ class AnthropicMessages(Wire):
 
     def stream(self, call: ToolCall | None) -> Iterator[Event]:
         message = self.whole(call)
-        if call:
-            opening = {**message["content"][0], "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
-        else:
-            opening = {"type": "text", "text": ""}
-            delta = {"type": "text_delta", "text": self.final_text}
         ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
         yield _typed("message_start", message={**message, "content": [], "stop_reason": None})
-        yield _typed("content_block_start", index=0, content_block=opening)
-        yield _typed("content_block_delta", index=0, delta=delta)
-        yield _typed("content_block_stop", index=0)
+        for index, block in enumerate(message["content"]):
+            if call:
+                opening = {**block, "input": {}}
+                delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            else:
+                opening = {"type": "text", "text": ""}
+                delta = {"type": "text_delta", "text": self.final_text}
+            yield _typed("content_block_start", index=index, content_block=opening)
+            yield _typed("content_block_delta", index=index, delta=delta)
+            yield _typed("content_block_stop", index=index)
         yield _typed("message_delta", delta=ending, usage=message["usage"])
         yield _typed("message_stop")
 
@@ -160,9 +166,10 @@ class OpenAIChat(Wire):
 
     def whole(self, call: ToolCall | None) -> Json:
         message: Json = {"role": "assistant", "content": None if call else self.final_text}
-        if call:
-            function = {"name": call.name, "arguments": json.dumps(call.arguments)}
-            message["tool_calls"] = [{"index": 0, "id": call.id, "type": "function", "function": function}]
+        for index, one in enumerate(call.all if call else ()):
+            function = {"name": one.name, "arguments": json.dumps(one.arguments)}
+            sent = {"index": index, "id": one.id, "type": "function", "function": function}
+            message.setdefault("tool_calls", []).append(sent)
         return {
             "id": f"chat_{uuid.uuid4().hex}",
             "object": "chat.completion",
@@ -194,11 +201,11 @@ class Gemini(Wire):
                     yield answer.get("id", ""), text, "error" in response
 
     def whole(self, call: ToolCall | None) -> Json:
-        part: Json = {"text": self.final_text}
+        parts: list[Json] = [{"text": self.final_text}]
         if call:
-            part = {"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}}
+            parts = [{"functionCall": {"id": one.id, "name": one.name, "args": one.arguments}} for one in call.all]
         return {
-            "candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "candidates": [{"index": 0, "content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
             "usageMetadata": {
                 "promptTokenCount": 10,
                 "candidatesTokenCount": 5,

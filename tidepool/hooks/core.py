@@ -32,6 +32,10 @@ WORKING_SECONDS = 25
 
 _STARTS_A_HOLD = ("plan_enter", "plan_exit")
 _STARTS_A_HOLD_BY_SHELL = ("tidepool submit", "tidepool call plan_enter")
+_SENT_TOGETHER = (
+    f"{PREFIX}This call was sent together with plan_step_complete, and could have run before that step had ended. "
+    "Nothing is wrong with it, so make it again now."
+)
 
 
 def handle(event: Event) -> Answer:
@@ -154,6 +158,10 @@ def _before_tool(session: Session, event: Event) -> Answer:
         return _before_plan_file(session, event)
     if closes_work(event) and (advice := session.memory.take("advice")):
         return Answer(block=f"{PREFIX}{advice} To go on without that evidence, make this call again.")
+    if tracking.follows_a_completion(session, event):
+        return Answer(block=_SENT_TOGETHER)
+    if event.own_tool == "plan_step_complete":
+        running.step_is_ending(session)
     if refusal := session.gate(event, calls.name_of(event), unwatched=tracking.is_unwatched(session)):
         hint = event.hint if session.has_tools else visits.way_in(event, session.root)
         return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
@@ -170,6 +178,8 @@ def _before_tool(session: Session, event: Event) -> Answer:
             return todos.report(session, event)
         if closes_work(event) and not session.evident_writes:  # otherwise its own changes are still to come
             tracking.before_completing(session, event)
+        if event.own_tool == "plan_complete" and running.would_overtake_a_step(session, event):
+            return Answer(block=_SENT_TOGETHER)
         if session.tracked and not event.client.only_reads(event.tool, event.input):
             watching.before_writing(session)
             tracking.before_call(session, event)
@@ -238,6 +248,8 @@ def _after_tool(session: Session, event: Event) -> Answer:
         return todos.report(session, event)
     from tidepool.hooks import reporting, waiting
 
+    if event.own_tool == "plan_step_complete":
+        running.step_has_ended(session)
     if event.own_tool.startswith("plan_"):
         return waiting.after_plan_call(session, event)
     if event.plan_files:

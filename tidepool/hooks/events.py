@@ -37,7 +37,7 @@ class Event:
     tool = ""
     in_posix_shell = False  # the client is set to use one, even on Windows
     succeeded: bool | None = None  # after a shell command; None if the client does not know
-    may_not_have_run = False  # the client reports a failure that may have come before the command started
+    may_not_have_run = False  # the client reports a failure that may have come before the command or the edit started
     output = ""  # of that command; it stays on this machine
     plan: str | None = None  # a native plan being handed over; empty if its text was not found
     plan_file = ""  # where the client keeps that plan, if it says
@@ -53,6 +53,7 @@ class Event:
     plan_mode = False  # the client's own plan mode is on, for sure
     call_id = ""  # the same before and after a tool call, in clients that give one
     batch = ""  # before a tool call: the same for calls that were sent together, if the client runs those in any order
+    batch_since = 0.0  # if the client gives no `batch`: calls that have started since then were sent with this one
     ended_at = 0.0  # after a tool call that is reported in the background: when it ended
     overtakes_reports = False  # earlier calls should have been reported first, and could not be
     noted_at = 0.0  # after a tool call under a plan: when its end was noted for the next look

@@ -55,7 +55,7 @@ def _report_work(session: Session, event: Event, verdict: str | None) -> Answer:
     if event.command:
         return _report_command(session, event, facts)
     is_inside = all(is_in(real_path(path, event.cwd), session.root) for path in event.paths_written)
-    if watched and is_inside and verdict == verdicts.PASSED:  # git has said it all
+    if event.may_not_have_run or (watched and is_inside and verdict == verdicts.PASSED):  # git has said all there is
         session.report("state", ended=ended)
     else:
         session.report("wrote", paths=event.paths_written, **facts)

@@ -1,6 +1,7 @@
 """The calls that the hook has passed and that have not ended yet.
 
 They tell `submit` and `call` which conversation runs them, and tell a change that was allowed from one that was not.
+They also keep the plan's completion from overtaking a step's.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 import time
 
 from tidepool.hooks import memory, places
-from tidepool.protocol import quick_json
+from tidepool.protocol import limits, quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +44,30 @@ def calls() -> list[dict[str, Any]]:
     notes = _notes()
     found = [quick_json.loads(text) for name in notes.facts("") if (text := notes[name])]
     return [call for call in found if time.time() - call["at"] < _KEPT_SECONDS]
+
+
+def step_is_ending(session: Session) -> None:
+    session.memory[f"ending-{time.time_ns()}"] = "yes"
+
+
+def step_has_ended(session: Session) -> None:
+    for fact in sorted(session.memory.facts("ending-"))[-1:]:
+        session.memory.drop(fact)
+
+
+def would_overtake_a_step(session: Session, event: Event) -> bool:
+    """Before the plan is completed, which would skip a step whose completion is under way. It waits if that helps."""
+
+    def is_ending() -> bool:  # no event follows a completion that fails
+        since = time.time_ns() - limits.SETTLING_SECONDS * 10**9
+        return any(int(fact.removeprefix("ending-")) > since for fact in session.memory.facts("ending-"))
+
+    while not event.client.hooks_come_first and is_ending():
+        time.sleep(0.02)
+    overtakes = is_ending()
+    for fact in session.memory.facts("ending-"):
+        session.memory.drop(fact)
+    return overtakes
 
 
 class Ending:

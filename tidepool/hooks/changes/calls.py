@@ -51,6 +51,7 @@ class Call:
     home = ""  # the checkout that its conversation runs in
     writes: dict[str, str] = {}  # the real paths that it evidently writes, each with its `stamp` before the call
     start = end = 0.0
+    is_parallel = False  # otherwise it runs alone, so if another call finds it with no end, it was declined or failed
 
     def __init__(self, **facts: object) -> None:
         vars(self).update(facts)
@@ -61,7 +62,8 @@ class Call:
         cwd = places.real_path(event.cwd)
         stamps = {real: stamp(real) for real in (places.real_path(path, cwd) for path in writes)}
         place = {"session": event.session, "batch": event.batch, "cwd": cwd, "home": home}
-        return cls(name=name, plan=plan, command=event.command, writes=stamps, **place)
+        is_parallel = bool(event.command) or event.client.edits_in_parallel
+        return cls(name=name, plan=plan, command=event.command, writes=stamps, is_parallel=is_parallel, **place)
 
     @property
     def named(self) -> set[str]:
@@ -69,9 +71,11 @@ class Call:
         words = self.command.translate(_BETWEEN_WORDS).split()[:1000]
         return {*self.writes, *(os.path.normpath(os.path.join(self.cwd, os.path.expanduser(word))) for word in words)}
 
-    def is_running_in(self, batch: str) -> bool:
-        """Only a command can be: an edit runs alone, so one with no end was declined or has failed."""
-        return bool(batch and self.batch == batch and self.command and not self.end)
+    def runs_beside(self, event: Event | None) -> bool:
+        """Whether it was sent together with that call, and has yet to end."""
+        if event is None or self.end or not self.is_parallel or self.session != event.session:
+            return False
+        return self.batch == event.batch if event.batch else 0 < event.batch_since < self.start
 
     def could_change(self, path: str, when: float) -> bool:
         was_running = self.start - _CLOCK_SECONDS <= when <= (self.end or float("inf"))
@@ -90,10 +94,10 @@ class Calls:
         alike = [each for each in self.noted(call.name.rpartition("-")[0]) if not each.end]
         return min(alike, key=lambda each: each.start, default=None)
 
-    def end_all(self, session: str, *, apart_from_batch: str) -> None:
+    def end_all(self, session: str, *, apart_from_beside: Event | None) -> None:
         for call in self.noted():
             is_over = call.session == session or time.time() - call.start > _LONGEST_CALL_SECONDS
-            if is_over and not (call.end or call.is_running_in(apart_from_batch)):
+            if is_over and not (call.end or call.runs_beside(apart_from_beside)):
                 call.end = time.time()
                 self.put(call)
 

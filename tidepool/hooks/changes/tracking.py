@@ -106,9 +106,16 @@ def is_behind(session: Session) -> bool:
 
 def before_completing(session: Session, event: Event) -> None:
     """The calls of its batch may still be running, or start only afterwards, so the step is noted for them."""
-    settle(session, all_reported=not event.overtakes_reports, batch=event.batch)
+    settle(session, all_reported=not event.overtakes_reports, beside=event)
     if session.executing and event.batch and isinstance(step := event.input.get("step_id"), int):
         stores.of_plan(session.executing)[f"step-{checksum(event.batch)}"] = str(step)
+
+
+def follows_a_completion(session: Session, event: Event) -> bool:
+    """Whether this is an edit that was sent after a step's completion, and that its client would run before that."""
+    if not (event.client.edits_in_parallel and event.batch and event.paths_written and session.executing):
+        return False
+    return bool(stores.of_plan(session.executing)[f"step-{checksum(event.batch)}"])
 
 
 def _step_of(plan: str, calls: list[Call]) -> int | None:
@@ -117,20 +124,20 @@ def _step_of(plan: str, calls: list[Call]) -> int | None:
     return int(step) if len(steps) == 1 and (step := steps.pop()) else None
 
 
-def settle(session: Session, *, all_reported: bool, batch: str = "") -> None:
+def settle(session: Session, *, all_reported: bool, beside: Event | None = None) -> None:
     """Before a step, a plan or a turn ends: report every change, whoever made it.
 
     Unless the results of the calls are `all_reported` too, the server goes on expecting them. It also waits for the
-    commands of this `batch`.
+    calls that run `beside` that one.
     """
     if not session.executing:
         session.report("state")
     if plan := session.tracked:
         roots = _checkouts(session, Call(plan=plan))
         for root in roots:
-            Calls(stores.of_checkout(root)).end_all(session.key, apart_from_batch=batch)
+            Calls(stores.of_checkout(root)).end_all(session.key, apart_from_beside=beside)
         _look_at(session, plan, roots, closing=True)
-        is_busy = any(call.is_running_in(batch) for call in Calls(stores.of_checkout(session.root)).noted())
+        is_busy = any(call.runs_beside(beside) for call in Calls(stores.of_checkout(session.root)).noted())
         session.report("state", all_ended=all_reported and not (is_busy or is_behind(session)))
 
 

@@ -64,6 +64,8 @@ class ClientAdapter(Adapter):
         self.tool, arguments = text(self.payload, "toolName"), self.payload.get("toolArgs")
         if self.is_claude_style:
             self.tool = _CLAUDE_STYLE_TOOLS.get(self.tool, self.tool)
+        elif telling == "error" and self.tool:  # a completion may be waiting for this call
+            self.kind = "after"
         self.input = _as_fields(arguments)
         if self.tool == "edit" and "path" not in self.input:  # Claude Code's name stands for both
             self.tool = "apply_patch"
@@ -87,6 +89,9 @@ class ClientAdapter(Adapter):
             return None
         event.subagent = own if own != event.session else ""
         event.tool, event.input = self.tool, self.input
+        event.may_not_have_run = "error" in self.payload
+        if self.kind == "before" and not event.subagent and (sent := self.payload.get("timestamp")):
+            event.batch = f"{event.session} {sent}"  # all the calls of one response have the same time
         if not self.tool and (event.subagent or (self.kind == "prompt" and not self._is_typed())):
             return None
         state = State(self.client, event.session)

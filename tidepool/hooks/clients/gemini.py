@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from tidepool.hooks.clients import CommandAdapter, mapping, permission, questions, text, todo_list
 from tidepool.hooks.dialogs import second_approval
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _STILL_PLANNING = ("Plan rejected", "User cancelled")
+# The hooks of parallel calls start at once. No model answers a declined call as quickly as this.
+_TOGETHER_SECONDS = 1
 _RESULT_FOOTER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted_")
 
 
@@ -33,6 +36,7 @@ class ClientAdapter(CommandAdapter):
         if event.kind in ("prompt", "stop"):
             remembered["planning_this_turn"] = ""
         event.plan_mode = bool(remembered["planning_this_turn"])
+        event.batch_since = time.time() - _TOGETHER_SECONDS
         event.is_idle = event.kind == "start"
         event.last_words, event.shows_link_early = text(self.payload, "prompt_response"), True
         match event.kind, self.tool:

@@ -16,6 +16,9 @@ const FORK_TITLE = /^(.+) \(fork #(\d+)\)$/;
 const LINK_MILLISECONDS = 60_000;
 const DIALOG_ENDS = ["question.replied", "question.rejected", "permission.replied"];
 const SPOOLED = ["bash", "write", "edit", "apply_patch"];
+const CLOSING = ["tidepool_plan_step_complete", "tidepool_plan_complete"];
+// A completion that fails inside `execute` has no event for its end.
+const CLOSING_MILLISECONDS = 40_000;
 const BRIEFING_AGE = "That was so when it was written. Tool results since then are newer.";
 
 function isConnected(cwd) {
@@ -170,15 +173,38 @@ export const Tidepool = async ({ directory, worktree, project, client }) => {
     await ask(session, { event }, new Map());
   }
 
+  const underWay = new Set(); // edits, commands, subagents and completions
+
+  // OpenCode runs a response's calls in parallel. So that each change goes to its step, none may pass a completion.
+  async function takeTurn({ sessionID, callID, tool }) {
+    const closes = CLOSING.includes(tool);
+    if (!closes && tool !== "task" && !SPOOLED.includes(tool)) return;
+    const earlier = [...underWay].filter((call) => call.sessionID === sessionID && (closes || call.closes));
+    const call = { sessionID, callID, closes };
+    call.ended = new Promise((resolve) => (call.end = () => resolve(underWay.delete(call))));
+    underWay.add(call);
+    const wasInterrupted = interrupted.has(sessionID);
+    await Promise.all(earlier.map(({ ended }) => ended));
+    if (interrupted.has(sessionID) && !wasInterrupted) throw new Error("[Tidepool] The turn was interrupted.");
+    if (closes) setTimeout(call.end, CLOSING_MILLISECONDS).unref();
+  }
+
+  // With no `callID`, all of the session's.
+  function endCalls({ sessionID, callID }) {
+    for (const call of underWay) if (call.sessionID === sessionID && (!callID || call.callID === callID)) call.end();
+  }
+
   return {
     event: async ({ event }) => {
-      const session = event.properties?.sessionID;
+      const { sessionID: session, part } = event.properties ?? {};
+      if (part?.type === "tool" && ["completed", "error"].includes(part.state.status)) endCalls(part);
       if (!headless && ["question.asked", "permission.asked"].includes(event.type)) offer(session, event).catch(() => {});
       if (!headless && DIALOG_ENDS.includes(event.type)) withdraw(session, event);
       if (event.type === "session.created") brief(session, event.properties.info);
       if (event.type === "session.compacted") brief(session);
       if (event.type === "session.error") interrupted.add(session);
       if (event.type === "session.idle") {
+        endCalls({ sessionID: session });
         end(waits, session);
         end(waiters, session);
         if (!headless) resume(session).catch(() => {});
@@ -210,6 +236,7 @@ export const Tidepool = async ({ directory, worktree, project, client }) => {
       if (sessionID) output.env.TIDEPOOL_SESSION = conversation(sessionID);
     },
     "tool.execute.before": async (input, output) => {
+      await takeTurn(input);
       await met(input.sessionID);
       const handOver = input.tool === "plan_exit" ? { planFile: await planFile(input.sessionID) } : {};
       const answer = await ask(input.sessionID, { input, output, ...handOver });
@@ -222,6 +249,7 @@ export const Tidepool = async ({ directory, worktree, project, client }) => {
       const { exit, answers } = output.metadata ?? {};
       const result = { output: input.tool === "bash" ? output.output : "", metadata: { exit, answers } };
       const { context } = await ask(input.sessionID, { input, output: result });
+      endCalls(input);
       if (!context) return;
       if (Array.isArray(output.content)) output.content.push({ type: "text", text: context });
       else output.output += `\n\n${context}`;

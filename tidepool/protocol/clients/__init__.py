@@ -47,6 +47,8 @@ class Description:
     harmless: tuple[str, ...] = ()  # tools that touch no file of the project
     # Tools listed as reading or harmless that write unless this field has one of these values. None is for no value.
     writes_unless: dict[str, tuple[str, tuple[str | None, ...]]] = {}
+    hooks_come_first = False  # calls that it runs in parallel start only when the hooks before all of them have ended
+    edits_in_parallel = False  # otherwise an edit runs alone
     question_tool = ""  # asks the user in the terminal
     own_prefix = ""  # what it puts before the names of Tidepool's tools
     hides_mcp_instructions = False  # from the model, so that the briefing has to give them

@@ -47,6 +47,7 @@ class Client(Description):
         *("store_memory", "read_memories", "vote_memory", "get_context_remaining", "new_context", "session_history"),
     )
     writes_unless = {"lsp": ("operation", _LSP_QUESTIONS)}  # it can also rename
+    hooks_come_first = edits_in_parallel = True
     session_variable = "COPILOT_AGENT_SESSION_ID"
     shell_marker = "COPILOT_CLI"  # in a subagent's commands, the variable holds an id that no hook is told
     question_tool = "ask_user"
@@ -63,13 +64,16 @@ class Client(Description):
         "sessionStart": "start",
         "userPromptSubmitted": "prompt",
         "preToolUse": "before",
-        "postToolUse": ("after"),
+        "postToolUse": "after",
+        "postToolUseFailure": "after",
         "notification": "dialog",
         "agentStop": "stop",
         "sessionEnd": "end",
     }
     matchers = {"postToolUse": "^(sql|exit_plan_mode|ask_user|tidepool-plan_.*)$"}
-    spooled = {"postToolUse": "^(bash|powershell|create|edit|str_replace_editor|apply_patch)$"}
+    spooled = dict.fromkeys(
+        ("postToolUse", "postToolUseFailure"), "^(bash|powershell|create|edit|str_replace_editor|apply_patch)$"
+    )
     mcp_files = ("mcp-config.json",)
     mcp_section = "mcpServers"
     mcp_entry = {"type": "stdio", "command": PROGRAM, "args": ARGUMENTS, "tools": ["*"], "deferTools": "never"}

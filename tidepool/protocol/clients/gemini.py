@@ -23,6 +23,7 @@ class Client(Description):
         *("tracker_create_task", "tracker_update_task", "tracker_get_task", "tracker_list_tasks"),
         *("tracker_add_dependency", "tracker_visualize"),
     )
+    hooks_come_first = True
     shell_marker = "GEMINI_CLI"
     question_tool = "ask_user"
     own_prefix = "mcp_tidepool_"
