@@ -161,7 +161,7 @@ def _before_tool(session: Session, event: Event) -> Answer:
     if tracking.follows_a_completion(session, event):
         return Answer(block=_SENT_TOGETHER)
     if event.own_tool == "plan_step_complete":
-        running.step_is_ending(session)
+        running.step_is_ending(session, event)
     if refusal := session.gate(event, calls.name_of(event), unwatched=tracking.is_unwatched(session)):
         hint = event.hint if session.has_tools else visits.way_in(event, session.root)
         return Answer(block=f"{PREFIX}{refusal} {hint}".rstrip())
@@ -249,7 +249,7 @@ def _after_tool(session: Session, event: Event) -> Answer:
     from tidepool.hooks import reporting, waiting
 
     if event.own_tool == "plan_step_complete":
-        running.step_has_ended(session)
+        running.step_has_ended(session, event)
     if event.own_tool.startswith("plan_"):
         return waiting.after_plan_call(session, event)
     if event.plan_files:

@@ -46,28 +46,35 @@ def calls() -> list[dict[str, Any]]:
     return [call for call in found if time.time() - call["at"] < _KEPT_SECONDS]
 
 
-def step_is_ending(session: Session) -> None:
-    session.memory[f"ending-{time.time_ns()}"] = "yes"
+def step_is_ending(session: Session, event: Event) -> None:
+    session.memory[_ending(event.input.get("step_id"))] = str(time.time())
 
 
-def step_has_ended(session: Session) -> None:
-    for fact in sorted(session.memory.facts("ending-"))[-1:]:
-        session.memory.drop(fact)
+def step_has_ended(session: Session, event: Event) -> None:
+    session.memory.drop(_ending(event.input.get("step_id")))
 
 
 def would_overtake_a_step(session: Session, event: Event) -> bool:
     """Before the plan is completed, which would skip a step whose completion is under way. It waits if that helps."""
 
-    def is_ending() -> bool:  # no event follows a completion that fails
-        since = time.time_ns() - limits.SETTLING_SECONDS * 10**9
-        return any(int(fact.removeprefix("ending-")) > since for fact in session.memory.facts("ending-"))
+    def are_ending(facts: list[str]) -> bool:  # no event follows a completion that fails
+        return any(time.time() - float(session.memory[fact] or 0) < limits.SETTLING_SECONDS for fact in facts)
 
-    while not event.client.hooks_come_first and is_ending():
+    if not are_ending(session.memory.facts("ending-")):
+        return False
+    steps = (session.post("tools/plan_status", {"peek": True}).get("plan") or {}).get("steps", [])
+    still_open = {_ending(step["id"]) for step in steps if step["status"] == "pending"}
+    facts = [fact for fact in session.memory.facts("ending-") if fact in still_open]
+    while not event.client.hooks_come_first and are_ending(facts):
         time.sleep(0.02)
-    overtakes = is_ending()
-    for fact in session.memory.facts("ending-"):
+    overtakes = are_ending(facts)
+    for fact in facts:
         session.memory.drop(fact)
     return overtakes
+
+
+def _ending(step: object) -> str:
+    return f"ending-{memory.checksum(str(step))}"
 
 
 class Ending:
