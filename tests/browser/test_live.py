@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser.scenes import small_plan, todos
 from tests.browser.tabs import OTHER_HOST, expect_status, press, select, sign_in, visit
+from tests.support.patches import changed
 from tests.support.server import Server
 
 LONG_PLAN = small_plan("Many steps.", *((f"Change part {number}", f"part{number}.py") for number in range(1, 41)))
@@ -199,3 +200,44 @@ def test_a_page_follows_its_readers_role(page, server, project, live_agent, live
     expect(approve).to_be_hidden()
     give("reviewer")
     expect(approve).to_be_visible()
+
+
+def running(agent, reviewer, plan=LONG_PLAN, **common):
+    key = agent.submit(plan, **common)
+    reviewer.decide(key, "approve").ok()
+    agent.call("plan_status", **common).ok()
+    changed(agent, {"part1.py": (None, "one\n")}, **common)
+    return key
+
+
+def test_the_inbox_follows_the_files_of_a_result_but_not_of_a_running_plan(page, live_agent, live_reviewer):
+    running(live_agent, live_reviewer, session="busy")
+    key = running(live_agent, live_reviewer, session="done")
+    live_agent.call("plan_complete", summary="Done.", session="done").ok()
+    visit(page, "/")
+    page.wait_for_timeout(1000)  # for the refresh that follows connecting
+    fetched = []
+    page.on("request", lambda request: "/inbox/plans/" in request.url and fetched.append(request))
+    changed(live_agent, {"part1.py": (None, "other\n")}, session="busy")
+    live_agent.call("todo_write", todos=todos(0, "Add the bucket"), session="busy").ok()
+    expect(page.locator(".todo-active")).to_contain_text("Add the bucket")
+    assert fetched == []
+    changed(live_agent, {"part2.py": (None, "two\n")}, session="done")
+    expect(page.locator(f"#row-{key} .size")).to_contain_text("2 files")
+
+
+def test_the_inbox_counts_a_change_that_came_while_the_results_row_was_on_its_way(page, live_agent, live_reviewer):
+    key = running(live_agent, live_reviewer, session="done")
+    visit(page, "/")
+    page.wait_for_timeout(1000)
+    held = []
+    page.route("**/inbox/plans/*", lambda route: held.append((route, route.fetch())), times=1)
+    live_agent.call("plan_complete", summary="Done.", session="done").ok()
+    while not held:
+        page.wait_for_timeout(50)
+    changed(live_agent, {"part2.py": (None, "two\n")}, session="done")
+    live_agent.call("todo_write", todos=todos(0, "Tidy up"), session="done").ok()
+    expect(page.locator(".todo-active")).to_contain_text("Tidy up")
+    [(route, old_inbox)] = held
+    route.fulfill(response=old_inbox)
+    expect(page.locator(f"#row-{key} .size")).to_contain_text("2 files")

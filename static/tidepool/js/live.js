@@ -3,6 +3,7 @@
 //   data-plan, data-agent   any change to this plan or agent concerns it
 //   data-on                 so does any action that matches this pattern
 //   data-only               and no action that doesn't match this one
+//   data-follows            on a row inside it: any change to this plan concerns it too
 
 import { notifies } from "./notifications.js";
 import { Pacer } from "./pacer.js";
@@ -19,6 +20,7 @@ const CLOCK_MS = 60_000; // refresh this often anyway: waiting times grow and pl
 
 const pacers = new Map();
 const changedAt = new Map(); // region's id → when a change last concerned it
+const planChangedAt = new Map(); // plan's id → when it last changed
 const refused = new Set(); // ids of the regions that the reader may no longer see
 let streamState;
 
@@ -26,10 +28,11 @@ function receive({ state, change }) {
   if (state) showConnection((streamState = state));
   if (!change) return;
   document.dispatchEvent(new CustomEvent("tidepool:change", { detail: change }));
+  planChangedAt.set(String(change.plan), performance.now());
   const urgent = NEEDS_A_PERSON.test(change.action);
   for (const region of document.querySelectorAll("[data-live]")) {
     const ofAnotherPlan = region.dataset.plan && region.dataset.plan !== String(change.plan);
-    if (!concerns(change, region.dataset)) continue;
+    if (!concerns(change, region.dataset) && !region.querySelector(`[data-follows="${change.plan}"]`)) continue;
     changedAt.set(region.id, performance.now());
     refresh(region.id, urgent && !ofAnotherPlan);
   }
@@ -62,11 +65,14 @@ async function fetchRegion(id) {
   if (failed) setTimeout(() => refresh(id), 2000);
 }
 
-// A slow answer brings with it the regions inside it, as they were before any change that came meanwhile.
+// A slow answer brings with it the regions and rows inside it, as they were before any change that came meanwhile.
 document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
   const sentAt = performance.now();
   xhr.addEventListener("loadend", () => {
     for (const { id } of target.querySelectorAll("[data-live]")) if (changedAt.get(id) > sentAt) refresh(id);
+    for (const row of target.querySelectorAll("[data-follows]")) {
+      if (planChangedAt.get(row.dataset.follows) > sentAt) refresh(row.closest("[data-live]").id);
+    }
   });
 });
 
