@@ -241,3 +241,26 @@ def test_the_inbox_counts_a_change_that_came_while_the_results_row_was_on_its_wa
     [(route, old_inbox)] = held
     route.fulfill(response=old_inbox)
     expect(page.locator(f"#row-{key} .size")).to_contain_text("2 files")
+
+
+@pytest.mark.parametrize("how", ["sent back", "edited", "modified"])
+def test_an_overlap_appears_when_a_person_brings_it_about(page, live_agent, live_reviewer, how):
+    shared, apart = (small_plan("A change.", ("Change it", path)) for path in ("shared.py", "apart.py"))
+    if how == "edited":
+        other = live_agent.submit("# Other\n\n1. Change `apart.py`.\n", session="other")
+        action = f"plans/{other}/revisions", {"revision": 1, "markdown": "# Other\n\n1. Change `shared.py`.\n"}
+    elif how == "modified":
+        running(live_agent, live_reviewer, apart, session="other")
+        change = {"step_id": 1, "reason": "It moved.", "new_description": "Change it", "new_files": ["shared.py"]}
+        asked = live_agent.call("plan_modify", **change, session="other")["plan"]["modifications"][0]["id"]
+        action = f"deviations/{asked}/decision", {"decision": "approve"}
+    else:
+        other = running(live_agent, live_reviewer, shared, session="other")
+        live_agent.call("plan_complete", summary="Done.", session="other").ok()
+        digest = live_reviewer.get(f"plans/{other}/changes")["digest"]
+        action = f"plans/{other}/decision", {"decision": "send_back", "digest": digest, "note": "Go on."}
+    visit(page, f"/plans/{live_agent.submit(shared, session='mine')}/")
+    page.wait_for_timeout(1000)  # for the refresh that follows connecting
+    expect(page.get_by_text("also touches")).to_be_hidden()
+    live_reviewer.post(*action).ok()
+    expect(page.get_by_text("also touches")).to_be_visible()
