@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from tests.support.delivering import Work, edit
 from tests.todos.test_lists import item, write
 from workplans.audit.chains import Verification
 from workplans.models import Plan, Question, Session
@@ -201,3 +202,13 @@ def test_markup_in_a_rows_place_or_a_graphs_step_stays_text(agent, browser):
     pages = [browser.get(path).text for path in ("/", "/history/", f"/plans/{key}/")]
     assert 'id="node-3"' in pages[-1]
     assert all("<img" not in page and "&quot;&gt;&lt;img" in page for page in pages)
+
+
+def test_a_file_that_changed_in_two_checkouts_is_counted_as_its_changes_page_counts_it(browser, agent, reviewer):
+    work = Work(agent, reviewer)
+    work.change(edit("api/limits.py", added=2), edit("api/app.py"))
+    work.change(edit("api/limits.py", "limit = 3", added=30), root="/work/clone", cwd="/work/clone")
+    work.finish()
+    [result] = browser.get("/").context["queue"].ready
+    assert (result.files, result.added, result.removed) == (2, 31, 2)
+    assert browser.get(f"/plans/{work.id}/changes/").context["page"].totals == {"added": 31, "removed": 2}

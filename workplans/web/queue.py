@@ -185,10 +185,19 @@ def _ready(visible: PlanQuerySet) -> tuple[list[Result], int]:
     if not plans:
         return [], 0
     changes = FileChange.objects.current().filter(plan__in=plans).values_list("plan_id")
-    totals = changes.annotate(Count("path_key", distinct=True), Sum("lines_added"), Sum("lines_removed"))
-    sizes = {pk: size for pk, *size in totals}
+    totals = changes.annotate(Count("pk"), Count("path_key", distinct=True), Sum("lines_added"), Sum("lines_removed"))
+    sizes = {pk: (files, *(lines if rows == files else _newest_lines(pk))) for pk, rows, files, *lines in totals}
     count = ready.count() if len(plans) == MOST_READY else len(plans)
     return [Result(plan, *sizes.get(plan.pk, ())) for plan in plans], count
+
+
+def _newest_lines(plan_id: int) -> tuple[int | None, int | None]:
+    """Added and removed. Where a file changed in several checkouts, only the version that the diff shows counts."""
+    newest = FileChange.objects.current().filter(plan=plan_id).latest_of_each().values()
+    counted = [(row.lines_added, row.lines_removed or 0) for row in newest if row.lines_added is not None]
+    if not counted:
+        return None, None
+    return sum(added for added, _ in counted), sum(removed for _, removed in counted)
 
 
 def _counts(rows: QuerySet[PlanFile] | QuerySet[Deviation]) -> dict[int, int]:
