@@ -212,3 +212,12 @@ def test_a_file_that_changed_in_two_checkouts_is_counted_as_its_changes_page_cou
     [result] = browser.get("/").context["queue"].ready
     assert (result.files, result.added, result.removed) == (2, 31, 2)
     assert browser.get(f"/plans/{work.id}/changes/").context["page"].totals == {"added": 31, "removed": 2}
+
+
+def test_a_stalled_row_listens_for_its_plans_next_edit(browser, agent, reviewer):
+    work = Work(agent, reviewer)
+    follows = f'data-follows="{work.plan.pk}"'
+    Plan.objects.update(active_at=timezone.now() - timedelta(hours=1))
+    assert follows in browser.get("/").text
+    work.change(edit("api/limits.py"))
+    assert follows not in browser.get("/").text
