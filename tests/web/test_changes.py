@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.browser.scenes import small_plan
+from tests.support.delivering import Work, edit
 from tests.support.patches import changed
 from tidepool.cli.demo.code import reported
 from workplans.web.changes.lines import Part, colour
@@ -61,6 +62,30 @@ def test_the_parts_of_a_long_file_hold_every_line_once():
 def test_what_is_not_shown_says_why(browser, agent, running, report, says):
     agent.post("hook", {"event": "changed", "checkout_watched": True, **report}).ok()
     assert says in browser.get(f"/plans/{running}/changes/").text
+
+
+def test_sharing_code_is_advised_only_where_it_will_bring_the_code(browser, agent, reviewer):
+    def notice(query):
+        page = browser.get(f"/plans/{work.id}/changes/?{query}").text
+        found = re.search(r'id="not-shared".*?</div>', page, re.DOTALL)
+        return " ".join(re.sub("<.*?>", "", found[0]).split()) if found else ""
+
+    work = Work(agent, reviewer)
+    work.change(edit("api/limits.py", patch=None))
+    assert "To read the code here" in notice("step=1")
+    work.step(1)
+    assert "To read the code here" in notice("")
+    assert "To read the code under All changes, run" in notice("step=1")
+
+    work.change(edit("api/limits.py"))
+    assert notice("") == ""
+    assert "All changes has the files as they are now" in notice("step=1")
+    assert "--share-code" not in notice("step=1")
+
+    work.change(edit("api/app.py", patch=None))
+    work.finish()
+    work.decide("accept").ok()
+    assert "To read the code of later plans, run" in notice("")
 
 
 def test_one_steps_changes(browser, agent, running):

@@ -228,6 +228,12 @@ class ChangesPage:
         return FileChange.Withheld.NOT_SHARED in self.withheld
 
     @property
+    def still_lacks_code(self) -> bool:
+        """Sharing code fills in the files as they are now, and never the versions that earlier steps left."""
+        lacking = self.plan.file_changes.current().filter(withheld=FileChange.Withheld.NOT_SHARED)
+        return self.scope.name == "all" or lacking.exists()
+
+    @property
     def has_expired(self) -> bool:
         return FileChange.Withheld.EXPIRED in self.withheld
 
