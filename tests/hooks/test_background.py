@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -124,10 +125,13 @@ def test_a_check_speaks_only_for_the_files_that_it_ran_on(work, before, after, b
 
 
 def test_also_if_the_files_are_back_as_they_were_by_the_time_of_the_look(work):
+    time.sleep(1 - time.time() % 1)  # git compares whole seconds, so it is hardest if all happens within one
+    work.write("a.py", "first = 2\n")
+    reported(work)
     with work.hook.without_workers():
         work.write("a.py", "broken\n")
         work.run(CHECK, fails=True)
-        work.write("a.py", "first = 1\n")
+        work.write("a.py", "first = 2\n")
         work.complete_step()
     assert evidence(work) == "reported"
 

@@ -120,12 +120,15 @@ class Checkout:
     def _note_unseen(self, plan: str, calls: list[Call], changed: set[str]) -> None:
         """An ignored file, or one outside the project, is watched from the first call that evidently writes it."""
         unseen = self.plans[plan]["unseen"]
-        for path, before in {path: before for call in reversed(calls) for path, before in call.writes.items()}.items():
+        writes = [each for call in calls for each in call.writes.items()]
+        for path, before in dict(reversed(writes)).items():
             if not (path in unseen or path in changed or stamp(path) == before or self._is_watched(plan, path)):
                 unseen[path] = before
-        # Git shows nothing of a file that came and went between two looks, though a check may have run on it.
-        gone = [path for call in calls for path in call.writes if not stamp(path)]
-        for path in (*unseen, *gone):
+        # Git shows nothing of a file that came and went between two looks, nor of one that was put back within the
+        # second of its last change. Yet a check may have run on it meanwhile.
+        gone = [path for path, _ in writes if not stamp(path)]
+        put_back = [path for path, before in writes if path not in changed and stamp(path) != before]
+        for path in (*unseen, *gone, *put_back):
             if places.is_in(path, self.root):
                 _touch(self.plans[plan], self.repositories[0].changed_at(path))
 
