@@ -119,6 +119,8 @@ class OpenAIResponses(Wire):
     history_key = "input"
 
     def offers_tools(self) -> bool:
+        if "format" in self.body.get("text", {}):  # Codex asks for a title beside the turn, with a tool that can't act
+            return False
         return super().offers_tools() or any(item.get("tools") for item in self.history)
 
     def user_text(self) -> str:

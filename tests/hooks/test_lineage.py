@@ -171,8 +171,9 @@ def test_codex_may_end_the_cleared_conversation_before_it_tells_of_the_clear(sta
     closed.send("SessionEnd-other")
     first = started("codex", "first")
     plan = submit(first)
-    now = f"{int(time.time() * 1000) - 100:012x}"
+    now = f"{int(time.time() * 1000):012x}"
     second = hook_of("codex", f"{now[:8]}-{now[8:]}-7c03-87e9-f7d4e437f687")
+    time.sleep(0.5)  # the server's idea of that moment is late by the time that a request takes
     first.send("SessionEnd-other")
     second.send("SessionStart-clear")
     assert own_plan(second) == plan
